@@ -27,7 +27,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python -m pulumi_amlcompute.model.reference docs/reference.md
+	$(BIN)/python -m pulumi_amlcompute.model.schema.reference docs/reference.md
 
 # About 45 minutes, on a machine that does nothing else. The tiny one only checks that the benchmark works.
 bench bench-tiny: .venv/installed-dev | $(PEERS)

@@ -1,6 +1,6 @@
 """Identity, subnet and storage access for Azure Machine Learning compute, on pulumi-azure-native."""
 
-from pulumi_amlcompute.model.network import NetworkRule, network_rules
+from pulumi_amlcompute.model.azure.network import NetworkRule, network_rules
 
 from .access import Grant, StorageAccess
 from .identity import ComputeIdentity

@@ -10,9 +10,9 @@ from typing import Any
 
 import pulumi
 
+from pulumi_amlcompute.host.options import is_deferred
 from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.roles import BLOB_CONTRIBUTOR, BLOB_READER, ROLE_GUIDS, role_name
-from pulumi_amlcompute.resources.options import is_deferred
+from pulumi_amlcompute.model.azure.roles import BLOB_CONTRIBUTOR, BLOB_READER, ROLE_GUIDS, role_name
 
 from .validation import Arguments
 

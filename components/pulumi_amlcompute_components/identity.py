@@ -8,7 +8,7 @@ import pulumi
 from pulumi import Input, Output
 
 from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.roles import (
+from pulumi_amlcompute.model.azure.roles import (
     ACR_PULL,
     BLOB_CONTRIBUTOR,
     FILE_CONTRIBUTOR,

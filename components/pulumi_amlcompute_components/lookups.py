@@ -5,7 +5,7 @@ from typing import Any
 
 import pulumi
 
-from pulumi_amlcompute.resources.options import follows_creates
+from pulumi_amlcompute.host.options import follows_creates
 
 from .validation import Arguments, group_of, name_of
 

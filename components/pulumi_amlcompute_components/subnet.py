@@ -8,7 +8,7 @@ import pulumi
 from pulumi import Input, Output
 
 from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.network import DOCKER_RANGE, network_rules, usable_addresses
+from pulumi_amlcompute.model.azure.network import DOCKER_RANGE, network_rules, usable_addresses
 
 from .lookups import Lookups
 from .validation import Arguments, group_of, name_of

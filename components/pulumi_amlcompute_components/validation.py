@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import pulumi
 
+from pulumi_amlcompute.host.options import is_deferred
 from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.errors import Problem, bulleted
-from pulumi_amlcompute.resources.options import is_deferred
+from pulumi_amlcompute.model.diagnostics import Problem, bulleted
 
 T = TypeVar("T")
 

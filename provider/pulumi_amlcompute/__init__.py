@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .model.errors import AmlComputeError
-    from .model.schedules import Schedule
-    from .model.scripts import Script, SetupScripts
+    from .model.diagnostics import AmlComputeError
+    from .model.schema.schedules import Schedule
+    from .model.schema.scripts import Script, SetupScripts
     from .resources.attached import AttachedCompute
     from .resources.cluster import AmlCompute
     from .resources.instance import ComputeInstance
@@ -28,12 +28,12 @@ __all__ = [
 # Loaded on first use: the provider's process and the command each need only a part of the package.
 _HOMES = {
     "AmlCompute": ".resources.cluster",
-    "AmlComputeError": ".model.errors",
+    "AmlComputeError": ".model.diagnostics",
     "AttachedCompute": ".resources.attached",
     "ComputeInstance": ".resources.instance",
-    "Schedule": ".model.schedules",
-    "Script": ".model.scripts",
-    "SetupScripts": ".model.scripts",
+    "Schedule": ".model.schema.schedules",
+    "Script": ".model.schema.scripts",
+    "SetupScripts": ".model.schema.scripts",
     "Workspace": ".workspace",
     "WorkspaceQuota": ".resources.quota",
 }

@@ -26,7 +26,7 @@ from pulumi_amlcompute.arm.deadline import Deadline
 from pulumi_amlcompute.arm.errors import Answer, Transient
 from pulumi_amlcompute.arm.login import LoginError
 from pulumi_amlcompute.arm.login_settings import LoginSettings, Method
-from pulumi_amlcompute.model.errors import AmlComputeError
+from pulumi_amlcompute.model.diagnostics import AmlComputeError
 
 SECRET = "s3cret~Value.1"
 TOKEN_PATH = f"/{seed.TENANT}/oauth2/v2.0/token"

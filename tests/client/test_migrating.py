@@ -11,8 +11,8 @@ from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import Workspace
 from pulumi_amlcompute import workspace as public
 from pulumi_amlcompute.cli.main import app
-from pulumi_amlcompute.model.cluster import ClusterSpec
-from pulumi_amlcompute.model.kinds import SPECS
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
+from pulumi_amlcompute.model.schema.kinds import SPECS
 from pulumi_amlcompute.model.values import dig
 from support.shared import REPOSITORY
 

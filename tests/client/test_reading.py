@@ -7,7 +7,7 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError, Workspace
-from pulumi_amlcompute.model.observed import Observed
+from pulumi_amlcompute.model.azure.computes import Observed
 from pulumi_amlcompute.workspace import Compute, NotFound
 from support.attachable import ATTACHABLE, add_attachable
 from support.capacity import set_limit, use_recorded_capacity

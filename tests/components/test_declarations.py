@@ -8,8 +8,8 @@ import pulumi
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.cluster import ClusterSpec
-from pulumi_amlcompute.model.roles import ROLE_GUIDS
+from pulumi_amlcompute.model.azure.roles import ROLE_GUIDS
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute_components import ComputeIdentity, ComputeSubnet, Grant, StorageAccess, TrainingCluster
 from pulumi_amlcompute_components.training import ClusterArguments
 from support.shared import exchanges, needs_shared

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.convert.program import Program
-from pulumi_amlcompute.model.stamp import OWNER_TAG
+from pulumi_amlcompute.model.owner_tag import OWNER_TAG
 from support import specs
 from support.attachable import ATTACHABLE, add_attachable
 from support.driver import Bench, Driver

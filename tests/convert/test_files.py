@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.convert.text import read_stream
+from pulumi_amlcompute.user_files import read_stream
 from support.convertible import CLUSTER, INSTANCE, TEMPLATE, arm_cluster, ray_file
 from support.programs import converted, declared, only
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.model.hardware import gpus_of
+from pulumi_amlcompute.model.azure.hardware import gpus_of
 from support.convertible import ray_file
 from support.outside import scale, settings
 from support.programs import converted, declared

@@ -8,11 +8,11 @@ import pytest
 from azure.core.serialization import AzureJSONEncoder
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.convert.text import read_file
-from pulumi_amlcompute.model.cluster import ClusterSpec
-from pulumi_amlcompute.model.kinds import COMPUTE_SPECS
-from pulumi_amlcompute.model.observed import Observed
-from pulumi_amlcompute.model.wire import from_wire
+from pulumi_amlcompute.model.azure.computes import Observed
+from pulumi_amlcompute.model.planning.wire import from_wire
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
+from pulumi_amlcompute.model.schema.kinds import COMPUTE_SPECS
+from pulumi_amlcompute.user_files import read_file
 from support import convertible
 from support.outside import writes
 from support.programs import assert_clean, converted, declared, deploy, only

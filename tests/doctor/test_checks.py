@@ -7,8 +7,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute.model.errors import AmlComputeError
-from pulumi_amlcompute.model.roles import (
+from pulumi_amlcompute.model.azure.roles import (
     BLOB_CONTRIBUTOR,
     BLOB_OWNER,
     BLOB_READER,
@@ -21,6 +20,7 @@ from pulumi_amlcompute.model.roles import (
     allows,
     built_in,
 )
+from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from support.capacity import add_lock, add_subnet, set_limit
 from support.patient import DATASETS, DEFINITIONS, FAMILY, SIZE, SUBSCRIPTION, user_assigned
 from support.shared import exchanges, needs_shared

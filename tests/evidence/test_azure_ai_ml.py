@@ -9,10 +9,10 @@ from azure.core.credentials import AccessToken
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.login import issue_token
 from pulumi_amlcompute.arm.deadline import Clock
-from pulumi_amlcompute.model.cluster import ClusterSpec
-from pulumi_amlcompute.model.observed import Observed
-from pulumi_amlcompute.model.stamp import OWNER_TAG
-from pulumi_amlcompute.model.wire import from_wire
+from pulumi_amlcompute.model.azure.computes import Observed
+from pulumi_amlcompute.model.owner_tag import OWNER_TAG
+from pulumi_amlcompute.model.planning.wire import from_wire
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from support.driver import Driver
 from support.outside import EmulatedOutside
 

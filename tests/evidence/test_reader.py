@@ -4,9 +4,9 @@ from datetime import datetime, timezone
 
 import pytest
 
-from pulumi_amlcompute.model.cluster import ClusterSpec
-from pulumi_amlcompute.model.observed import Observed, WorkspaceFacts, explained, instant
-from pulumi_amlcompute.model.wire import from_wire
+from pulumi_amlcompute.model.azure.computes import Observed, WorkspaceFacts, explained, instant
+from pulumi_amlcompute.model.planning.wire import from_wire
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from support.shared import SHARED, exchanges, needs_shared
 
 pytestmark = needs_shared

@@ -3,7 +3,7 @@
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.cluster import ClusterSpec
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.values import bury, dig
 from support.schema import schema_problems
 from support.shared import exchanges, needs_shared

@@ -4,7 +4,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute.model.errors import AmlComputeError
+from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from pulumi_amlcompute.model.settings import Settings
 from support.outside import scale, settings, writes
 

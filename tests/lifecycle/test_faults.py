@@ -3,7 +3,7 @@
 import pytest
 
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute.model.errors import AmlComputeError
+from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from support.driver import Bench
 from support.outside import scale, writes
 

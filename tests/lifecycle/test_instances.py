@@ -5,10 +5,10 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.model.instance import InstanceSpec, unique_name
-from pulumi_amlcompute.model.observed import Observed
+from pulumi_amlcompute.model.azure.computes import Observed
+from pulumi_amlcompute.model.planning.wire import from_wire
+from pulumi_amlcompute.model.schema.instance import InstanceSpec, unique_name
 from pulumi_amlcompute.model.values import present
-from pulumi_amlcompute.model.wire import from_wire
 from support.attachable import ATTACHABLE, add_attachable
 from support.outside import settings, writes
 from support.schema import schema_problems

@@ -6,9 +6,9 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.checks.security_groups import blocker
-from pulumi_amlcompute.model.hardware import gpus_of, retirement_of
-from pulumi_amlcompute.model.network import network_rules
+from pulumi_amlcompute.model.azure.hardware import gpus_of, retirement_of
+from pulumi_amlcompute.model.azure.network import network_rules
+from pulumi_amlcompute.preflight.rules.security_groups import blocker
 from support.capacity import add_subnet, security_rule, set_limit, use_recorded_capacity
 from support.outside import writes
 from support.shared import needs_shared

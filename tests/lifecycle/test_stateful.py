@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from amlcompute_sandbox.emulator.faults import KINDS, Fault
-from pulumi_amlcompute.model.errors import AmlComputeError
+from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from pulumi_amlcompute.model.settings import Settings
 from support import specs
 from support.driver import Bench

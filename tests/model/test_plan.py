@@ -1,10 +1,10 @@
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.cluster import ClusterSpec
-from pulumi_amlcompute.model.plan import plan, refreshed
-from pulumi_amlcompute.model.stamp import Stamp, owner_hash
-from pulumi_amlcompute.model.state import Bookkeeping, Declared, Stored
+from pulumi_amlcompute.model.owner_tag import Stamp, owner_hash
+from pulumi_amlcompute.model.planning.plan import plan, refreshed
+from pulumi_amlcompute.model.planning.state import Bookkeeping, Declared, Stored
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.values import UNKNOWN
 
 BASE = {"workspace_id": seed.WORKSPACE, "compute_name": "gpu", "vm_size": "Standard_DS3_v2", "location": "eastus"}

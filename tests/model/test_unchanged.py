@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.unchanged import declared_as_before, stored_as_declared
+from pulumi_amlcompute.model.planning.unchanged import declared_as_before, stored_as_declared
 from support.driver import Bench
 
 OPTIONAL = {

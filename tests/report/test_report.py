@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 import pytest
 
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute.cli.report.markdown import MARKER
+from pulumi_amlcompute.report.markdown import MARKER
 from support.capacity import set_limit, use_recorded_capacity
 from support.outside import writes
 from support.reporting import HOSTILE, NO_LOGIN, changes, json_report, rendered, run_report, said

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulumi_amlcompute.cli.report.escaping import code, prose, row
-from pulumi_amlcompute.cli.report.fitting import Section, fitted
-from pulumi_amlcompute.convert.text import FileError, parse_json, read_stream
+from pulumi_amlcompute.report.escaping import code, prose, row
+from pulumi_amlcompute.report.fitting import Section, fitted
+from pulumi_amlcompute.user_files import FileError, parse_json, read_stream
 from support.reporting import rendered
 
 CLEAN = '{\n  "tag": "München // /* 東京",\n  "list": [1, {"a": null}]\n}\n'

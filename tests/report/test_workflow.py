@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from pulumi_amlcompute.cli.report.markdown import MARKER
+from pulumi_amlcompute.report.markdown import MARKER
 from support.shared import REPOSITORY
 
 JOB = yaml.safe_load((REPOSITORY / "examples/github-actions/preview.yml").read_text())["jobs"]["report"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pulumi_amlcompute.cli.report.markdown import MARKER
+from pulumi_amlcompute.report.markdown import MARKER
 from support.shared import REPOSITORY
 
 UV = Path(sys.executable).with_name("uv")

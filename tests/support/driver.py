@@ -6,9 +6,9 @@ For rules and for many quick cases. Stories run on the real engine: see support.
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.lifecycle.kinds import LIFECYCLES
 from pulumi_amlcompute.lifecycle.session import Call, Session
+from pulumi_amlcompute.model.owner_tag import owner_hash
+from pulumi_amlcompute.model.planning.state import Bookkeeping, Declared, Stored
 from pulumi_amlcompute.model.settings import Settings
-from pulumi_amlcompute.model.stamp import owner_hash
-from pulumi_amlcompute.model.state import Bookkeeping, Declared, Stored
 from support.loopback import client_for, virtual_azure
 from support.outside import EmulatedOutside
 

@@ -8,10 +8,10 @@ from textwrap import dedent
 from types import SimpleNamespace
 
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute.convert.export import export_computes
 from pulumi_amlcompute.convert.files import convert_files
-from pulumi_amlcompute.convert.live import export_computes
 from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.kinds import COMPUTE_SPECS
+from pulumi_amlcompute.model.schema.kinds import COMPUTE_SPECS
 from pulumi_amlcompute.workspace.connection import Connection
 from support.shared import REPOSITORY
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..model import arguments
-from ..model.capacity import Quota, Usage, VmSize
-from ..model.errors import AmlComputeError
+from ..model.azure.capacity import Quota, Usage, VmSize
+from ..model.diagnostics import AmlComputeError
+from ..model.spelling import region
 from ..model.values import Json
 from .client import Arm
 from .deadline import Deadline
@@ -25,7 +25,7 @@ class Region:
     @property
     def path(self) -> str:
         provider = f"/subscriptions/{self.subscription}/providers/Microsoft.MachineLearningServices"
-        return f"{provider}/locations/{arguments.region(self.location)}"
+        return f"{provider}/locations/{region(self.location)}"
 
     def sizes(self, deadline: Deadline) -> list[VmSize]:
         return self._each("vmSizes", VmSize.from_arm, deadline)
@@ -39,7 +39,7 @@ class Region:
     def set_quotas(self, workspace_id: str, limits: Mapping[str, int], deadline: Deadline) -> dict[str, str]:
         """Set a workspace's limits by family. Return Azure's status for each one that it did not accept."""
         kind = "Microsoft.MachineLearningServices/workspaces/quotas"
-        common = {"type": kind, "unit": "Count", "location": arguments.region(self.location)}
+        common = {"type": kind, "unit": "Count", "location": region(self.location)}
         items = [
             {**common, "id": f"{workspace_id}/quotas/{family}", "limit": cores} for family, cores in limits.items()
         ]

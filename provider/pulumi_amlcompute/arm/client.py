@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 from urllib.parse import quote, urlsplit
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from ..model.settings import ConfigLookup
 from ..model.values import Json
 from .deadline import Clock, Deadline

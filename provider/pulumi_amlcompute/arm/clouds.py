@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from ..model.values import dig
 from .errors import Answer, described
 

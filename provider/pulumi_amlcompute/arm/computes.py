@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ..model.azure.computes import FAILED, IN_TRANSIT, Observed, explained
 from ..model.ids import ArmId
-from ..model.observed import FAILED, IN_TRANSIT, Observed, explained
 from ..model.values import Json
 from .client import Arm
 from .deadline import Deadline

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timezone
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 
 _REPORT_EVERY = 10
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..model.errors import AmlComputeError
-from ..model.observed import explained
+from ..model.azure.computes import explained
+from ..model.diagnostics import AmlComputeError
 from ..model.values import dig
 
 _REMEDIES = {

@@ -3,10 +3,10 @@
 import threading
 from urllib.parse import quote
 
-from ..model.errors import AmlComputeError
+from ..model.azure.computes import WorkspaceFacts
+from ..model.azure.runs import Run
+from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from ..model.observed import WorkspaceFacts
-from ..model.runs import Run
 from ..model.values import dig
 from .client import Arm
 from .deadline import Deadline

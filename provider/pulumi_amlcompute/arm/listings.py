@@ -4,9 +4,9 @@ import math
 import threading
 from dataclasses import dataclass
 
-from ..model.errors import AmlComputeError
+from ..model.azure.computes import Observed
+from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from ..model.observed import Observed
 from .client import Arm
 from .deadline import Deadline
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from urllib.parse import quote
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from ..model.values import Json, dig
 from .clouds import Cloud, cloud_named, custom_cloud
 from .errors import Answer, Transient, described

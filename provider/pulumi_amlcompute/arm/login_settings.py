@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import Enum
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from ..model.settings import ConfigLookup
 
 _VARIABLES = {

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from .errors import Answer, Transient
 
 if TYPE_CHECKING:

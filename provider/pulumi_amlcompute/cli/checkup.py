@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from ..arm.examiner import Examiner, side_by_side
-from ..checks.doctor.diagnosis import Diagnosis, Entry, diagnose, diagnose_absence
-from ..model.errors import AmlComputeError, plural
-from ..model.facts import Unread
-from ..model.observed import Observed
+from ..doctor.diagnosis import Diagnosis, Entry, diagnose, diagnose_absence
+from ..doctor.reader import Examiner, side_by_side
+from ..model.azure.computes import Observed
+from ..model.diagnostics import AmlComputeError, plural
 from ..model.spelling import did_you_mean
+from ..preflight.facts import Unread
 from ..workspace.client import Workspace, connection_of
 from ..workspace.connection import Connection
 from .options import Output

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from .options import ResourceGroup, Subscription, WorkspaceId, WorkspaceName, open_workspace
 from .streams import emit
 
@@ -58,7 +58,7 @@ def print_program(program: "Program") -> None:
 
 
 def _read(file: Path) -> tuple[str, str]:
-    from ..convert.text import read_file, read_stream
+    from ..user_files import read_file, read_stream
 
     if str(file) == "-":
         return "standard input", read_stream(sys.stdin.buffer, "standard input")

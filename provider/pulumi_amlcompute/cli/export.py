@@ -25,7 +25,7 @@ def export(
     \b
     amlcompute export -g my-group -w my-workspace > __main__.py
     """
-    from ..convert.live import export_computes
+    from ..convert.export import export_computes
     from ..workspace.client import connection_of
 
     connection = connection_of(open_workspace(workspace_id, resource_group, workspace_name, subscription))

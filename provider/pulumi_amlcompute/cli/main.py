@@ -4,14 +4,14 @@ import sys
 
 import typer
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 from .capacity import quota, sizes, usage
 from .computes import list_computes, nodes, runs, show
 from .convert import convert
 from .doctor import doctor
 from .export import export
 from .operations import restart, start, stop, wait
-from .report.command import report
+from .report import report
 
 app = typer.Typer(
     context_settings={

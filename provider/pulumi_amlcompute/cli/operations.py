@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..model.waits import WAIT_SECONDS
+from ..model.settings import WAIT_SECONDS
 from .options import Name, Output, OutputFormat, ResourceGroup, Subscription, WorkspaceId, WorkspaceName, open_workspace
 
 Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="Exit 1 after this long.")]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..model import ids
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 
 if TYPE_CHECKING:
     from ..workspace import Workspace

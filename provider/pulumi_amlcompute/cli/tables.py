@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from ..model.capacity import family_key
-from ..model.observed import instant
+from ..model.azure.computes import instant
+from ..model.spelling import family_key
 from ..workspace import Compute, Node, Quota, Run, Size, Status, Usage
 from .options import Output
 from .printing import note, print_result, table

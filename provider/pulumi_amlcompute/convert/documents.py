@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from ..user_files import MOST_DEPTH, TOO_DEEP, FileError, json_tokens
 from .drafts import Text
-from .text import MOST_DEPTH, TOO_DEEP, FileError, json_tokens
 
 _MOST_REPEATED = 200_000
 """How many values the aliases of a file may stand for. A hundred characters count as one more."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..model.compute import ComputeSpec
+from ..model.schema.compute import ComputeSpec
 from ..model.values import UNKNOWN, Values, leaves, map_leaves
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from ..model.values import present
+from ..user_files import FileError
 from .documents import Node
 from .drafts import Deferred, Setting, Text, settings_in
-from .text import FileError
 
 _TRUTHS = dict.fromkeys(["true", "yes", "on", "y", "t", "1"], True)
 _TRUTHS |= dict.fromkeys(["false", "no", "off", "n", "f", "0"], False)

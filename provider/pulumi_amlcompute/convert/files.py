@@ -6,16 +6,17 @@ from datetime import date
 from itertools import count
 from typing import Any
 
-from ..model.compute import WORKSPACE_PARTS
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
+from ..model.schema.compute import WORKSPACE_PARTS
 from ..model.values import Values, map_leaves
-from . import az_ml, config_file, ray, rest, template
+from ..user_files import FileError
+from ..workspace import config_file
 from .documents import documents_in
 from .drafts import SHARED_SETTINGS, WORKSPACE_ID, Deferred, Draft, joined, parts_of, settings_in
 from .fields import Field
 from .program import Program, write_program
+from .readers import az_ml, ray, rest, template
 from .reading import Findings
-from .text import FileError
 
 _PURPOSE = (
     "Azure Machine Learning compute, written by `amlcompute convert`.\n\n"

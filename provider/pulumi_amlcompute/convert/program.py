@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..model.compute import InWorkspace
+from ..model.schema.compute import InWorkspace
 from ..model.values import map_leaves
 from .drafts import WORKSPACE_ID, Deferred, Draft, Setting, joined, parts_of, settings_in
 from .literals import WIDTH, Call, Code, source

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..model import ids
-from ..model.attached import OWN_ARGUMENTS, type_behind
-from ..model.cluster import ClusterSpec
-from ..model.compute import WORKSPACE_PARTS, ComputeSpec
-from ..model.errors import AmlComputeError
-from ..model.instance import InstanceSpec
-from ..model.kinds import COMPUTE_SPECS
-from ..model.stamp import OWNER_TAG, Stamp
+from ..model.diagnostics import AmlComputeError
+from ..model.owner_tag import OWNER_TAG, Stamp
+from ..model.schema.attached import OWN_ARGUMENTS, type_behind
+from ..model.schema.cluster import ClusterSpec
+from ..model.schema.compute import WORKSPACE_PARTS, ComputeSpec
+from ..model.schema.instance import InstanceSpec
+from ..model.schema.kinds import COMPUTE_SPECS
 from ..model.values import Values, map_leaves
 from .drafts import WORKSPACE_ID, Deferred, Draft, Setting, as_previewed, is_plain, settings_in
 from .fields import Field, is_placeholder, retyped, squeezed

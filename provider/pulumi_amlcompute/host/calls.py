@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pulumi import dynamic
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
+from ..model.planning.state import Bookkeeping, Declared, Stored, arguments_in
+from ..model.planning.unchanged import declared_as_before, stored_as_declared
 from ..model.settings import ConfigLookup, Settings
-from ..model.state import Bookkeeping, Declared, Stored, arguments_in
-from ..model.unchanged import declared_as_before, stored_as_declared
 from ..model.values import Json
 from .display import Display
 from .keys import FOLLOWS_CREATES, LASTING, PREVIEW

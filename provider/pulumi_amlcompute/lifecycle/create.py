@@ -5,17 +5,17 @@ import secrets
 from ..arm.client import persistently
 from ..arm.deadline import TimedOut
 from ..arm.errors import Transient
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError
-from ..model.observed import FAILED, IN_TRANSIT, Observed
-from ..model.ownership import Claim, changes_to_claim, claim
-from ..model.plan import Difference, filled_in, not_taken
-from ..model.stamp import Stamp
-from ..model.state import Declared, Stored
+from ..model.azure.computes import FAILED, IN_TRANSIT, Observed
+from ..model.diagnostics import AmlComputeError
+from ..model.owner_tag import Stamp
+from ..model.planning.ownership import Claim, changes_to_claim, claim
+from ..model.planning.plan import Difference, filled_in, not_taken
+from ..model.planning.state import Declared, Stored
+from ..model.planning.wire import from_wire, to_wire
+from ..model.schema.compute import ComputeSpec
 from ..model.values import Values
-from ..model.wire import from_wire, to_wire
 from .delete import remove
-from .jobs import jobs_on
+from .guard import jobs_on
 from .session import Call
 from .write import apply, read_back, recorded, verified, wait_for_nodes
 

@@ -3,11 +3,11 @@
 from ..arm.client import persistently
 from ..arm.deadline import Deadline, TimedOut
 from ..arm.errors import ArmError
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError
-from ..model.observed import Observed
-from ..model.state import Stored
-from .jobs import may_destroy
+from ..model.azure.computes import Observed
+from ..model.diagnostics import AmlComputeError
+from ..model.planning.state import Stored
+from ..model.schema.compute import ComputeSpec
+from .guard import may_destroy
 from .session import Call
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..model import ids
-from ..model.compute import WORKSPACE_PARTS, InWorkspace
-from ..model.errors import AmlComputeError, bulleted
-from ..model.observed import WorkspaceFacts
-from ..model.plan import in_earlier_spelling
-from ..model.state import MAY_LAST, Declared
+from ..model.azure.computes import WorkspaceFacts
+from ..model.diagnostics import AmlComputeError, bulleted
+from ..model.planning.plan import in_earlier_spelling
+from ..model.planning.state import MAY_LAST, Declared
+from ..model.schema.compute import WORKSPACE_PARTS, InWorkspace
 from ..model.values import UNKNOWN, Values, known
 from .session import Call
 

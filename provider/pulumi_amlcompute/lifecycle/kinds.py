@@ -3,14 +3,15 @@
 from typing import Any, Protocol
 
 from ..model import ids
-from ..model.compute import ComputeSpec, InWorkspace
-from ..model.errors import AmlComputeError
-from ..model.kinds import COMPUTE_SPECS
-from ..model.state import Declared, Stored
+from ..model.diagnostics import AmlComputeError
+from ..model.planning.state import Declared, Stored
+from ..model.schema.compute import ComputeSpec, InWorkspace
+from ..model.schema.kinds import COMPUTE_SPECS
 from ..model.values import Json, Values
-from . import create, delete, inputs, preflight, read, review, update
+from . import check as review
+from . import create, delete, inputs, preflight, read, update
+from .check import Verdict
 from .quota import QuotaLifecycle
-from .review import Verdict
 from .session import Call
 
 

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from ..arm.survey import Survey
-from ..checks.attachment import Attachment, attachment_findings
-from ..checks.case import grows
-from ..checks.findings import Finding
-from ..checks.preflight import findings_for
-from ..model.attached import api_version_of
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError, bulleted
-from ..model.facts import Footprint, Unread
-from ..model.state import Declared
+from ..model.diagnostics import AmlComputeError, bulleted
+from ..model.planning.state import Declared
+from ..model.schema.attached import api_version_of
+from ..model.schema.compute import ComputeSpec
 from ..model.values import UNKNOWN, Values, known
+from ..preflight.context import grows
+from ..preflight.evaluation import Finding
+from ..preflight.facts import Footprint, Unread
+from ..preflight.reader import Survey
+from ..preflight.rules.attachment import Attachment, attachment_findings
+from ..preflight.runner import findings_for
 from .inputs import workspace_of
 from .session import Call
 

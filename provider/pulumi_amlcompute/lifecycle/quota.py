@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 
 from ..arm.capacity import Region
 from ..arm.deadline import Deadline
-from ..model.arguments import Change
-from ..model.capacity import Quota, family_key
-from ..model.errors import AmlComputeError, bulleted
+from ..model.azure.capacity import Quota
+from ..model.diagnostics import AmlComputeError, bulleted
 from ..model.ids import ArmId
-from ..model.plan import having, plan
-from ..model.quota import QuotaSpec, by_family
-from ..model.state import Declared, Stored
+from ..model.planning.plan import having, plan
+from ..model.planning.state import Declared, Stored
+from ..model.schema.arguments import Change
+from ..model.schema.quota import QuotaSpec, by_family
+from ..model.spelling import family_key
 from ..model.values import Json, Values, known
 from . import inputs
+from .check import Verdict
 from .preflight import PREFIX, WOULD_FAIL
-from .review import Verdict
 from .session import Call
 
 _RESTORE = None

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from ..arm.deadline import Deadline
 from ..model import ids
-from ..model.arguments import Change
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError
-from ..model.observed import BROKEN, FAILED, IN_TRANSIT, Observed
-from ..model.plan import masked, refreshed
-from ..model.stamp import OWNER_TAG
-from ..model.state import Stored
+from ..model.azure.computes import BROKEN, FAILED, IN_TRANSIT, Observed
+from ..model.diagnostics import AmlComputeError
+from ..model.owner_tag import OWNER_TAG
+from ..model.planning.plan import masked, refreshed
+from ..model.planning.state import Stored
+from ..model.planning.wire import from_wire
+from ..model.schema.arguments import Change
+from ..model.schema.compute import ComputeSpec
 from ..model.values import present
-from ..model.wire import from_wire
 from .session import Call
 
 

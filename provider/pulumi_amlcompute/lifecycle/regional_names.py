@@ -1,10 +1,10 @@
 """An instance's name is part of its web address, so it is unique in the region, among all of Azure's customers."""
 
-from ..model.arguments import region
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError
-from ..model.instance import unique_name
-from ..model.state import Declared
+from ..model.diagnostics import AmlComputeError
+from ..model.planning.state import Declared
+from ..model.schema.compute import ComputeSpec
+from ..model.schema.instance import unique_name
+from ..model.spelling import region
 from .session import Call
 
 _API = "2020-02-02"

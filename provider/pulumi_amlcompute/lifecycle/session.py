@@ -9,14 +9,14 @@ from ..arm.client import Arm, persistently
 from ..arm.computes import Computes
 from ..arm.deadline import Deadline
 from ..arm.history import RunHistory
-from ..arm.survey import Survey
-from ..checks.preflight import Ledger
-from ..model.compute import InWorkspace
-from ..model.errors import AmlComputeError
+from ..model.azure.computes import WorkspaceFacts
+from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from ..model.observed import WorkspaceFacts
+from ..model.planning.state import Bookkeeping, Stored
+from ..model.schema.compute import InWorkspace
 from ..model.settings import Settings
-from ..model.state import Bookkeeping, Stored
+from ..preflight.reader import Survey
+from ..preflight.runner import Ledger
 
 T = TypeVar("T")
 S = TypeVar("S", bound=InWorkspace, covariant=True)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from ..arm.client import persistently
 from ..arm.deadline import TimedOut
-from ..model.arguments import Change
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError
-from ..model.observed import FAILED, Observed
-from ..model.plan import accepting, having, plan
-from ..model.stamp import Stamp
-from ..model.state import Declared, Stored
+from ..model.azure.computes import FAILED, Observed
+from ..model.diagnostics import AmlComputeError
+from ..model.owner_tag import Stamp
+from ..model.planning.plan import accepting, having, plan
+from ..model.planning.state import Declared, Stored
+from ..model.schema.arguments import Change
+from ..model.schema.compute import ComputeSpec
 from .session import Call
 from .write import apply, recorded, wait_for_nodes
 

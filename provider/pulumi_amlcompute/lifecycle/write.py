@@ -4,15 +4,15 @@ from collections.abc import Collection
 
 from ..arm.deadline import Deadline
 from ..arm.errors import Transient
-from ..model.compute import ComputeSpec
-from ..model.errors import AmlComputeError, bulleted
+from ..model.azure.computes import Observed
+from ..model.diagnostics import AmlComputeError, bulleted
 from ..model.ids import ArmId
-from ..model.observed import Observed
-from ..model.plan import Difference, accepting, masked, not_taken, overlaid
-from ..model.stamp import OWNER_TAG, Stamp
-from ..model.state import Declared, Stored
+from ..model.owner_tag import OWNER_TAG, Stamp
+from ..model.planning.plan import Difference, accepting, masked, not_taken, overlaid
+from ..model.planning.state import Declared, Stored
+from ..model.planning.wire import actions, from_wire, rewritten
+from ..model.schema.compute import ComputeSpec
 from ..model.values import Values, present, shown
-from ..model.wire import actions, from_wire, rewritten
 from .session import Call
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from .errors import AmlComputeError
+from .diagnostics import AmlComputeError
 
 ConfigLookup = Callable[[str], object]
+
+WAIT_SECONDS = 25 * 60
 
 
 @dataclass(frozen=True)

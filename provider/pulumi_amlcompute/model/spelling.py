@@ -1,7 +1,21 @@
 """Help with a mistyped name."""
 
 import difflib
+import re
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+
+def region(value: Any) -> str:
+    """`East US` and `eastus` are one region."""
+    return str(value).lower().replace(" ", "")
+
+
+@cache
+def family_key(family: str) -> str:
+    """Azure's calls spell one family in different ways."""
+    return re.sub(r"[\s_]", "", family).lower()
 
 
 def nearest(wanted: str, names: Iterable[str]) -> str | None:

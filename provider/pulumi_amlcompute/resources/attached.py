@@ -6,7 +6,7 @@ import pulumi
 from pulumi import Input
 from typing_extensions import Never
 
-from ..model.attached import AttachedSpec
+from ..model.schema.attached import AttachedSpec
 from .base import ComputeResource, arguments_from
 
 

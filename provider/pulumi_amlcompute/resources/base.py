@@ -9,15 +9,15 @@ from typing_extensions import Self
 
 from .._provider import Provider
 from ..host.keys import FOLLOWS_CREATES, LASTING, PREVIEW
+from ..host.options import follows_creates, for_the_engine, is_deferred, timeouts_of
 from ..host.outputs import untrack
 from ..host.properties import scrubbed
 from ..model import ids
-from ..model.compute import InWorkspace
-from ..model.errors import Problem, bulleted
-from ..model.stamp import owner_hash
-from ..model.state import MAY_LAST, OUTPUTS, Bookkeeping
+from ..model.diagnostics import Problem, bulleted
+from ..model.owner_tag import owner_hash
+from ..model.planning.state import MAY_LAST, OUTPUTS, Bookkeeping
+from ..model.schema.compute import InWorkspace
 from ..model.values import UNKNOWN, leaves, map_leaves, present
-from .options import follows_creates, for_the_engine, is_deferred, timeouts_of
 
 
 def arguments_from(parameters: Mapping[str, Any]) -> dict[str, Any]:

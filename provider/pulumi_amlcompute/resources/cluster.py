@@ -6,7 +6,7 @@ import pulumi
 from pulumi import Input
 from typing_extensions import Never
 
-from ..model.cluster import ClusterSpec
+from ..model.schema.cluster import ClusterSpec
 from .base import VirtualMachineResource, arguments_from
 
 

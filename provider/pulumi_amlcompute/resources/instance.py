@@ -7,9 +7,9 @@ import pulumi
 from pulumi import Input
 from typing_extensions import Never
 
-from ..model.instance import InstanceSpec
-from ..model.schedules import Schedule
-from ..model.scripts import SetupScripts
+from ..model.schema.instance import InstanceSpec
+from ..model.schema.schedules import Schedule
+from ..model.schema.scripts import SetupScripts
 from .base import VirtualMachineResource, arguments_from
 
 

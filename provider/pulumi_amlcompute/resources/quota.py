@@ -6,7 +6,7 @@ import pulumi
 from pulumi import Input
 from typing_extensions import Never
 
-from ..model.quota import QuotaSpec
+from ..model.schema.quota import QuotaSpec
 from .base import SpecResource, arguments_from
 
 

@@ -9,17 +9,17 @@ from ..arm.client import Arm
 from ..arm.deadline import Deadline
 from ..arm.history import RunHistory
 from ..model import ids
-from ..model.capacity import Quota, Usage
-from ..model.errors import AmlComputeError
-from ..model.runs import ACTIVE_STATUSES, Run
+from ..model.azure.capacity import Quota, Usage
+from ..model.azure.runs import ACTIVE_STATUSES, Run
+from ..model.diagnostics import AmlComputeError
+from ..model.settings import WAIT_SECONDS
 from ..model.spelling import did_you_mean
-from ..model.status import Compute, Node, Status
-from ..model.waits import WAIT_SECONDS
 from . import waiting
 from .config import find_config, read_config
 from .connection import Connection
 from .errors import BadArgument
 from .power import Action, switch
+from .results import Compute, Node, Status
 from .sizes import Size, sizes_in
 
 A = TypeVar("A")

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from ..convert.config_file import REMEDY, workspace_in
-from ..convert.text import FileError, parse_json, read_file
 from ..model import ids
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
+from ..user_files import FileError, parse_json, read_file
+from .config_file import REMEDY, workspace_in
 
 _FOLDERS = (".azureml", "aml_config", ".")
 _FILES = ("config.json", "project.json")

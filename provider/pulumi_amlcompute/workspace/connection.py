@@ -10,8 +10,8 @@ from ..arm.computes import Computes
 from ..arm.deadline import Deadline
 from ..arm.errors import ArmError
 from ..model import ids
-from ..model.errors import AmlComputeError
-from ..model.observed import Observed, WorkspaceFacts
+from ..model.azure.computes import Observed, WorkspaceFacts
+from ..model.diagnostics import AmlComputeError
 from ..model.spelling import did_you_mean
 from ..model.values import Json
 from .errors import BadArgument, NotFound

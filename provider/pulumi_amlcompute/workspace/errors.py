@@ -1,6 +1,6 @@
 """The failures that a script may want to tell apart."""
 
-from ..model.errors import AmlComputeError
+from ..model.diagnostics import AmlComputeError
 
 
 class NotFound(AmlComputeError, LookupError):

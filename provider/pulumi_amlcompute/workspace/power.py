@@ -5,10 +5,10 @@ from typing import Literal
 from ..arm.client import persistently
 from ..arm.deadline import Deadline
 from ..arm.errors import Answer
-from ..lifecycle.jobs import jobs_on
+from ..lifecycle.guard import jobs_on
 from ..lifecycle.session import Session
-from ..model.errors import AmlComputeError
-from ..model.observed import Observed
+from ..model.azure.computes import Observed
+from ..model.diagnostics import AmlComputeError
 from ..model.settings import Settings
 from ..model.values import dig
 from .connection import Connection

@@ -5,12 +5,13 @@ from dataclasses import replace
 from datetime import date
 
 from ..arm.computes import Computes
-from ..arm.survey import Survey
-from ..checks.quota import Pool, cores_in, pools_of
-from ..model.arguments import region as region_key
-from ..model.capacity import Usage, VmSize, family_key
-from ..model.facts import Unread
-from ..model.hardware import gpus_of, retirement_of
+from ..model.azure.capacity import Usage, VmSize
+from ..model.azure.hardware import gpus_of, retirement_of
+from ..model.spelling import family_key
+from ..model.spelling import region as region_key
+from ..preflight.facts import Unread
+from ..preflight.reader import Survey
+from ..preflight.rules.quota import Pool, cores_in, pools_of
 from .connection import Connection
 
 

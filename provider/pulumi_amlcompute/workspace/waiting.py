@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from ..arm.deadline import Deadline
-from ..model.errors import AmlComputeError, plural
-from ..model.observed import FAILED, IN_TRANSIT, Observed
-from ..model.status import Status
+from ..model.azure.computes import FAILED, IN_TRANSIT, Observed
+from ..model.diagnostics import AmlComputeError, plural
 from ..model.values import dig
 from .connection import Connection
 from .errors import NotFound
+from .results import Status
 
 _CHANGING = (*IN_TRANSIT, "Starting", "Stopping", "Restarting", "Resizing", "SettingUp", "UserSettingUp")
 

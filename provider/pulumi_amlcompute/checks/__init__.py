@@ -1,1 +1,0 @@
-"""Preflight, cost and doctor rules: pure functions from facts to findings."""

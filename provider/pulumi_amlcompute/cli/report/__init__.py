@@ -1,1 +1,0 @@
-"""`amlcompute report`: previews to one pull-request comment."""

@@ -1,0 +1,104 @@
+"""Runs the doctor's rules, and holds what they found."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from functools import partial
+
+from ..model.azure.computes import Observed
+from ..model.azure.record import Record
+from ..model.ids import ArmId
+from ..preflight.evaluation import Finding, Level, judged, need
+from ..preflight.facts import Unread
+from .commands import Symptom
+from .facts import Absence, Examination
+from .rules import absence, access, firewall, state
+from .rules.nodes import NodeRules
+
+_Rules = dict[str, Callable[[], Iterable[Finding]]]
+_ORDER: tuple[Level, ...] = ("error", "warning", "not checked")
+
+
+class Entry(Record):
+    """A finding, in the form that the command prints."""
+
+    level: Level
+    rule: str
+    evidence: str
+    fix: str | None
+    command: str | None
+
+
+class Diagnosis(Record):
+    name: str
+    id: str
+    findings: tuple[Entry, ...]
+
+    @property
+    def faulty(self) -> bool:
+        return any(each.level != "not checked" for each in self.findings)
+
+
+def diagnose(compute: ArmId, live: Observed, seen: Examination | Unread | None, today: date, named: bool) -> Diagnosis:
+    """`seen` is None for attached compute. To be stopped is a fault only of an instance that was `named`."""
+    rules: _Rules = {"its state": partial(state.provisioning, compute, live)}
+    if named:
+        rules["its power"] = partial(state.stopped, compute, live)
+    if isinstance(seen, Unread):
+        rules["all but its state"] = partial(need, seen)
+    elif seen:
+        rules |= _node_rules(NodeRules(seen, today)) | _data_rules(seen)
+    return _diagnosis(compute, rules)
+
+
+def diagnose_absence(missing: Absence) -> Diagnosis:
+    rules: _Rules = {
+        "the name": partial(absence.not_here, missing),
+        "other workspaces": partial(absence.searched_everywhere, missing),
+    }
+    return _diagnosis(missing.id, rules)
+
+
+def _node_rules(nodes: NodeRules) -> _Rules:
+    return {
+        "the size": nodes.size,
+        "quota": nodes.quota,
+        "the subnet": nodes.subnet,
+        "free addresses": nodes.addresses,
+        "the security group": nodes.security_group,
+        "the right to join the subnet": nodes.subnet_rights,
+        "locks": nodes.locks,
+    }
+
+
+def _data_rules(seen: Examination) -> _Rules:
+    rules: _Rules = {"the need for an identity": partial(access.has_identity, seen)}
+    rules |= {
+        f"that {each.resource_id} exists": partial(access.identity_exists, seen, each) for each in seen.principals
+    }
+    if isinstance(seen.stores, Unread):
+        return rules | {"access to data": partial(need, seen.stores)}
+    for store in seen.stores:
+        name = store.datastore.name
+        rules[f"roles on {name}"] = partial(access.data_role, seen, store)
+        rules[f"the key of {name}"] = partial(access.stored_key, seen, store)
+        rules[f"the route to {name}"] = partial(firewall.storage_route, seen, store)
+    return rules
+
+
+def _diagnosis(compute: ArmId, rules: Mapping[str, Callable[[], Iterable[Finding]]]) -> Diagnosis:
+    entries = (
+        Entry(
+            level=each.level,
+            rule=each.rule,
+            evidence=each.evidence,
+            fix=each.fix or None,
+            command=(each.command or None) if isinstance(each, Symptom) else None,
+        )
+        for each in judged({subject: partial(_run, rule) for subject, rule in rules.items()}, None)
+    )
+    findings = sorted(dict.fromkeys(entries), key=lambda each: _ORDER.index(each.level))
+    return Diagnosis(name=compute.name, id=str(compute), findings=tuple(findings))
+
+
+def _run(rule: Callable[[], Iterable[Finding]], _: None) -> Iterable[Finding]:
+    return rule()

@@ -1,0 +1,1 @@
+"""Pure functions from facts about an existing compute to diagnostics."""

@@ -1,0 +1,75 @@
+"""Rules about what Azure says of the compute itself."""
+
+from collections.abc import Iterator
+
+from ...model.azure.computes import FAILED, Observed
+from ...model.diagnostics import plural
+from ...model.ids import ArmId
+from ...preflight.evaluation import Finding
+from ..commands import Symptom, own_command
+
+_REPLACE = "Remove the cause, then run `pulumi up --replace` with its URN"
+_AFTER_FAILURE = {
+    "AmlCompute": "Remove the cause, then run `pulumi up --refresh`, which replaces a failed cluster.",
+    "ComputeInstance": f"{_REPLACE}. That wipes its disk.",
+}
+_NOTICE_FIXES = {
+    "ClusterCoreQuotaReached": "Request more in Azure ML studio, under Quota, or lower max_nodes.",
+    "DiskFull": "Mount the data instead of downloading it, or choose a vm_size with a larger disk.",
+}
+
+
+def provisioning(compute: ArmId, live: Observed) -> Iterator[Finding]:
+    fix = _AFTER_FAILURE.get(live.compute_type, f"{_REPLACE}.")
+    if live.state in FAILED:
+        yield Symptom(
+            level="error", rule="provisioning-failed", evidence=f"It is {live.state}: {_ended(live.failure)}", fix=fix
+        )
+    elif live.state == "Deleting":
+        fix = "When it has gone, `pulumi up --refresh` creates it again."
+        yield Symptom(level="error", rule="not-ready", evidence="It is being deleted.", fix=fix)
+    elif live.state != "Succeeded":
+        yield Symptom(
+            level="warning",
+            rule="not-ready",
+            evidence=f"Its provisioning state is {live.state}.",
+            fix="Wait for it:",
+            command=own_command("wait", compute),
+        )
+    elif live.unusable:
+        evidence = f"The instance is {live.power}" + (f": {_ended(live.notices)}" if live.notices else ".")
+        yield Symptom(level="error", rule="instance-unusable", evidence=evidence, fix=fix)
+    else:
+        yield from _node_errors(compute, live)
+
+
+def _node_errors(compute: ArmId, live: Observed) -> Iterator[Finding]:
+    unusable = live.nodes("unusable")
+    if not unusable and not live.notices:
+        return
+    said = [f"It has {plural(unusable, 'unusable node')}."] if unusable else []
+    said += [f"Azure reports {_ended(live.notices)}"] if live.notices else []
+    fixes = [fix for code, fix in _NOTICE_FIXES.items() if code in live.notices]
+    look = "nodes" if live.compute_type == "AmlCompute" else "show"
+    yield Symptom(
+        level="warning",
+        rule="node-errors",
+        evidence=" ".join(said),
+        fix=" ".join(fixes) or "Remove the cause. For the present state:",
+        command="" if fixes else own_command(look, compute),
+    )
+
+
+def stopped(compute: ArmId, live: Observed) -> Iterator[Finding]:
+    if live.state == "Succeeded" and live.power in ("Stopped", "Stopping"):
+        yield Symptom(
+            level="error",
+            rule="stopped",
+            evidence=f"The instance is {live.power}.",
+            fix="Start it:",
+            command=own_command("start", compute),
+        )
+
+
+def _ended(text: str) -> str:
+    return f"{text.rstrip('. ')}."

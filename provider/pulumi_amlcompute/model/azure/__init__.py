@@ -1,0 +1,1 @@
+"""What Azure reports: computes, sizes, quota, roles and network rules."""

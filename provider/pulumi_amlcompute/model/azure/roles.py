@@ -1,0 +1,86 @@
+"""The built-in Azure roles that bear on compute, and what a role allows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..values import Json
+
+READ_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/read"
+WRITE_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/write"
+MOUNT_FILES = "Microsoft.Storage/storageAccounts/fileServices/writeFileBackupSemantics/action"
+
+BLOB_READER = "Storage Blob Data Reader"
+BLOB_CONTRIBUTOR = "Storage Blob Data Contributor"
+BLOB_OWNER = "Storage Blob Data Owner"
+FILE_CONTRIBUTOR = "Storage File Data Privileged Contributor"
+QUEUE_CONTRIBUTOR = "Storage Queue Data Contributor"
+TABLE_CONTRIBUTOR = "Storage Table Data Contributor"
+ACR_PULL = "AcrPull"
+
+ROLE_GUIDS = {
+    BLOB_READER: "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1",
+    BLOB_CONTRIBUTOR: "ba92f5b4-2d11-453d-a403-e96b0029c9fe",
+    BLOB_OWNER: "b7e6dc6d-f1e8-4753-8033-0f276bb0955b",
+    FILE_CONTRIBUTOR: "69566ab7-960f-475b-8e7c-b3118f30c6bd",
+    QUEUE_CONTRIBUTOR: "974c5e8b-45b9-4653-ba55-5f855dd0fb88",
+    TABLE_CONTRIBUTOR: "0a9a7e1f-b9d0-4cc4-a60d-0319b160aaa3",
+    ACR_PULL: "7f951dda-4ed3-4680-a7ca-43fe172d538d",
+    "AcrPush": "8311e382-0749-4cb8-b61a-304f252e45ec",
+    "Key Vault Secrets User": "4633458b-17de-408a-b874-0445c86b69e6",
+    "AzureML Data Scientist": "f6c7c914-8db3-469d-8ca1-694a8f32e121",
+    "AzureML Compute Operator": "e503ece1-11d0-4e8e-8e2c-7a6c3bf38815",
+    "Managed Identity Operator": "f1a07417-d97a-45cb-824c-7a7467783830",
+    "Network Contributor": "4d97b98b-1d4f-4787-a291-c67834d212e7",
+    "Contributor": "b24988ac-6180-42a0-ab88-20f7382dd24c",
+    "Reader": "acdd72a7-3385-48ef-bd42-f606fba81ae7",
+}
+
+
+def role_name(role: str) -> str:
+    """Return the name for a role's GUID or definition id, or the GUID if the role is not listed here."""
+    guid = role.rpartition("/")[2].lower()
+    return next((name for name, each in ROLE_GUIDS.items() if each == guid), guid)
+
+
+@dataclass(frozen=True)
+class Permission:
+    """One block of a role. What it excepts, another block or role can still allow."""
+
+    allowed: tuple[str, ...]
+    excepted: tuple[str, ...] = ()
+
+    @staticmethod
+    def to_manage(body: Json) -> "Permission":
+        return Permission(tuple(body.get("actions") or ()), tuple(body.get("notActions") or ()))
+
+    @staticmethod
+    def to_data(body: Json) -> "Permission":
+        return Permission(tuple(body.get("dataActions") or ()), tuple(body.get("notDataActions") or ()))
+
+
+def allows(permissions: Iterable[Permission], action: str) -> bool:
+    def among(patterns: Iterable[str]) -> bool:
+        return any(re.fullmatch(".*".join(map(re.escape, each.split("*"))), action, re.I) for each in patterns)
+
+    return any(among(each.allowed) and not among(each.excepted) for each in permissions)
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    data_permissions: tuple[Permission, ...]
+
+
+_DATA_ACTIONS = {
+    BLOB_READER: (READ_BLOBS,),
+    BLOB_CONTRIBUTOR: (READ_BLOBS, WRITE_BLOBS),
+    BLOB_OWNER: (READ_BLOBS, WRITE_BLOBS),
+    FILE_CONTRIBUTOR: (MOUNT_FILES,),
+}
+
+
+def built_in(role: str) -> Role | None:
+    """Return a role that is listed here, by GUID or definition id. It has only the data actions named above."""
+    name = role_name(role)
+    return Role(name, (Permission(_DATA_ACTIONS.get(name, ())),)) if name in ROLE_GUIDS else None

@@ -1,0 +1,1 @@
+"""The arguments of each kind of resource, each declared once."""

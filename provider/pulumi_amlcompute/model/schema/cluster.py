@@ -1,0 +1,175 @@
+"""The arguments of an AmlCompute cluster."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import StrictBool
+
+from ..diagnostics import Problem
+from ..spelling import region
+from ..values import UNKNOWN, Values, known
+from .arguments import NONE_IF_EMPTY, Arg, Change, matching, one_of, seconds_in, spelled_as, whole
+from .compute import VirtualMachines, name_rule
+
+_SCALE = "properties.properties.scaleSettings"
+_ADMIN = "properties.properties.userAccountCredentials"
+
+
+class ClusterSpec(VirtualMachines):
+    kind = "AmlCompute"
+    noun = "cluster"
+    compute_types = ("AmlCompute",)
+    rewritable = True
+    carried = ("properties.properties.isolatedNetwork", "properties.properties.virtualMachineImage")
+
+    compute_name: Annotated[
+        str,
+        name_rule(
+            r"[a-zA-Z][a-zA-Z0-9-]{1,30}[a-zA-Z0-9]",
+            "3 to 32 letters, digits and hyphens, with a letter first and no hyphen last",
+        ),
+    ]
+    vm_priority: Annotated[
+        str,
+        one_of("dedicated", "lowpriority"),
+        Arg(
+            Change.FIXED,
+            "`dedicated` or `lowpriority`.",
+            path="properties.properties.vmPriority",
+            encode=spelled_as("Dedicated", "LowPriority"),
+            decode=spelled_as("dedicated", "lowpriority"),
+            also_called=("tier", "priority"),
+        ),
+    ] = "dedicated"
+    min_nodes: Annotated[
+        int,
+        whole(0),
+        Arg(
+            Change.IN_PLACE,
+            "Nodes that stay on, and are billed, when idle.",
+            path=f"{_SCALE}.minNodeCount",
+            also_called=("min_instances", "min_node_count"),
+        ),
+    ] = 0
+    max_nodes: Annotated[
+        int,
+        whole(0),
+        Arg(
+            Change.IN_PLACE,
+            "The most nodes that the cluster grows to.",
+            path=f"{_SCALE}.maxNodeCount",
+            also_called=("max_instances", "max_node_count"),
+        ),
+    ] = 4
+    idle_seconds_before_scaledown: Annotated[
+        int,
+        whole(0),
+        Arg(
+            Change.IN_PLACE,
+            "Seconds that a node may idle before it is released.",
+            path=f"{_SCALE}.nodeIdleTimeBeforeScaleDown",
+            encode=lambda seconds: f"PT{seconds}S",
+            decode=seconds_in,
+            also_called=("idle_time_before_scale_down", "node_idle_time_before_scale_down"),
+        ),
+    ] = 120
+    remote_login_port_public_access: Annotated[
+        str,
+        one_of("Disabled", "Enabled", "NotSpecified"),
+        Arg(
+            Change.FIXED,
+            "`Enabled` opens SSH to the internet, and so does `NotSpecified` without a subnet.",
+            path="properties.properties.remoteLoginPortPublicAccess",
+            # Azure reports NotSpecified only until it has decided.
+            decode=lambda access: None if access == "NotSpecified" else access,
+            also_called=("ssh_public_access_enabled",),
+        ),
+    ] = "Disabled"
+    admin_username: Annotated[
+        str | None,
+        NONE_IF_EMPTY,
+        Arg(
+            Change.FIXED,
+            "The nodes' administrator account.",
+            path=f"{_ADMIN}.adminUserName",
+            also_called=("ssh_settings", "admin_user_name"),
+        ),
+    ] = None
+    admin_user_password: Annotated[
+        str | None,
+        NONE_IF_EMPTY,
+        Arg(
+            Change.FIXED,
+            "The administrator's password. Always a secret.",
+            path=f"{_ADMIN}.adminUserPassword",
+            withheld=True,
+            secret=True,
+            also_called=("admin_password",),
+        ),
+    ] = None
+    admin_user_ssh_key: Annotated[
+        str | None,
+        NONE_IF_EMPTY,
+        Arg(
+            Change.FIXED,
+            "The administrator's public key.",
+            path=f"{_ADMIN}.adminUserSshPublicKey",
+            meaning=str.split,
+            also_called=("ssh_key_value", "admin_user_ssh_public_key"),
+        ),
+    ] = None
+    disable_local_auth: Annotated[
+        StrictBool,
+        Arg(
+            Change.FIXED,
+            "Allow only Microsoft Entra logins.",
+            path="properties.disableLocalAuth",
+            overridable=True,  # A built-in policy rewrites it.
+            default_doc="`True`, unless an admin is given",
+            also_called=("local_auth_enabled",),
+        ),
+    ] = True
+    location: Annotated[
+        str | None,
+        matching(r"[A-Za-z][A-Za-z0-9 ]*", "use a region's name, such as eastus"),
+        Arg(
+            Change.FIXED,
+            "The region of the nodes.",
+            path="properties.computeLocation",
+            fallback_path="location",
+            meaning=region,
+            encode=region,
+            default_doc="the workspace's",
+            also_called=("region", "compute_location"),
+        ),
+    ] = None
+    os_type: Annotated[
+        str,
+        one_of("Linux", "Windows"),
+        Arg(Change.FIXED, "`Linux` or `Windows`.", path="properties.properties.osType"),
+    ] = "Linux"
+    wait_for_min_nodes: Annotated[
+        StrictBool, Arg(Change.NEVER, "Finish a create or an update only when `min_nodes` nodes are ready.")
+    ] = False
+
+    @classmethod
+    def conflicts(cls, values: Values) -> Iterator[Problem]:
+        yield from super().conflicts(values)
+        least, most = values["min_nodes"], values["max_nodes"]
+        if known(least, most) and least > most:
+            yield Problem(
+                ("min_nodes", "max_nodes"),
+                f"min_nodes ({least}) is above max_nodes ({most}); lower it, or raise max_nodes to {least}",
+            )
+        logins = tuple(name for name in ("admin_user_password", "admin_user_ssh_key") if name in values)
+        if "admin_username" not in values and any(known(values[name]) for name in logins):
+            yield Problem(("admin_username",), f"is missing beside {', '.join(logins)}; add it")
+
+    @classmethod
+    def complete(cls, values: Values) -> Values:
+        if "admin_username" in values:
+            values = {"disable_local_auth": UNKNOWN if values["admin_username"] is UNKNOWN else False, **values}
+        values = super().complete(values)
+        if values["remote_login_port_public_access"] == "NotSpecified":
+            values["remote_login_port_public_access"] = "Disabled" if "subnet_id" in values else "Enabled"
+        return values

@@ -1,0 +1,1 @@
+"""Pure functions from facts about Azure to diagnostics."""

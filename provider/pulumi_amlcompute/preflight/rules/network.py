@@ -1,0 +1,169 @@
+"""Rules about the subnet, public addresses and locks."""
+
+from collections.abc import Iterable, Iterator
+
+from ...model.azure.network import network_rules
+from ...model.diagnostics import plural
+from ..context import Case
+from ..evaluation import Finding, need
+from ..facts import Lock, Subnet, Unread
+from .security_groups import blocker
+
+
+def _own_subnet(case: Case) -> Subnet | None:
+    """Return the subnet, unless there is none or `subnet_usable` has refused it for the managed network."""
+    workspace = case.facts.workspace
+    if case.new.subnet_id is None or (not isinstance(workspace, Unread) and workspace.managed_network):
+        return None
+    return need(case.facts.subnet)
+
+
+def managed_network(case: Case) -> Iterator[Finding]:
+    if not case.creates or not (workspace := need(case.facts.workspace)).managed_network:
+        return
+    if need(case.new.subnet_id):
+        yield Finding(
+            level="error",
+            rule="subnet-on-managed-network",
+            evidence="The workspace has a managed network, which places computes in a subnet of its own.",
+            fix="Remove the subnet arguments.",
+        )
+    if need(case.new.location) != workspace.location:
+        yield Finding(
+            level="warning",
+            rule="region-on-managed-network",
+            evidence=f"A managed network does not support computes outside its region, {workspace.location}.",
+            fix="Remove location.",
+        )
+
+
+def subnet_usable(case: Case) -> Iterator[Finding]:
+    workspace = case.facts.workspace
+    if not case.creates or not case.new.subnet_id or (not isinstance(workspace, Unread) and workspace.managed_network):
+        return
+    subnet = need(case.facts.subnet)
+    if subnet is None:
+        yield Finding(
+            level="warning" if case.follows_creates else "error",
+            rule="subnet-missing",
+            evidence=f"The subnet {case.new.subnet_id} does not exist.",
+            fix="Correct subnet_id, or the names and vnet_resourcegroup_name. If this program creates it, pass its id.",
+            fatal_if_unmet=True,
+        )
+        return
+    if subnet.delegations:
+        yield Finding(
+            level="warning" if case.follows_creates else "error",
+            rule="subnet-delegated",
+            evidence=f"The subnet {subnet.name} is delegated to {', '.join(subnet.delegations)}.",
+            fix="Use a subnet with no delegation.",
+        )
+    if need(subnet.location) != need(case.new.location):
+        yield Finding(
+            level="error",
+            rule="subnet-region",
+            evidence=f"The subnet {subnet.name} is in {subnet.location}, and the nodes are in {case.new.location}.",
+            fix=f"Use a subnet in {case.new.location}" + (", or set location." if case.is_cluster else "."),
+        )
+
+
+def private_access(case: Case) -> Iterator[Finding]:
+    if not case.creates or need(case.new.public_ip) or (workspace := need(case.facts.workspace)).managed_network:
+        return
+    if not workspace.private_endpoints:
+        yield Finding(
+            level="warning",
+            rule="no-private-endpoint",
+            evidence="enable_node_public_ip is false, and the workspace has no private endpoint.",
+            fix="It fails unless this run creates one first: name the endpoint in depends_on.",
+            fatal_if_unmet=True,
+        )
+    if case.new.subnet_id is None:
+        yield Finding(
+            level="warning",
+            rule="no-subnet",
+            evidence="enable_node_public_ip is false with neither a subnet nor a managed network.",
+            fix="Give subnet_id.",
+        )
+    elif (subnet := _own_subnet(case)) and subnet.policies_on:
+        yield Finding(
+            level="warning",
+            rule="subnet-policies",
+            evidence=f"The subnet {subnet.name} has {' and '.join(subnet.policies_on)} enabled, for which Azure "
+            "has refused computes with no public address.",
+            fix="If it is refused, disable that setting.",
+            topic=f"policies {case.new.subnet_id}",
+        )
+
+
+def open_ssh(case: Case) -> Iterator[Finding]:
+    if case.creates and need(case.new.ssh_open) and need(case.new.public_ip):
+        yield Finding(
+            level="warning",
+            rule="ssh-open",
+            evidence="The SSH port is open on a public address.",
+            fix="Set remote_login_port_public_access='Disabled', or enable_node_public_ip=False.",
+        )
+
+
+def addresses(case: Case) -> Iterator[Finding]:
+    if not (subnet := _own_subnet(case)):
+        return
+    most, old = need(case.new.max_nodes), case.predecessor
+    free = subnet.free_addresses + (old.nodes if old and old.subnet_id == case.new.subnet_id else 0)
+    fix = "Use a larger subnet" + (", or lower max_nodes." if case.is_cluster else ".")
+    if free < most:
+        yield Finding(
+            level="warning",
+            rule="address-reach",
+            evidence=f"The free addresses of the subnet {subnet.name} reach only {free} of {plural(most, 'node')}.",
+            fix=fix,
+        )
+    elif (promised := promised_addresses(case)) > subnet.usable_addresses:
+        yield Finding(
+            level="warning",
+            rule="addresses-shared",
+            evidence=f"Together the computes promise at least {promised} nodes, and the subnet {subnet.name} has "
+            f"{subnet.usable_addresses} addresses.",
+            fix=fix,
+            topic=f"shared {case.new.subnet_id}",
+        )
+
+
+def promised_addresses(case: Case) -> int:
+    sharing = (each.max_nodes for each in case.fleet() if each.subnet_id == case.new.subnet_id)
+    return sum(nodes for nodes in sharing if isinstance(nodes, int))
+
+
+def security_group(case: Case) -> Iterator[Finding]:
+    if not case.creates or not (subnet := _own_subnet(case)) or not (group := need(subnet.security_group)):
+        return
+    blocked = [
+        f"{found[0]} denies {rule.direction.lower()} port {found[1]} for {rule.service_tag}"
+        for rule in network_rules(need(case.new.location), node_public_ip=need(case.new.public_ip))
+        if (found := blocker(group, rule, subnet.prefixes))
+    ]
+    if blocked:
+        yield Finding(
+            level="warning",
+            rule="security-group",
+            evidence=f"The security group {group['name']} blocks what nodes need: {'; '.join(blocked)}.",
+            fix="Allow these; pulumi_amlcompute_components.network_rules lists them all.",
+            topic=f"blocked {case.new.subnet_id} {case.new.public_ip}",
+        )
+
+
+def lock_findings(locks: Iterable[Lock]) -> Iterator[Finding]:
+    for lock in locks:
+        yield Finding(
+            level="warning",
+            rule="lock",
+            evidence=f"The {lock.level} lock {lock.id.rpartition('/')[2]} on {lock.scope} stops clusters from scaling.",
+            fix="Lock single resources in the group instead.",
+            topic=lock.id,
+        )
+
+
+def scaling_locks(case: Case) -> Iterator[Finding]:
+    if case.is_cluster:
+        yield from lock_findings(need(case.facts.locks))

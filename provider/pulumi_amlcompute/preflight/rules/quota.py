@@ -1,0 +1,192 @@
+"""Rules about Azure ML's own quota, which is apart from that of plain virtual machines."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ...model.azure.capacity import Usage, VmSize
+from ...model.diagnostics import plural
+from ...model.spelling import family_key
+from ..context import Case, rises
+from ..evaluation import CannotCheck, Finding, need
+from ..facts import Footprint, Unread
+
+MORE_QUOTA = "Request more in Azure ML studio, under Quota"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A limit on cores."""
+
+    title: str
+    limit: int
+    used: int
+    priority: str
+    family: str | None = None
+    """As `family_key` spells it. None: every family."""
+    workspace_id: str | None = None
+    """None: the whole subscription."""
+
+    def holds(self, size: VmSize, priority: str | Unread) -> bool:
+        return priority == self.priority and self.family in (None, family_key(size.family))
+
+    @property
+    def free(self) -> int:
+        return max(0, self.limit - self.used)
+
+
+def pools_of(size: VmSize, priority: str, usages: Iterable[Usage]) -> tuple[list[Pool], Unread | None]:
+    """Return the subscription's limits on this size, and what is lacking if Azure leaves one out."""
+    rows = {(row.kind, family_key(row.name) if row.kind == "family" else None): row for row in usages}
+    wanted: dict[tuple[str, str | None], str] = {("lowpriority", None): "low-priority cores"}
+    if priority == "dedicated":
+        wanted = {("family", family_key(size.family)): size.family, ("dedicated", None): "all dedicated cores"}
+    pools = [
+        Pool(wanted[key], row.limit, row.used, priority, key[1])
+        for key, row in rows.items()
+        if key in wanted and row.limit is not None
+    ]
+    lacking = [title for key, title in wanted.items() if key not in rows]
+    return sorted(pools, key=lambda pool: pool.family is None), (
+        Unread(f"Azure reports no usage for {' or '.join(lacking)}") if lacking else None
+    )
+
+
+def cores_in(pool: Pool, computes: Iterable[Footprint], sizes: Mapping[str, VmSize], at_most: bool) -> int:
+    """Return the cores that these computes take from the pool: at their maximum, or else now."""
+    nodes: dict[str | Unread, int] = {}
+    for each in computes:
+        count = each.max_nodes if at_most else each.nodes
+        if each.priority == pool.priority and isinstance(count, int):
+            nodes[each.vm_size] = nodes.get(each.vm_size, 0) + count
+    sized = ((sizes.get(name), count) for name, count in nodes.items() if isinstance(name, str))
+    return sum(size.vcpus * count for size, count in sized if size and pool.holds(size, pool.priority))
+
+
+def sharing_quota(case: Case) -> list[Footprint]:
+    """Return the known computes in this one's region and subscription."""
+    subscription = subscription_of(case)
+    return [each for each in case.fleet() if each.location == case.new.location and each.key.startswith(subscription)]
+
+
+def subscription_of(case: Case) -> str:
+    """Return the start that the ids in this compute's subscription share."""
+    return "/".join(need(case.new.workspace_id).split("/")[:3]) + "/"
+
+
+def workspace_pool(case: Case, size: VmSize) -> Pool | None:
+    """Return the workspace's own limit on the family, if it has one below the subscription's."""
+    if need(case.new.priority) != "dedicated":
+        return None
+    family, workspace_id = family_key(size.family), need(case.new.workspace_id)
+    rows = [row for row in need(case.facts.quotas) if family_key(row.family) == family]
+    own = next((row.limit for row in rows if row.is_of(workspace_id)), None)
+    if own is None or any(row.workspace_id is None and row.limit is not None and row.limit <= own for row in rows):
+        return None
+    pool = Pool(f"{size.family} in this workspace", own, 0, "dedicated", family, workspace_id)
+    live = () if isinstance(case.facts.neighbours, Unread) else case.facts.neighbours.values()
+    return replace(pool, used=cores_in(pool, live, need(case.facts.sizes), at_most=False))
+
+
+def _least_nodes(case: Case) -> int | None:
+    """Return the nodes for which Azure demands quota at this write, or None if it demands none."""
+    if case.creates or case.old is None or rises(case.old.min_nodes, case.new.min_nodes):
+        return max(need(case.new.min_nodes), 1)
+    return None
+
+
+def _shortfall(case: Case, size: VmSize, pool: Pool) -> str | None:
+    nodes = _least_nodes(case)
+    if nodes is None or size.vcpus * nodes <= pool.limit:
+        return None
+    return (
+        f"It needs {plural(size.vcpus * nodes, 'core')} for {plural(nodes, 'node')} of {size.name}, and the quota "
+        f"for {pool.title} in {need(case.new.location)} allows {pool.limit}."
+    )
+
+
+def subscription_quota(case: Case) -> Iterator[Finding]:
+    if not (size := case.size):
+        return
+    pools, lacking = pools_of(size, need(case.new.priority), need(case.facts.usages))
+    for pool in pools:
+        if evidence := _shortfall(case, size, pool):
+            other = "lower min_nodes" if size.vcpus <= pool.limit else "choose another vm_size"
+            yield Finding(level="error", rule="no-quota", evidence=evidence, fix=f"{MORE_QUOTA}, or {other}.")
+            return
+    if lacking:
+        raise CannotCheck(lacking)
+
+
+def workspace_quota(case: Case) -> Iterator[Finding]:
+    if (size := case.size) and (pool := workspace_pool(case, size)) and (evidence := _shortfall(case, size, pool)):
+        yield Finding(
+            level="warning",
+            rule="workspace-quota",
+            evidence=evidence,
+            fix="It fails unless that limit is raised first, for example by a WorkspaceQuota that it depends on.",
+            fatal_if_unmet=True,
+        )
+
+
+def _readable_pools(case: Case, size: VmSize) -> list[Pool]:
+    """The two rules above report the pools that cannot be read."""
+    pools, _ = pools_of(size, need(case.new.priority), need(case.facts.usages))
+    own = None if isinstance(case.facts.quotas, Unread) else workspace_pool(case, size)
+    return [*pools, own] if own else pools
+
+
+def quota_reach(case: Case) -> Iterator[Finding]:
+    if not (size := case.size):
+        return
+    pools, most = _readable_pools(case, size), need(case.new.max_nodes)
+    if not pools or any(_shortfall(case, size, pool) for pool in pools):
+        return
+    own = [case.predecessor] if case.predecessor and case.predecessor.location == case.new.location else []
+    sizes = need(case.facts.sizes)
+    free = {pool: max(0, pool.limit - pool.used + cores_in(pool, own, sizes, at_most=False)) for pool in pools}
+    tightest = min(pools, key=free.__getitem__)
+    if (reach := free[tightest] // size.vcpus) < most:
+        yield Finding(
+            level="warning",
+            rule="quota-reach",
+            evidence=f"Quota reaches only {reach} of {plural(most, 'node')}: {free[tightest]} of the "
+            f"{tightest.limit} cores for {tightest.title} are free, and a node takes {size.vcpus}.",
+            fix=f"{MORE_QUOTA}, or " + ("lower max_nodes." if case.is_cluster else "free some."),
+        )
+
+
+def combined_quota(case: Case) -> Iterator[Finding]:
+    if not (size := case.size):
+        return
+    sizes, region_wide = need(case.facts.sizes), sharing_quota(case)
+    for pool in _readable_pools(case, size):
+        scope = pool.workspace_id
+        computes = [each for each in region_wide if each.workspace_id == scope] if scope else region_wide
+        promised = cores_in(pool, computes, sizes, at_most=True)
+        if promised > max(pool.limit, size.vcpus * need(case.new.max_nodes)):
+            yield Finding(
+                level="warning",
+                rule="quota-shared",
+                evidence=f"Together the computes promise at least {promised} cores, and the quota for {pool.title} "
+                f"in {need(case.new.location)} is {pool.limit}.",
+                fix=f"When all are busy, jobs will queue. {MORE_QUOTA}, or lower a max_nodes.",
+                topic=f"shared {pool.title} {scope or subscription_of(case)} {case.new.location}",
+            )
+            return
+
+
+def compute_slot(case: Case) -> Iterator[Finding]:
+    frees_one = case.old is not None and case.old.location == case.new.location
+    if not case.creates or frees_one:
+        return
+    row = next((row for row in need(case.facts.usages) if row.kind == "computes"), None)
+    if row is None:
+        raise CannotCheck(Unread("Azure reports no usage for the number of computes"))
+    if row.limit is not None and row.used + case.slots_planned >= row.limit:
+        added = f", and this run adds {case.slots_planned} before it" if case.slots_planned else ""
+        yield Finding(
+            level="error",
+            rule="no-slot",
+            evidence=f"No compute slot is free: {need(case.new.location)} allows {row.limit}, {row.used} exist{added}.",
+            fix=f"{MORE_QUOTA}, or delete a compute first.",
+        )

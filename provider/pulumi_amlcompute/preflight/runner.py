@@ -1,0 +1,61 @@
+"""The preflight rules, and what they must remember from one compute to the next."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+
+from .context import Case
+from .evaluation import Finding, judged
+from .facts import Facts, Footprint
+from .rules import cost, network, quota, sizes
+
+RULES: dict[str, Callable[[Case], Iterable[Finding]]] = {
+    "the size": sizes.size_offered,
+    "its retirement": sizes.size_lifetime,
+    "quota": quota.subscription_quota,
+    "the workspace's quota": quota.workspace_quota,
+    "room to scale": quota.quota_reach,
+    "shared quota": quota.combined_quota,
+    "a free slot": quota.compute_slot,
+    "the managed network": network.managed_network,
+    "the subnet": network.subnet_usable,
+    "private access": network.private_access,
+    "free addresses": network.addresses,
+    "the security group": network.security_group,
+    "SSH": network.open_ssh,
+    "locks": network.scaling_locks,
+    "the cost of idle nodes": cost.idle_cost,
+}
+
+
+def findings_for(case: Case) -> list[Finding]:
+    return judged(RULES, case)
+
+
+class Ledger:
+    """The computes of one run, and what has been said about them."""
+
+    def __init__(self) -> None:
+        self.planned: dict[str, Footprint | None] = {}
+        """By key. None: the run deletes it."""
+        self._added: dict[tuple[object, ...], set[str]] = {}
+        self._said: set[object] = set()
+
+    def case(
+        self, new: Footprint, old: Footprint | None, creates: bool, facts: Facts, today: date, follows: bool = False
+    ) -> Case:
+        """Enter a compute that is created, replaced or grown, and return the question for the rules."""
+        added = self._added.setdefault((*str(new.workspace_id).split("/")[:3], new.location), set())
+        earlier = len(added) - (new.key in added)
+        if creates and (old is None or old.location != new.location):
+            added.add(new.key)
+        if old:
+            self.planned.setdefault(old.key, None)
+        self.planned[new.key] = new
+        return Case(new, facts, today, creates, old, self.planned, earlier, follows)
+
+    def unsaid(self, compute: Footprint, findings: Iterable[Finding]) -> list[Finding]:
+        """Return the findings that are news, and count them as said."""
+        news = {each.topic or (compute.key, each): each for each in findings}
+        fresh = [finding for key, finding in news.items() if key not in self._said]
+        self._said.update(news)
+        return fresh

@@ -1,0 +1,1 @@
+"""`amlcompute report`: turns Pulumi previews into one pull-request comment."""

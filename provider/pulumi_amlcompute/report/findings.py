@@ -1,0 +1,63 @@
+"""The preflight rules, run over whole previews, and the provider's own warnings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+from ..lifecycle.check import ADOPTS
+from ..lifecycle.guard import Jobs
+from ..lifecycle.preflight import PREFIX, WOULD_FAIL
+from ..preflight.context import Case, grows
+from ..preflight.evaluation import Level
+from ..preflight.facts import Footprint
+from ..preflight.runner import Ledger, findings_for
+from .model import Remark
+from .reader import Sighting
+
+
+def findings(sightings: Sequence[Sighting], planned: Mapping[str, Footprint | None], today: date) -> Iterator[Remark]:
+    """`planned` is every compute after the change, so a shared limit is judged on the whole sum."""
+    ledger = Ledger()
+    ledger.planned.update(planned)
+    for sighting in sightings:
+        resource = sighting.resource
+        case = _case(ledger, sighting, today)
+        found = findings_for(case) if case else []
+        for each in ledger.unsaid(case.new, found) if case else ():
+            everywhere = each.level == "not checked" and each.topic
+            stack, name = (None, None) if everywhere else (resource.stack, resource.name)
+            # Only the preview knows which of the resources that come first could provide what is missing.
+            level = "error" if f"{PREFIX}{WOULD_FAIL}{each}" in resource.warnings else each.level
+            yield Remark(level=level, rule=each.rule, stack=stack, name=name, text=str(each))
+        # The preview may have had a login, or a secret value, that the report lacks.
+        complete = case is not None and all(each.level != "not checked" for each in found)
+        for level, text in _warnings(sighting, with_preflight=not complete):
+            if text not in map(str, found):
+                yield Remark(level=level, rule="preview", stack=resource.stack, name=resource.name, text=text)
+
+
+def _case(ledger: Ledger, sighting: Sighting, today: date) -> Case | None:
+    """Return the question for the rules, if the compute is created, replaced or grown."""
+    resource, after = sighting.resource, sighting.after
+    if after is None or resource.op == "same":
+        return None
+    replaces = resource.op == "replace"
+    old = sighting.before.footprint if sighting.before and not (replaces and resource.retained) else None
+    adopts_unseen = old is None and any(each.startswith(ADOPTS) for each in resource.warnings)
+    if adopts_unseen or (old and not replaces and not grows(old, after.footprint)):
+        return None
+    return ledger.case(after.footprint, old, replaces or old is None, after.facts, today, resource.follows_creates)
+
+
+def _warnings(sighting: Sighting, with_preflight: bool) -> Iterator[tuple[Level, str]]:
+    """Yield what the provider said in the preview, less what the report says better."""
+    for text in sighting.resource.warnings:
+        about_jobs = text.partition(" ")[2].startswith("is running ") and isinstance(sighting.jobs, Jobs)
+        if text.startswith(ADOPTS) or about_jobs or (text.startswith(PREFIX) and not with_preflight):
+            continue
+        finding = text.removeprefix(PREFIX)
+        if finding.startswith("Not checked"):
+            yield "not checked", finding
+        elif finding.startswith(WOULD_FAIL):
+            yield "error", finding.removeprefix(WOULD_FAIL)
+        else:
+            yield "warning", finding
