@@ -10,7 +10,7 @@ from amlcompute_sandbox.emulator.cloud import Cloud
 from amlcompute_sandbox.emulator.server import Emulator
 from amlcompute_sandbox.engine.install import find_engine
 from amlcompute_sandbox.isolation import sandbox_environment
-from pulumi_amlcompute.arm.client import Arm
+from pulumi_amlcompute.arm.client import ArmClient
 from support.driver import Bench
 from support.outside import EmulatedOutside, Outside
 from support.stack import Stack
@@ -53,7 +53,7 @@ def azure(emulator):
 def outside(request):
     if not request.config.getoption("--azure"):
         return EmulatedOutside(request.getfixturevalue("azure"))
-    real = Outside(Arm.logged_in(), os.environ["AMLCOMPUTE_TEST_WORKSPACE_ID"])
+    real = Outside(ArmClient.logged_in(), os.environ["AMLCOMPUTE_TEST_WORKSPACE_ID"])
     if real.names():
         pytest.exit("the test workspace has computes in it; use an empty one")
     return real

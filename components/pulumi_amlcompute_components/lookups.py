@@ -5,7 +5,7 @@ from typing import Any
 
 import pulumi
 
-from pulumi_amlcompute.host.options import follows_creates
+from pulumi_amlcompute.host.options import has_pending_dependencies
 
 from .validation import Arguments, group_of, name_of
 
@@ -43,7 +43,7 @@ class Lookups:
         async def explain(error: Exception) -> Any:
             if isinstance(error, pulumi.RunError):
                 raise error
-            if pulumi.runtime.is_dry_run() and await follows_creates((), self._opts):
+            if pulumi.runtime.is_dry_run() and await has_pending_dependencies((), self._opts):
                 return pulumi.Output.from_input(pulumi.UNKNOWN)
             raise self._arguments.error(argument, f"it could not be read ({error}). {remedy}") from None
 

@@ -21,9 +21,9 @@ from amlcompute_sandbox.emulator import login as emulated_login
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.messages import NoAnswer
 from pulumi_amlcompute.arm import clouds
-from pulumi_amlcompute.arm.client import Arm
+from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.arm.deadline import Deadline
-from pulumi_amlcompute.arm.errors import Answer, Transient
+from pulumi_amlcompute.arm.errors import Response, TransientError
 from pulumi_amlcompute.arm.login import LoginError
 from pulumi_amlcompute.arm.login_settings import LoginSettings, Method
 from pulumi_amlcompute.model.diagnostics import AmlComputeError
@@ -81,7 +81,7 @@ def connect(monkeypatch, emulator):
         for name, value in (defaults | variables).items():
             if value is not None:
                 monkeypatch.setenv(name, str(value))
-        return Arm.logged_in({f"azure-native:{key}": value for key, value in dict(config).items()}.get)
+        return ArmClient.logged_in({f"azure-native:{key}": value for key, value in dict(config).items()}.get)
 
     return client
 
@@ -293,13 +293,15 @@ def test_a_service_principal_asks_for_its_clouds_scope(connect, azure, emulator,
 @pytest.mark.parametrize(("name", "manager"), [row[1:3] for row in CLOUDS])
 def test_the_cli_picks_the_cloud_and_its_scope(az, name, manager):
     az.answer(cloud=name)
-    login = Arm.logged_in().credentials
+    login = ArmClient.logged_in().credentials
     assert (login.token(), login.cloud().resource_manager) == (az.token, manager)
     assert az.calls[-1].endswith(f"--resource {manager}")
 
 
 def test_the_cli_must_be_in_the_configured_cloud(az):
-    assert "az cloud set --name AzureChinaCloud" in failure(Arm.logged_in({"azure-native:environment": "china"}.get))
+    assert "az cloud set --name AzureChinaCloud" in failure(
+        ArmClient.logged_in({"azure-native:environment": "china"}.get)
+    )
     assert az.calls == ["account show --output json"]
 
 
@@ -318,7 +320,7 @@ def test_an_unknown_cloud_lists_the_known_ones():
 )
 def test_a_host_that_describes_no_usable_cloud(status, body):
     with pytest.raises(AmlComputeError, match="Check ARM_METADATA_HOSTNAME"):
-        clouds.custom_cloud("cloud.test", Answer(status, {}, json.dumps(body).encode()))
+        clouds.custom_cloud("cloud.test", Response(status, {}, json.dumps(body).encode()))
 
 
 @pytest.mark.parametrize(
@@ -401,14 +403,14 @@ def test_a_missing_id_is_named(connect, variable):
 
 
 def test_no_login_and_no_cli():
-    message = failure(Arm.logged_in())
+    message = failure(ArmClient.logged_in())
     assert "no Azure login is set up" in message
     assert "`az login`, or set ARM_CLIENT_ID" in message
 
 
 def test_a_cli_that_is_logged_out(az):
     az.answer(error="ERROR: Please run 'az login' to setup account.")
-    assert "the Azure CLI has no login (ERROR: Please run" in failure(Arm.logged_in())
+    assert "the Azure CLI has no login (ERROR: Please run" in failure(ArmClient.logged_in())
 
 
 @pytest.mark.parametrize("variable", ["ARM_CLIENT_SECRET", "ARM_OIDC_TOKEN", "ARM_OIDC_TOKEN_FILE_PATH"])
@@ -425,7 +427,7 @@ def test_a_secret_that_the_service_repeats_is_not_shown(connect, serve, tmp_path
 def test_an_outage_of_the_login_service_is_ridden_out(connect, serve, path, outage):
     serve(path, outage, outage)
     arm = connect(ARM_CLIENT_SECRET=SECRET)
-    assert SECRET not in failure(arm, Transient)
+    assert SECRET not in failure(arm, TransientError)
     assert works(arm)
 
 
@@ -457,12 +459,12 @@ def test_100_threads_share_one_token_and_one_renewal(connect, azure):
 
 
 def test_100_threads_share_one_run_of_the_cli(az):
-    assert in_100_threads(Arm.logged_in().credentials.token) == {az.token}
+    assert in_100_threads(ArmClient.logged_in().credentials.token) == {az.token}
     assert [call.split()[1] for call in az.calls] == ["show", "get-access-token"]
 
 
 def test_a_token_is_renewed_before_it_expires(az):
-    login = Arm.logged_in().credentials
+    login = ArmClient.logged_in().credentials
     az.answer(lifetime=60)
     first = login.token()
     az.token = "renewed"

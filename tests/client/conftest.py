@@ -5,7 +5,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import Workspace
-from pulumi_amlcompute.arm.client import Arm
+from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.cli.main import main
 from support.loopback import client_for
 
@@ -13,7 +13,7 @@ from support.loopback import client_for
 @pytest.fixture
 def workspace(bench, monkeypatch):
     """Every client of the test reaches the bench's emulator, in this process."""
-    monkeypatch.setattr(Arm, "logged_in", lambda: client_for(bench.azure, bench.clock))
+    monkeypatch.setattr(ArmClient, "logged_in", lambda: client_for(bench.azure, bench.clock))
     return Workspace(seed.WORKSPACE)
 
 

@@ -13,7 +13,7 @@ from pulumi_amlcompute import workspace as public
 from pulumi_amlcompute.cli.main import app
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.kinds import SPECS
-from pulumi_amlcompute.model.values import dig
+from pulumi_amlcompute.model.values import get_path
 from support.shared import REPOSITORY
 
 with warnings.catch_warnings():
@@ -110,14 +110,14 @@ def test_the_defaults_are_azure_ai_mls_and_ours(bench, row):
     setting, _, theirs, ours = (cell.strip("`") for cell in row)
     argument = ClusterSpec.arguments()[setting]
     sent = entities.AmlCompute(name="gpu")._to_rest_object().as_dict()
-    raw = dig(sent, argument.path)
+    raw = get_path(sent, argument.path)
     assert theirs in (raw, str(argument.decode(raw)))
 
     if ours == "required":
         assert ClusterSpec.model_fields[setting].is_required()
     else:
         bench.gpu.up()
-        assert str(argument.decode(dig(bench.outside.get("gpu"), argument.path))) == ours
+        assert str(argument.decode(get_path(bench.outside.get("gpu"), argument.path))) == ours
 
 
 def test_azureml_cores_arguments_make_the_cluster(bench, workspace):

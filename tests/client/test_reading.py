@@ -7,7 +7,7 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError, Workspace
-from pulumi_amlcompute.model.azure.computes import Observed
+from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.workspace import Compute, NotFound
 from support.attachable import ATTACHABLE, add_attachable
 from support.capacity import set_limit, use_recorded_capacity
@@ -114,7 +114,7 @@ def test_no_result_holds_a_secret(bench, workspace):
     echoed["properties"]["properties"]["administratorAccount"] = {"password": "hunter2"}
 
     (run,) = workspace.runs("gpu")
-    results = [run, *workspace.computes(), Compute.from_observed(Observed(echoed))]
+    results = [run, *workspace.computes(), Compute.from_observed(LiveCompute(echoed))]
 
     assert "hunter2" in str(bench.outside.get("dev-box"))
     assert "hunter2" not in "".join(each.model_dump_json() + repr(each) for each in results)
@@ -150,7 +150,9 @@ def test_every_recorded_compute_reads():
     recordings = (file.stem for file in (SHARED / "azure" / "recorded").glob("*.json"))
     answers = [each["response"]["body"] or {} for name in recordings for each in exchanges(name)]
     bodies = [body for answer in answers for body in answer.get("value", [answer])]
-    computes = [Compute.from_observed(Observed(body)) for body in bodies if "computeType" in body.get("properties", ())]
+    computes = [
+        Compute.from_observed(LiveCompute(body)) for body in bodies if "computeType" in body.get("properties", ())
+    ]
 
     assert {each.type for each in computes} >= {"AmlCompute", "ComputeInstance", "VirtualMachine"}
     assert {each.status.state for each in computes} >= {"Creating", "Succeeded", "Running", "Stopped", "Failed"}

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.convert.program import Program
-from pulumi_amlcompute.model.owner_tag import OWNER_TAG
+from pulumi_amlcompute.model.owner_tag import OWNER_TAG_NAME
 from support import specs
 from support.attachable import ATTACHABLE, add_attachable
 from support.driver import Bench, Driver
@@ -56,7 +56,7 @@ def make_unowned(azure, clock, name, kind="AmlCompute", **arguments):
     """Leave a compute as another tool would: with no stamp."""
     Driver(azure, clock, name, kind, stack="other").up(**arguments)
     for record in azure.cloud.world.computes.values():
-        record["tags"] = {key: value for key, value in (record["tags"] or {}).items() if key != OWNER_TAG} or None
+        record["tags"] = {key: value for key, value in (record["tags"] or {}).items() if key != OWNER_TAG_NAME} or None
 
 
 def settings_of(world):
@@ -65,7 +65,7 @@ def settings_of(world):
     return {
         record["name"]: {
             **copy.deepcopy({key: record[key] for key in kept}),
-            "tags": {key: value for key, value in (record["tags"] or {}).items() if key != OWNER_TAG},
+            "tags": {key: value for key, value in (record["tags"] or {}).items() if key != OWNER_TAG_NAME},
         }
         for record in world.computes.values()
     }

@@ -8,7 +8,7 @@ import pytest
 from azure.core.serialization import AzureJSONEncoder
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.azure.computes import Observed
+from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.kinds import COMPUTE_SPECS
@@ -76,7 +76,7 @@ def test_the_values_agree_with_the_request_that_azure_ai_ml_makes_of_the_file(na
     spec = COMPUTE_SPECS[ours.pop("kind")]
     ours = spec.complete(spec.parse({**ours, "compute_name": entity.name})[0])
 
-    theirs = from_wire(spec, Observed(body))
+    theirs = from_wire(spec, LiveCompute(body))
 
     if spec is ClusterSpec and entity.ssh_public_access_enabled is None:
         theirs["remote_login_port_public_access"] = "Enabled"
@@ -106,7 +106,7 @@ def test_what_az_made_of_a_file_is_adopted_unchanged(name, source, tmp_path, ben
     driver = deploy(bench, entity.name, only(program, {f"{entity.name}-adminUserPassword": "hunter2"}))
 
     spec = driver.lifecycle.spec
-    assert from_wire(spec, Observed(bench.outside.get(entity.name))) == from_wire(spec, Observed(before))
+    assert from_wire(spec, LiveCompute(bench.outside.get(entity.name))) == from_wire(spec, LiveCompute(before))
     assert writes(bench.azure) == [("PUT", entity.name)] * (spec is ClusterSpec)
     assert not [each for each in program.warnings if "not carried over" in each and "location" not in each]
 

@@ -9,8 +9,8 @@ from azure.core.credentials import AccessToken
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.login import issue_token
 from pulumi_amlcompute.arm.deadline import Clock
-from pulumi_amlcompute.model.azure.computes import Observed
-from pulumi_amlcompute.model.owner_tag import OWNER_TAG
+from pulumi_amlcompute.model.azure.computes import LiveCompute
+from pulumi_amlcompute.model.owner_tag import OWNER_TAG_NAME
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from support.driver import Driver
@@ -84,7 +84,7 @@ def test_it_reads_a_cluster_that_the_provider_made(azure, ml):
     assert (cluster.ssh_settings.admin_username, cluster.ssh_settings.ssh_key_value) == ("azureuser", "ssh-rsa AAAA")
     assert cluster.network_settings.subnet == seed.SUBNET
     assert [each.resource_id.lower() for each in cluster.identity.user_assigned_identities] == [seed.IDENTITY.lower()]
-    assert cluster.tags.keys() == {"team", OWNER_TAG}
+    assert cluster.tags.keys() == {"team", OWNER_TAG_NAME}
     assert (cluster.tags["team"], cluster.description) == ("vision", "For training.")
     assert [each.name for each in ml.compute.list()] == ["gpu"]
 
@@ -107,7 +107,7 @@ def test_the_provider_reads_and_adopts_a_cluster_that_it_made(azure, ml):
     ml.compute.begin_create_or_update(cluster).result()
 
     outside = EmulatedOutside(azure)
-    live = Observed(outside.get("gpu"))
+    live = LiveCompute(outside.get("gpu"))
     assert from_wire(ClusterSpec, live) == ARGUMENTS | {
         "vm_size": "STANDARD_DS2_V2",
         "identity_type": "UserAssigned",

@@ -4,7 +4,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from pulumi_amlcompute.model.azure.computes import Observed, WorkspaceFacts, explained, instant
+from pulumi_amlcompute.model.azure.computes import LiveCompute, LiveWorkspace, describe_errors, parse_timestamp
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from support.shared import SHARED, exchanges, needs_shared
@@ -19,7 +19,7 @@ WITH_CLUSTERS = sorted(
 
 
 def answer(name, index=0):
-    return Observed(exchanges(name)[index]["response"]["body"])
+    return LiveCompute(exchanges(name)[index]["response"]["body"])
 
 
 def read(name, index=0):
@@ -28,7 +28,7 @@ def read(name, index=0):
 
 def clusters_in(name):
     bodies = [each["response"]["body"] or {} for each in exchanges(name)]
-    computes = [Observed(item) for body in bodies for item in body.get("value", [body])]
+    computes = [LiveCompute(item) for body in bodies for item in body.get("value", [body])]
     return [each for each in computes if each.compute_type == "AmlCompute"]
 
 
@@ -40,10 +40,10 @@ def test_every_recorded_cluster_reads_as_valid_arguments(name):
         spec = ClusterSpec.model_validate({"compute_name": live.name, **values})
         assert {key: getattr(spec, key) for key in values} == values
         assert {"vm_size", "min_nodes", "max_nodes", "location"} <= values.keys()
-        assert live.state in ("Creating", "Updating", "Succeeded", "Failed")
-        assert instant(live.created_on)
-        assert live.stamp is None
-        assert (live.node_counts is not None) == (live.state == "Succeeded")
+        assert live.provisioning_state in ("Creating", "Updating", "Succeeded", "Failed")
+        assert parse_timestamp(live.created_on)
+        assert live.owner_tag is None
+        assert (live.node_counts is not None) == (live.provisioning_state == "Succeeded")
 
 
 def test_a_cluster_with_azures_defaults():
@@ -111,7 +111,7 @@ def test_a_low_priority_cluster_that_does_not_mention_public_addresses():
 def test_a_failed_cluster_lacks_fields_and_has_a_reason():
     live = answer("cluster-failed-quota")
     values = from_wire(ClusterSpec, live)
-    assert (live.state, live.node_counts, live.nodes("running"), live.notices) == ("Failed", None, 0, "")
+    assert (live.provisioning_state, live.node_counts, live.nodes("running"), live.notices) == ("Failed", None, 0, "")
     assert live.failure.startswith("ClusterMinNodesExceedCoreQuota: ")
     assert (values["vm_size"], values["max_nodes"]) == ("STANDARD_ND6S", 4)
     missing = {"os_type", "enable_node_public_ip", "idle_seconds_before_scaledown", "remote_login_port_public_access"}
@@ -124,7 +124,7 @@ def test_a_failed_cluster_lacks_fields_and_has_a_reason():
 )
 def test_errors_on_nodes_are_not_a_failure(name, code):
     live = answer(name)
-    assert (live.state, live.failure) == ("Succeeded", "Azure gives no reason")
+    assert (live.provisioning_state, live.failure) == ("Succeeded", "Azure gives no reason")
     assert live.notices.startswith(f"{code}: ")
 
 
@@ -139,14 +139,14 @@ def test_nodes_are_counted_by_state():
 
 def test_created_on_survives_a_second_put_and_has_seven_digits():
     assert len({live.created_on for live in clusters_in(SSH)}) == 1
-    assert instant(answer(SSH).created_on) == datetime(2022, 12, 28, 19, 41, 9, 218852, timezone.utc)
+    assert parse_timestamp(answer(SSH).created_on) == datetime(2022, 12, 28, 19, 41, 9, 218852, timezone.utc)
 
 
 def test_an_error_envelope_full_of_nulls_gives_one_reason():
     body = answer("error-400-no-public-ip").body
-    assert explained(body) == f"UserError: {body['error']['message']}"
+    assert describe_errors(body) == f"UserError: {body['error']['message']}"
 
 
 def test_a_workspace():
-    facts = WorkspaceFacts(answer("workspace-get").body)
+    facts = LiveWorkspace(answer("workspace-get").body)
     assert (facts.location, facts.managed_network) == ("westus3", False)

@@ -4,7 +4,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
-from pulumi_amlcompute.model.values import bury, dig
+from pulumi_amlcompute.model.values import get_path, set_path
 from support.schema import schema_problems
 from support.shared import exchanges, needs_shared
 
@@ -47,7 +47,7 @@ def test_the_full_spec_puts_every_argument_on_the_wire(bench):
     (body,) = puts(bench)
     on_the_wire = {name: arg.path for name, arg in ClusterSpec.arguments().items() if arg.path}
     assert on_the_wire.keys() == EVERYTHING.keys()
-    assert [name for name, path in on_the_wire.items() if dig(body, path) is None] == []
+    assert [name for name, path in on_the_wire.items() if get_path(body, path) is None] == []
 
 
 @pytest.mark.parametrize("arguments", [{}, EVERYTHING], ids=["defaults", "everything"])
@@ -83,7 +83,7 @@ def test_an_update_fits_the_schema(bench, change):
 def test_a_spoilt_body_is_refused(bench, path, value, complaint):
     bench.gpu.up(**EVERYTHING)
     (body,) = puts(bench)
-    bury(body, path, value)
+    set_path(body, path, value)
     assert complaint in "\n".join(schema_problems(body))
 
 

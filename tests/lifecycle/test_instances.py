@@ -5,10 +5,10 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.model.azure.computes import Observed
+from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.instance import InstanceSpec, unique_name
-from pulumi_amlcompute.model.values import present
+from pulumi_amlcompute.model.values import drop_none
 from support.attachable import ATTACHABLE, add_attachable
 from support.outside import settings, writes
 from support.schema import schema_problems
@@ -175,7 +175,7 @@ def test_recorded_schedules_mean_what_was_sent():
     bodies = (each["response"]["body"] or {} for each in recorded)
     returned = [body for body in bodies if "schedules" in body.get("properties", {}).get("properties", {})][-1]
 
-    asked, live = (present(from_wire(InstanceSpec, Observed(body))) for body in (sent, returned))
+    asked, live = (drop_none(from_wire(InstanceSpec, LiveCompute(body))) for body in (sent, returned))
 
     assert asked["schedules"] != live["schedules"]
     assert InstanceSpec.arguments()["schedules"].same(asked["schedules"], live["schedules"])

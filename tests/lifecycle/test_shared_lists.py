@@ -14,7 +14,7 @@ def session_with_a_list(bench):
     session = Session(bench.gpu.arm, bench.gpu.settings)
     for name in ("one", "two", "three"):
         compute = ids.parse(seed.WORKSPACE, ids.WORKSPACE).child("computes", name)
-        session.computes.glance(compute, bench.gpu.call(session, bench.gpu.inputs.book).deadline("read"))
+        session.computes.get_cached(compute, bench.gpu.call(session, bench.gpu.inputs.meta).deadline("read"))
     assert bench.azure.requests[-1].path.endswith("/computes")
     return session
 

@@ -1,9 +1,9 @@
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.owner_tag import Stamp, owner_hash
-from pulumi_amlcompute.model.planning.plan import plan, refreshed
-from pulumi_amlcompute.model.planning.state import Bookkeeping, Declared, Stored
+from pulumi_amlcompute.model.owner_tag import OwnerTag, owner_hash
+from pulumi_amlcompute.model.planning.plan import plan, refresh_state
+from pulumi_amlcompute.model.planning.state import Inputs, ResourceMetadata, State
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.values import UNKNOWN
 
@@ -11,12 +11,12 @@ BASE = {"workspace_id": seed.WORKSPACE, "compute_name": "gpu", "vm_size": "Stand
 
 
 def stored(**values):
-    return Stored(ClusterSpec.complete({**BASE, **values}), Bookkeeping("AmlCompute"))
+    return State(ClusterSpec.complete({**BASE, **values}), ResourceMetadata("AmlCompute"))
 
 
 def planned(state, replace_on=(), **values):
-    declared = Declared(
-        ClusterSpec.complete({**BASE, **values}), Bookkeeping("AmlCompute", replace_on=list(replace_on))
+    declared = Inputs(
+        ClusterSpec.complete({**BASE, **values}), ResourceMetadata("AmlCompute", replace_on=list(replace_on))
     )
     return {each.name: each.change.value for each in plan(ClusterSpec, state, declared)}
 
@@ -52,8 +52,8 @@ def test_what_a_change_does(name, value, effect):
 
 
 def test_a_fixed_property_changes_only_if_the_program_changed_it_and_the_live_value_differs():
-    state, _ = refreshed(ClusterSpec, stored(), {"subnet_id": seed.SUBNET})
-    state = Stored.from_properties(state.to_properties())
+    state, _ = refresh_state(ClusterSpec, stored(), {"subnet_id": seed.SUBNET})
+    state = State.from_properties(state.to_properties())
 
     assert state.values["subnet_id"] == seed.SUBNET
     assert planned(state) == planned(state, subnet_id=seed.SUBNET) == {}
@@ -76,5 +76,5 @@ def test_replace_on_changes_follows_paths(path, effect):
 
 def test_the_stamp_keeps_its_released_form():
     assert owner_hash("organization", "urn") == "c4ed46c34f834593e3522ced863270bd"
-    assert Stamp.among({"AmlCompute-Owner": "1:owner:mark"}) == Stamp("owner", "mark")
-    assert Stamp.among({"amlcompute-owner": "2:later:format"}) == Stamp("foreign", "foreign")
+    assert OwnerTag.from_tags({"AmlCompute-Owner": "1:owner:mark"}) == OwnerTag("owner", "mark")
+    assert OwnerTag.from_tags({"amlcompute-owner": "2:later:format"}) == OwnerTag("foreign", "foreign")

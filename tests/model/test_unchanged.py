@@ -31,8 +31,8 @@ DRIFTS = {
 
 
 def from_the_program(driver, arguments):
-    book = replace(driver.first_book, defaulted="")
-    return {**driver.defaults, **arguments, **book.to_properties()}
+    meta = replace(driver.first_book, defaulted="")
+    return {**driver.defaults, **arguments, **meta.to_properties()}
 
 
 def skipped(driver, arguments):
@@ -45,7 +45,7 @@ def skipped(driver, arguments):
 def deployed(arguments):
     bench = Bench()
     bench.gpu.up(**arguments)
-    bench.gpu.first_book = bench.gpu.inputs.book
+    bench.gpu.first_book = bench.gpu.inputs.meta
     return bench
 
 

@@ -7,7 +7,7 @@ from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.lifecycle.kinds import LIFECYCLES
 from pulumi_amlcompute.lifecycle.session import Call, Session
 from pulumi_amlcompute.model.owner_tag import owner_hash
-from pulumi_amlcompute.model.planning.state import Bookkeeping, Declared, Stored
+from pulumi_amlcompute.model.planning.state import Inputs, ResourceMetadata, State
 from pulumi_amlcompute.model.settings import Settings
 from support.loopback import client_for, virtual_azure
 from support.outside import EmulatedOutside
@@ -42,16 +42,16 @@ class Driver:
     def said(self):
         return "\n".join(self.messages)
 
-    def call(self, session, book, preview=False):
-        return Call(session, self.lifecycle.spec, book, self, preview)
+    def call(self, session, meta, preview=False):
+        return Call(session, self.lifecycle.spec, meta, self, preview)
 
     def plan(self, session, arguments, preview, replace):
-        book = Bookkeeping(self.lifecycle.spec.kind, self.urn, owner_hash("test", self.urn), **self.options)
-        call, given = self.call(session, book, preview), {**self.defaults, **arguments}
+        meta = ResourceMetadata(self.lifecycle.spec.kind, self.urn, owner_hash("test", self.urn), **self.options)
+        call, given = self.call(session, meta, preview), {**self.defaults, **arguments}
         given = {name: value for name, value in given.items() if value is not None}
         if self.stored and not replace:
             declared, _ = self.lifecycle.check(call, given, self.inputs)
-            verdict = self.lifecycle.diff(self.call(session, declared.book), self.stored, declared, True)
+            verdict = self.lifecycle.diff(self.call(session, declared.meta), self.stored, declared, True)
             if not verdict.replaces and not self.pending_replacement:
                 return "update" if verdict.changes else "same", declared
         return "replace" if self.stored else "create", self.lifecycle.check(call, given, None)[0]
@@ -63,9 +63,9 @@ class Driver:
         """Return the operation that was carried out."""
         session = Session(self.arm, self.settings)
         operation, declared = self.plan(session, arguments, False, replace)
-        call = self.call(session, declared.book)
+        call = self.call(session, declared.meta)
         if operation == "replace" and not self.pending_replacement:
-            self.lifecycle.delete(self.call(session, self.stored.book), self.stored)
+            self.lifecycle.delete(self.call(session, self.stored.meta), self.stored)
             self.pending_replacement = True
         if operation == "update":
             self._store(self.lifecycle.update(call, self.stored, declared))
@@ -77,13 +77,13 @@ class Driver:
 
     def refresh(self):
         if self.stored and not self.pending_replacement:
-            call = self.call(Session(self.arm, self.settings), self.stored.book)
+            call = self.call(Session(self.arm, self.settings), self.stored.meta)
             self._store(self.lifecycle.read(call, self.lifecycle.id_of(self.stored), self.stored))
-            self.inputs = self.stored and Declared(self.stored.asked, self.stored.book)
+            self.inputs = self.stored and Inputs(self.stored.requested_values, self.stored.meta)
 
     def destroy(self):
         if self.stored and not self.pending_replacement:
-            self.lifecycle.delete(self.call(Session(self.arm, self.settings), self.stored.book), self.stored)
+            self.lifecycle.delete(self.call(Session(self.arm, self.settings), self.stored.meta), self.stored)
         self.forget()
 
     def forget(self):
@@ -99,7 +99,7 @@ class Driver:
         return operation
 
     def _store(self, stored):
-        self.stored = stored and Stored.from_properties(stored.to_properties())
+        self.stored = stored and State.from_properties(stored.to_properties())
 
 
 class Bench:

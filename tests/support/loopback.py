@@ -8,9 +8,9 @@ from amlcompute_sandbox.emulator.cloud import Cloud
 from amlcompute_sandbox.emulator.login import issue_token
 from amlcompute_sandbox.emulator.messages import NoAnswer, Request
 from pulumi_amlcompute.arm import clouds
-from pulumi_amlcompute.arm.client import Arm
+from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.arm.deadline import Clock
-from pulumi_amlcompute.arm.errors import Answer, Transient
+from pulumi_amlcompute.arm.errors import Response, TransientError
 
 ORIGIN = "https://127.0.0.1:1"
 
@@ -47,10 +47,10 @@ class InProcess:
     def send(self, method, url, headers, body, timeout):
         request = Request(method, url, {name.lower(): value for name, value in headers.items()}, body or b"")
         try:
-            return Answer(*self.azure.handle(request))
+            return Response(*self.azure.handle(request))
         except NoAnswer as silence:
             self.clock.sleep(min(silence.seconds, timeout))
-            raise Transient("No answer.") from None
+            raise TransientError("No answer.") from None
         finally:
             if self.crash_after is not None:
                 self.crash_after -= 1
@@ -74,7 +74,7 @@ class InProcess:
 
 def client_for(azure, clock):
     link = InProcess(azure, clock)
-    return Arm(link, link, clock)
+    return ArmClient(link, link, clock)
 
 
 def virtual_azure(provisioning_seconds=5):

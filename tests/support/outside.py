@@ -2,7 +2,7 @@
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.azure import Azure
-from pulumi_amlcompute.arm.computes import Computes
+from pulumi_amlcompute.arm.computes import ComputeClient
 from pulumi_amlcompute.arm.deadline import Clock, Deadline
 from pulumi_amlcompute.model import ids
 from support.loopback import client_for
@@ -40,10 +40,10 @@ class Outside:
         return self.get(name)["properties"]["createdOn"]
 
     def write(self, method, name, body=None, to=""):
-        computes, compute = Computes(self.arm), ids.parse(self.id(name), ids.COMPUTE)
-        computes.at_rest(compute, self._deadline())
+        computes, compute = ComputeClient(self.arm), ids.parse(self.id(name), ids.COMPUTE)
+        computes.wait_until_settled(compute, self._deadline())
         accepted = computes.write(method, compute, self._deadline(), body, to)
-        computes.finish(accepted, compute, "", self._deadline())
+        computes.wait_for_operation(accepted, compute, "", self._deadline())
         return self.get(name)
 
     def make(self, name, size="Standard_DS3_v2", max_nodes=4, identity=None, tags=None, **more):

@@ -6,26 +6,26 @@ from typing import TypeVar
 
 from ..model.azure.capacity import Quota, Usage, VmSize
 from ..model.diagnostics import AmlComputeError
-from ..model.spelling import region
+from ..model.spelling import normalize_region
 from ..model.values import Json
-from .client import Arm
+from .client import ArmClient
 from .deadline import Deadline
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Region:
+class RegionClient:
     """One region of one subscription."""
 
-    arm: Arm
+    arm: ArmClient
     subscription: str
     location: str
 
     @property
     def path(self) -> str:
         provider = f"/subscriptions/{self.subscription}/providers/Microsoft.MachineLearningServices"
-        return f"{provider}/locations/{region(self.location)}"
+        return f"{provider}/locations/{normalize_region(self.location)}"
 
     def sizes(self, deadline: Deadline) -> list[VmSize]:
         return self._each("vmSizes", VmSize.from_arm, deadline)
@@ -39,7 +39,7 @@ class Region:
     def set_quotas(self, workspace_id: str, limits: Mapping[str, int], deadline: Deadline) -> dict[str, str]:
         """Set a workspace's limits by family. Return Azure's status for each one that it did not accept."""
         kind = "Microsoft.MachineLearningServices/workspaces/quotas"
-        common = {"type": kind, "unit": "Count", "location": region(self.location)}
+        common = {"type": kind, "unit": "Count", "location": normalize_region(self.location)}
         items = [
             {**common, "id": f"{workspace_id}/quotas/{family}", "limit": cores} for family, cores in limits.items()
         ]

@@ -11,7 +11,7 @@ from ..model.diagnostics import AmlComputeError
 from ..model.settings import ConfigLookup
 from ..model.values import Json
 from .deadline import Clock, Deadline
-from .errors import Answer, ArmError, Transient, described
+from .errors import ArmError, Response, TransientError, describe_response
 from .login import Credentials, Login
 from .login_settings import LoginSettings
 from .pacing import Pacer, bucket_of
@@ -22,19 +22,19 @@ ML_API = "2025-06-01"
 REQUEST_TIMEOUT = 30
 
 
-def persistently(attempt: Callable[[], T], deadline: Deadline) -> T:
+def retry(attempt: Callable[[], T], deadline: Deadline) -> T:
     """Repeat an attempt, with backoff, while it fails in a way that may pass."""
     backoff = 0.25
     while True:
         try:
             return attempt()
-        except Transient as failure:
+        except TransientError as failure:
             pause = max(failure.retry_after, backoff * random.uniform(0.75, 1.25))
             deadline.pause(pause, "retrying a failed request", str(failure))
             backoff = min(backoff * 2, 30)
 
 
-class Arm:
+class ArmClient:
     """Safe to share between threads. A target is an ARM path, or a URL that Azure handed out."""
 
     def __init__(self, credentials: Credentials, transport: Transport, clock: Clock) -> None:
@@ -44,12 +44,14 @@ class Arm:
         self._pacers: dict[tuple[str, str], Pacer] = {}
 
     @staticmethod
-    def logged_in(config: ConfigLookup = lambda key: None) -> "Arm":
+    def logged_in(config: ConfigLookup = lambda key: None) -> "ArmClient":
         """Return a client that logs in with its first request."""
         transport = HttpsTransport()
-        return Arm(Login(LoginSettings(config, os.environ), transport), transport, Clock())
+        return ArmClient(Login(LoginSettings(config, os.environ), transport), transport, Clock())
 
-    def send(self, method: str, target: str, deadline: Deadline, body: Json | None = None, api: str = ML_API) -> Answer:
+    def send(
+        self, method: str, target: str, deadline: Deadline, body: Json | None = None, api: str = ML_API
+    ) -> Response:
         """Make one attempt and return a 2xx answer. Raise Transient or ArmError otherwise."""
         url = self._url(target, api)
         path = urlsplit(url).path
@@ -62,23 +64,23 @@ class Arm:
                 break
             self.credentials.discard(token)
         if answer.status in (408, 429) or (answer.status >= 500 and answer.status != 501):
-            raise Transient(described(request, answer), answer.retry_after)
+            raise TransientError(describe_response(request, answer), answer.retry_after)
         if not 200 <= answer.status < 300:
             raise ArmError(request, answer)
         return answer
 
     def fetch(
         self, target: str, deadline: Deadline, api: str = ML_API, method: str = "GET", body: Json | None = None
-    ) -> Answer:
+    ) -> Response:
         """Return an answer that holds a JSON object, riding out passing faults. For calls that are safe to repeat."""
 
-        def attempt() -> Answer:
+        def attempt() -> Response:
             answer = self.send(method, target, deadline, body, api)
             if not isinstance(answer.body, dict):
-                raise Transient(described(f"{method} {urlsplit(target).path}", answer))
+                raise TransientError(describe_response(f"{method} {urlsplit(target).path}", answer))
             return answer
 
-        return persistently(attempt, deadline)
+        return retry(attempt, deadline)
 
     def find(self, target: str, deadline: Deadline, api: str = ML_API) -> Json | None:
         """Return the resource, or None on a 404. A 403 must never read as "gone"."""
@@ -127,7 +129,7 @@ class Arm:
             )
         return target
 
-    def _paced(self, method: str, url: str, token: str, content: bytes | None, deadline: Deadline) -> Answer:
+    def _paced(self, method: str, url: str, token: str, content: bytes | None, deadline: Deadline) -> Response:
         bucket, subscription = bucket_of(method), "/".join(urlsplit(url).path.lower().split("/")[:3])
         pacer = self._pacers.setdefault((subscription, bucket), Pacer(bucket, self.clock))
         if wait := pacer.reserve():

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from ..model.diagnostics import AmlComputeError
-from ..model.values import dig
-from .errors import Answer, described
+from ..model.values import get_path
+from .errors import Response, describe_response
 
 
 @dataclass(frozen=True)
@@ -57,16 +57,19 @@ def cloud_named(name: str) -> Cloud:
     )
 
 
-def custom_cloud(host: str, metadata: Answer) -> Cloud:
+def custom_cloud(host: str, metadata: Response) -> Cloud:
     """Read the document at a custom cloud's /metadata/endpoints."""
-    manager, authority = dig(metadata.body, "resourceManager"), dig(metadata.body, "authentication.loginEndpoint")
+    manager, authority = (
+        get_path(metadata.body, "resourceManager"),
+        get_path(metadata.body, "authentication.loginEndpoint"),
+    )
     if metadata.status != 200 or not (manager and authority):
         raise AmlComputeError(
-            f"{host} does not describe a cloud. {described('GET /metadata/endpoints', metadata)} "
+            f"{host} does not describe a cloud. {describe_response('GET /metadata/endpoints', metadata)} "
             "Check ARM_METADATA_HOSTNAME."
         )
     if not all(str(url).startswith("https://") for url in (manager, authority)):
         raise AmlComputeError(f"{host} names endpoints that are not HTTPS. Check ARM_METADATA_HOSTNAME.")
-    audience = (dig(metadata.body, "authentication.audiences") or [manager])[0]
+    audience = (get_path(metadata.body, "authentication.audiences") or [manager])[0]
     name = str(metadata.body.get("name", host))
     return Cloud(name, manager.rstrip("/"), authority.rstrip("/"), audience.rstrip("/"), custom=True)

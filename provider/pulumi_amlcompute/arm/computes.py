@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..model.azure.computes import FAILED, IN_TRANSIT, Observed, explained
+from ..model.azure.computes import FAILED, IN_PROGRESS, LiveCompute, describe_errors
 from ..model.ids import ArmId
 from ..model.values import Json
-from .client import Arm
+from .client import ArmClient
 from .deadline import Deadline
-from .errors import Answer, ArmError
+from .errors import ArmError, Response
 from .listings import Listing, SharedList
 
 _CROWD = 3
@@ -23,17 +23,17 @@ _SECONDS_PER_COMPUTE = 0.005
 
 
 @dataclass(frozen=True)
-class Outcome:
+class OperationResult:
     """How an operation ended."""
 
     failure: str | None
     request_id: str
-    listed: Observed | None = None
+    listed: LiveCompute | None = None
     """The compute as a list showed it at rest, after the write."""
 
 
-class Computes:
-    def __init__(self, arm: Arm) -> None:
+class ComputeClient:
+    def __init__(self, arm: ArmClient) -> None:
         self.arm = arm
         self._lock = threading.Lock()
         self._lists: dict[str, SharedList] = {}
@@ -41,12 +41,12 @@ class Computes:
         self._waiting: Counter[str] = Counter()
         self._written: set[str] = set()
 
-    def get(self, compute: ArmId, deadline: Deadline) -> Observed | None:
+    def get(self, compute: ArmId, deadline: Deadline) -> LiveCompute | None:
         """Read the compute now. Return None if it, or a parent, does not exist."""
         body = self.arm.find(str(compute), deadline)
-        return None if body is None else Observed(body)
+        return None if body is None else LiveCompute(body)
 
-    def glance(self, compute: ArmId, deadline: Deadline) -> Observed | None:
+    def get_cached(self, compute: ArmId, deadline: Deadline) -> LiveCompute | None:
         """Read the compute, perhaps from a recent shared list. Call `get` before acting on None."""
         with self._lock:
             glanced = self._glanced.setdefault(compute.parent.canonical, set())
@@ -56,31 +56,35 @@ class Computes:
             return listing.computes.get(compute.name.lower())
         return self.get(compute, deadline)
 
-    def in_workspace(self, workspace: ArmId, deadline: Deadline) -> list[Observed]:
+    def list_cached(self, workspace: ArmId, deadline: Deadline) -> list[LiveCompute]:
         """Return the computes of a workspace, perhaps from a recent shared list."""
         if listing := self._recent_listing(workspace, deadline):
             return list(listing.computes.values())
-        return list(map(Observed, self.arm.items(f"{workspace}/computes", deadline)))
+        return list(map(LiveCompute, self.arm.items(f"{workspace}/computes", deadline)))
 
-    def write(self, method: str, compute: ArmId, deadline: Deadline, body: Json | None = None, to: str = "") -> Answer:
+    def write(
+        self, method: str, compute: ArmId, deadline: Deadline, body: Json | None = None, to: str = ""
+    ) -> Response:
         """Make one attempt. After Transient the write may have gone through, so look before repeating it."""
         self._written.add(compute.canonical)
         return self.arm.send(method, f"{compute}{to}", deadline, body)
 
-    def until(
-        self, compute: ArmId, done: Callable[[Observed], bool], activity: str, deadline: Deadline
-    ) -> Observed | None:
+    def wait_until(
+        self, compute: ArmId, done: Callable[[LiveCompute], bool], activity: str, deadline: Deadline
+    ) -> LiveCompute | None:
         """Read the compute until it is done or gone."""
         while (live := self.get(compute, deadline)) and not done(live):
             deadline.pause(deadline.poll_interval() * 2, activity, live.notices)
         return live
 
-    def at_rest(self, compute: ArmId, deadline: Deadline) -> Observed | None:
+    def wait_until_settled(self, compute: ArmId, deadline: Deadline) -> LiveCompute | None:
         """Read the compute once no operation is under way on it."""
         activity = "waiting for an operation under way"
-        return self.until(compute, lambda live: live.state not in IN_TRANSIT, activity, deadline)
+        return self.wait_until(compute, lambda live: live.provisioning_state not in IN_PROGRESS, activity, deadline)
 
-    def finish(self, accepted: Answer, compute: ArmId, activity: str, deadline: Deadline) -> Outcome:
+    def wait_for_operation(
+        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline
+    ) -> OperationResult:
         """Wait for the operation that an accepted write began."""
         operation = accepted.headers.get("azure-asyncoperation", "")
         detail = f"(request id: {accepted.request_id})"
@@ -98,15 +102,17 @@ class Computes:
                         break  # A delete's operation can be a 404, and some roles may not read operations.
                     status, retry_after = answer.body.get("status"), answer.retry_after
                     if status == "Succeeded":
-                        return Outcome(None, accepted.request_id, listed)
+                        return OperationResult(None, accepted.request_id, listed)
                     if status in FAILED:
-                        return Outcome(explained(answer.body) or status, accepted.request_id)
+                        return OperationResult(describe_errors(answer.body) or status, accepted.request_id)
                     if watched:
                         deadline.pause(deadline.poll_interval(), activity, detail)
-        live = self.until(compute, lambda live: live.state not in IN_TRANSIT, activity, deadline)
-        return Outcome(live.failure if live and live.state in FAILED else None, accepted.request_id, live)
+        live = self.wait_until(compute, lambda live: live.provisioning_state not in IN_PROGRESS, activity, deadline)
+        return OperationResult(
+            live.failure if live and live.provisioning_state in FAILED else None, accepted.request_id, live
+        )
 
-    def _watch(self, compute: ArmId, activity: str, deadline: Deadline) -> tuple[bool, Observed | None]:
+    def _watch(self, compute: ArmId, activity: str, deadline: Deadline) -> tuple[bool, LiveCompute | None]:
         """In a crowd, follow the shared list until the compute is at rest. Return whether it did, and the compute."""
         began = seen = self.arm.clock.monotonic()
         while self._waiting[compute.parent.canonical] >= _CROWD and deadline.remaining > 0:
@@ -115,7 +121,7 @@ class Computes:
             if listing is None:
                 break
             seen, listed = listing.started, listing.computes.get(compute.name.lower())
-            if listed is None or listed.state not in IN_TRANSIT:
+            if listed is None or listed.provisioning_state not in IN_PROGRESS:
                 return True, listed
             if seen - began > _ASK_OPERATION_EVERY:
                 return True, None

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..model.azure.computes import explained
+from ..model.azure.computes import describe_errors
 from ..model.diagnostics import AmlComputeError
-from ..model.values import dig
+from ..model.values import get_path
 
 _REMEDIES = {
     401: "Check that the login belongs to the subscription's tenant.",
@@ -17,7 +17,7 @@ _REMEDIES = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class Response:
     status: int
     headers: Mapping[str, str]
     """With lower-case names."""
@@ -44,13 +44,13 @@ class Answer:
 class ArmError(AmlComputeError):
     """Azure refused a request, and would do so again."""
 
-    def __init__(self, request: str, answer: Answer) -> None:
+    def __init__(self, request: str, answer: Response) -> None:
         self.status = answer.status
-        self.code = str(dig(answer.body, "error.code") or answer.status)
-        super().__init__(f"{described(request, answer)} {_REMEDIES.get(answer.status, '')}".strip())
+        self.code = str(get_path(answer.body, "error.code") or answer.status)
+        super().__init__(f"{describe_response(request, answer)} {_REMEDIES.get(answer.status, '')}".strip())
 
 
-class Transient(AmlComputeError):
+class TransientError(AmlComputeError):
     """A failure that may pass. If the request was a write, it may have gone through."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
@@ -58,6 +58,6 @@ class Transient(AmlComputeError):
         self.retry_after = retry_after
 
 
-def described(request: str, answer: Answer) -> str:
-    reason = explained(answer.body) or ("its body is not JSON" if answer.content else "no reason given")
+def describe_response(request: str, answer: Response) -> str:
+    reason = describe_errors(answer.body) or ("its body is not JSON" if answer.content else "no reason given")
     return f"Azure answered {answer.status} to {request}: {reason} (request id: {answer.request_id})."

@@ -3,12 +3,12 @@
 import threading
 from urllib.parse import quote
 
-from ..model.azure.computes import WorkspaceFacts
+from ..model.azure.computes import LiveWorkspace
 from ..model.azure.runs import Run
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from ..model.values import dig
-from .client import Arm
+from ..model.values import get_path
+from .client import ArmClient
 from .deadline import Deadline
 from .errors import ArmError
 
@@ -16,12 +16,12 @@ _PAGE_SIZE = 500
 
 
 class RunHistory:
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: ArmClient) -> None:
         self._arm = arm
         self._lock = threading.Lock()
         self._hosts: dict[str, str] = {}
 
-    def active_runs(self, workspace: WorkspaceFacts, compute: ArmId, deadline: Deadline) -> list[Run]:
+    def active_runs(self, workspace: LiveWorkspace, compute: ArmId, deadline: Deadline) -> list[Run]:
         """Return the runs on a compute that have not ended, queued ones included."""
         first = f"{self._host(workspace, deadline)}/history/v1.0{quote(str(compute))}/runs?$top={_PAGE_SIZE}"
         runs: list[Run] = []
@@ -40,8 +40,8 @@ class RunHistory:
             tokens.add(token)
             url = f"{first}&$continuationToken={quote(token, safe='')}"
 
-    def _host(self, workspace: WorkspaceFacts, deadline: Deadline) -> str:
-        discovery = str(dig(workspace.body, "properties.discoveryUrl") or "")
+    def _host(self, workspace: LiveWorkspace, deadline: Deadline) -> str:
+        discovery = str(get_path(workspace.body, "properties.discoveryUrl") or "")
         if not discovery.startswith("https://"):
             raise AmlComputeError("the workspace names no address for its run history.")
         with self._lock:

@@ -4,10 +4,10 @@ import math
 import threading
 from dataclasses import dataclass
 
-from ..model.azure.computes import Observed
+from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from .client import Arm
+from .client import ArmClient
 from .deadline import Deadline
 
 _PATIENCE = 10
@@ -17,14 +17,14 @@ _REST_AFTER_FAILURE = 60
 @dataclass(frozen=True)
 class Listing:
     started: float
-    computes: dict[str, Observed]
+    computes: dict[str, LiveCompute]
     """By lower-case name. Absence from a list proves nothing: pages can shift while they are read."""
 
 
 class SharedList:
     """The computes of one workspace. Threads that ask at the same time share one fetch."""
 
-    def __init__(self, arm: Arm, workspace: ArmId) -> None:
+    def __init__(self, arm: ArmClient, workspace: ArmId) -> None:
         self._arm = arm
         self._path = f"{workspace}/computes"
         self._changed = threading.Condition()
@@ -61,7 +61,7 @@ class SharedList:
         clock.sleep(max(0, min(self._latest.started + spacing - clock.monotonic(), deadline.remaining)))
         started = clock.monotonic()
         try:
-            computes = map(Observed, self._arm.items(self._path, deadline, seconds_per_page=_PATIENCE))
+            computes = map(LiveCompute, self._arm.items(self._path, deadline, seconds_per_page=_PATIENCE))
             self._latest = Listing(started, {compute.name.lower(): compute for compute in computes})
         except AmlComputeError:
             # Callers read the compute itself instead, and any real fault shows there.

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from urllib.parse import quote
 
 from ..model.diagnostics import AmlComputeError
-from ..model.values import Json, dig
+from ..model.values import Json, get_path
 from .clouds import Cloud, cloud_named, custom_cloud
-from .errors import Answer, Transient, described
+from .errors import Response, TransientError, describe_response
 from .login_settings import LoginSettings, Method
 from .transport import Transport
 
@@ -43,8 +43,8 @@ def _raise_if_busy(exchange: Any) -> None:
     """azure-identity reports an outage as it does a wrong secret, and only an outage is worth waiting for."""
     response = exchange.http_response
     if response.status_code == 429 or response.status_code >= 500:
-        answer = Answer(response.status_code, {name.lower(): value for name, value in response.headers.items()}, b"")
-        raise Transient(f"The login service answered {answer.status}.", answer.retry_after)
+        answer = Response(response.status_code, {name.lower(): value for name, value in response.headers.items()}, b"")
+        raise TransientError(f"The login service answered {answer.status}.", answer.retry_after)
 
 
 class Credentials(Protocol):
@@ -98,7 +98,7 @@ class Login:
             url = f"https://{host}/metadata/endpoints?api-version=2022-09-01"
             answer = self._transport.send("GET", url, {}, None, _TIMEOUT)
             if answer.status == 429 or answer.status >= 500:
-                raise Transient(described("GET /metadata/endpoints", answer), answer.retry_after)
+                raise TransientError(describe_response("GET /metadata/endpoints", answer), answer.retry_after)
             return custom_cloud(host, answer)
         if settings.method is not Method.CLI:
             return cloud_named(settings["environment"] or "public")
@@ -139,7 +139,7 @@ class Login:
             granted = self._credential(cloud).get_token(f"{cloud.audience}/.default")
         except (AzureError, OSError, ValueError, TypeError) as error:
             cause = error.__cause__ or error
-            if isinstance(cause, Transient):
+            if isinstance(cause, TransientError):
                 raise cause from None
             if "CERTIFICATE_VERIFY_FAILED" in str(cause):
                 raise LoginError(
@@ -147,7 +147,7 @@ class Login:
                     "Behind a proxy, set REQUESTS_CA_BUNDLE to its CA."
                 ) from None
             if method is not Method.MANAGED_IDENTITY and isinstance(cause, ServiceRequestError | ServiceResponseError):
-                raise Transient(f"No answer from {cloud.authority}: {cause}") from None
+                raise TransientError(f"No answer from {cloud.authority}: {cause}") from None
             reason = self._without_secrets(str(getattr(error, "message", error))).partition("\n")[0].strip()
             remedy = _HOW_TO_LOG_IN if method is Method.CLI else "Check its settings (docs/login.md)."
             raise LoginError(f"login with {method.value} failed: {reason.rstrip('.')}. {remedy}") from None
@@ -208,9 +208,9 @@ class Login:
         url += f"{'&' if '?' in url else '?'}audience={quote(audience, safe='')}"
         headers = {"Authorization": f"Bearer {settings.require('oidcRequestToken').strip()}"}
         answer = self._transport.send("GET", url, headers, None, _TIMEOUT)
-        if token := dig(answer.body, "value"):
+        if token := get_path(answer.body, "value"):
             return str(token)
         failure = f"login with OIDC failed: the token service answered {answer.status} and gave no token."
         if answer.status == 429 or answer.status >= 500:
-            raise Transient(failure, answer.retry_after)
+            raise TransientError(failure, answer.retry_after)
         raise LoginError(f"{failure} Check {settings.names_of('oidcRequestToken')}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
 from ..model.diagnostics import AmlComputeError
-from .errors import Answer, Transient
+from .errors import Response, TransientError
 
 if TYPE_CHECKING:
     from azure.core.pipeline.transport import RequestsTransport
@@ -15,7 +15,7 @@ _CONNECTIONS = 32
 
 
 class Transport(Protocol):
-    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Answer:
+    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
         """Make one attempt, following no redirect. Raise Transient if no answer comes."""
 
 
@@ -26,7 +26,7 @@ class HttpsTransport:
         self._lock = threading.Lock()
         self._transport: RequestsTransport | None = None
 
-    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Answer:
+    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
         transport = self._opened()
         from azure.core.exceptions import AzureError
         from azure.core.rest import HttpRequest
@@ -35,14 +35,14 @@ class HttpsTransport:
         request = HttpRequest(method, url, headers={"User-Agent": "pulumi-amlcompute", **headers}, content=body)
         try:
             response = transport.send(request, connection_timeout=timeout, read_timeout=timeout)
-            return Answer(response.status_code, {k.lower(): v for k, v in response.headers.items()}, response.read())
+            return Response(response.status_code, {k.lower(): v for k, v in response.headers.items()}, response.read())
         except (AzureError, RequestException) as error:
             host = urlsplit(url).netloc
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise AmlComputeError(
                     f"the certificate of {host} is not trusted. Behind a proxy, set REQUESTS_CA_BUNDLE to its CA."
                 ) from None
-            raise Transient(f"No answer from {host}: {error}") from None
+            raise TransientError(f"No answer from {host}: {error}") from None
 
     def _opened(self) -> "RequestsTransport":
         with self._lock:

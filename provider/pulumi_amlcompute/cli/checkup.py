@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Sequence
 
 from ..doctor.diagnosis import Diagnosis, Entry, diagnose, diagnose_absence
-from ..doctor.reader import Examiner, side_by_side
-from ..model.azure.computes import Observed
+from ..doctor.reader import DoctorReader, side_by_side
+from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError, plural
 from ..model.spelling import did_you_mean
-from ..preflight.facts import Unread
+from ..preflight.facts import Unavailable
 from ..workspace.client import Workspace, connection_of
 from ..workspace.connection import Connection
 from .options import Output
@@ -26,26 +26,26 @@ def run(workspace: Workspace, name: str | None, datastores: Sequence[str], outpu
 
 def check_up(connection: Connection, name: str | None, datastores: Sequence[str] = ()) -> list[Diagnosis]:
     """Diagnose one compute, or all. Raise AmlComputeError if the computes themselves cannot be read."""
-    examiner, today = Examiner(connection.computes, connection.id), connection.arm.clock.now().date()
+    examiner, today = DoctorReader(connection.computes, connection.id), connection.arm.clock.now().date()
     if name is None:
         found = connection.all()
-        examiner.know_computes(found)
+        examiner.remember_computes(found)
     elif live := connection.computes.get(connection.compute_id(name), connection.deadline()):
         found = [live]
     else:
         return [diagnose_absence(examiner.look_for(name))]
     _require_datastores(examiner, datastores)
 
-    def diagnosis(live: Observed) -> Diagnosis:
+    def diagnosis(live: LiveCompute) -> Diagnosis:
         seen = examiner.examine(live, datastores)
         return diagnose(connection.compute_id(live.name), live, seen, today, named=name is not None)
 
     return side_by_side(diagnosis, found)
 
 
-def _require_datastores(examiner: Examiner, wanted: Sequence[str]) -> None:
+def _require_datastores(examiner: DoctorReader, wanted: Sequence[str]) -> None:
     """A mistyped name must not pass as a datastore with no fault."""
-    if not wanted or isinstance(datastores := examiner.datastores(), Unread):
+    if not wanted or isinstance(datastores := examiner.datastores(), Unavailable):
         return
     names = [each.name for each in datastores]
     for name in wanted:

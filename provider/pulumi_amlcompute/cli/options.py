@@ -70,12 +70,12 @@ def open_workspace(
     if by_names and not (resource_group and workspace_name):
         raise typer.BadParameter("give both, or --workspace-id.", param_hint="-g and -w")
 
-    from ..arm.client import Arm
+    from ..arm.client import ArmClient
     from ..workspace import Workspace
     from ..workspace.config import NoConfig
 
     if resource_group and workspace_name:
-        subscription = subscription or Arm.logged_in().credentials.subscription_id()
+        subscription = subscription or ArmClient.logged_in().credentials.subscription_id()
         return Workspace(str(ids.ArmId(subscription, resource_group, ids.WORKSPACE, (workspace_name,))))
     try:
         return (

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from ..model.azure.computes import instant
+from ..model.azure.computes import parse_timestamp
 from ..model.spelling import family_key
 from ..workspace import Compute, Node, Quota, Run, Size, Status, Usage
 from .options import Output
@@ -54,7 +54,7 @@ def print_nodes(nodes: list[Node], output: Output) -> None:
 
 def print_runs(runs: list[Run], output: Output) -> None:
     rows = [
-        (run.id, run.status, (at := instant(run.created_on)) and f"{at:%Y-%m-%dT%H:%MZ}", run.display_name)
+        (run.id, run.status, (at := parse_timestamp(run.created_on)) and f"{at:%Y-%m-%dT%H:%MZ}", run.display_name)
         for run in runs
     ]
     _print_list(runs, output, "such runs", ("RUN", "STATUS", "CREATED", "NAME"), rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..model.azure.computes import Observed, WorkspaceFacts
+from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.diagnostics import AmlComputeError, bulleted, plural
 from ..model.ids import ArmId
 from ..model.planning.wire import from_wire
@@ -10,8 +10,8 @@ from ..model.schema.attached import OWN_ARGUMENTS, AttachedSpec
 from ..model.schema.cluster import ClusterSpec
 from ..model.schema.compute import ComputeSpec
 from ..model.schema.instance import InstanceSpec
-from ..model.schema.kinds import spec_covering
-from ..model.values import Values, dig, present
+from ..model.schema.kinds import spec_for_compute_type
+from ..model.values import Values, drop_none, get_path
 from .drafts import Draft, Setting
 from .program import Program, write_program
 
@@ -37,7 +37,7 @@ class _LeftOut(Exception):
     """Why a compute cannot be imported, in words that hold no text from Azure."""
 
 
-def export_computes(computes: Iterable[Observed], workspace_id: ArmId, workspace: WorkspaceFacts) -> Program:
+def export_computes(computes: Iterable[LiveCompute], workspace_id: ArmId, workspace: LiveWorkspace) -> Program:
     """Return the program. Raise if it would declare nothing."""
     drafts, left_out = [], []
     for live in computes:
@@ -50,13 +50,13 @@ def export_computes(computes: Iterable[Observed], workspace_id: ArmId, workspace
     return Program(write_program(drafts, _PURPOSE, left_out), left_out)
 
 
-def _draft(live: Observed, workspace_id: ArmId, workspace: WorkspaceFacts) -> Draft:
+def _draft(live: LiveCompute, workspace_id: ArmId, workspace: LiveWorkspace) -> Draft:
     spec = _spec_for(live)
     try:
         held = from_wire(spec, live)
     except AmlComputeError:
         raise _LeftOut("Azure reports a value that cannot be read") from None
-    values = present({**held, "workspace_id": str(workspace_id), "compute_name": live.name})
+    values = drop_none({**held, "workspace_id": str(workspace_id), "compute_name": live.name})
     draft = Draft(spec, values, imported=True)
     if "," in values.get("identity_type", ""):
         raise _LeftOut("it has both kinds of identity, and a program can declare only one")
@@ -72,21 +72,21 @@ def _draft(live: Observed, workspace_id: ArmId, workspace: WorkspaceFacts) -> Dr
     draft.values = _without_defaults(spec, parsed)
     _add_what_is_withheld(draft, live, held)
     if others := [
-        key for key, usual in _UNDECLARED.items() if dig(live.body, f"{_OWN}.{key}") not in (None, [], usual)
+        key for key, usual in _UNDECLARED.items() if get_path(live.body, f"{_OWN}.{key}") not in (None, [], usual)
     ]:
         draft.notes.append(f"It keeps its {', '.join(others)}, with no argument here. A replacement would not.")
     return draft
 
 
-def _spec_for(live: Observed) -> type[ComputeSpec]:
-    spec = spec_covering(live.compute_type)
-    if live.stamp:
+def _spec_for(live: LiveCompute) -> type[ComputeSpec]:
+    spec = spec_for_compute_type(live.compute_type)
+    if live.owner_tag:
         raise _LeftOut("a stack owns it")
     if spec is None:
         raise _LeftOut(f"no resource covers its type, {live.compute_type!a}")
-    if live.state != "Succeeded":
-        raise _LeftOut(f"its state is {live.state!a}")
-    if spec.rewritable and len(live.tags) >= _MOST_TAGS:
+    if live.provisioning_state != "Succeeded":
+        raise _LeftOut(f"its state is {live.provisioning_state!a}")
+    if spec.supports_put_update and len(live.tags) >= _MOST_TAGS:
         raise _LeftOut(f"it has {len(live.tags)} tags, which leaves no room for the owner's")
     return spec
 
@@ -117,7 +117,7 @@ def _without_defaults(spec: type[ComputeSpec], values: Values) -> Values:
     return needed
 
 
-def _add_what_is_withheld(draft: Draft, live: Observed, held: Values) -> None:
+def _add_what_is_withheld(draft: Draft, live: LiveCompute, held: Values) -> None:
     """Make config look-ups of the values that Azure never returns, and say which they are."""
     spec, values = draft.spec, draft.values
     if spec is ClusterSpec and "admin_username" in values:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..model.values import present
+from ..model.values import drop_none
 from ..user_files import FileError
 from .documents import Node
 from .drafts import Deferred, Setting, Text, settings_in
@@ -135,7 +135,7 @@ class Field:
             return retyped(self.verbatim(), object)
         if isinstance(shape, list):
             return [item.shaped(shape[0]) for item in self.items()] or None
-        return present({key: self[key].shaped(inner) for key, inner in shape.items()}) or None
+        return drop_none({key: self[key].shaped(inner) for key, inner in shape.items()}) or None
 
     def unread(self) -> Iterator["Field"]:
         """Yield the outermost fields that hold something and were not read."""

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..model.schema.compute import InWorkspace
+from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.values import map_leaves
 from .drafts import WORKSPACE_ID, Deferred, Draft, Setting, joined, parts_of, settings_in
 from .literals import WIDTH, Call, Code, source
 
 _FIRST = (
-    *InWorkspace.model_fields,
+    *WorkspaceResourceSpec.model_fields,
     *("compute_name", "resource_id", "vm_size", "vm_priority", "min_nodes", "max_nodes"),
     *("idle_seconds_before_scaledown", "idle_minutes_before_shutdown"),
 )

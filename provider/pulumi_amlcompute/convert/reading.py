@@ -8,8 +8,8 @@ from typing import Any
 
 from ..model import ids
 from ..model.diagnostics import AmlComputeError
-from ..model.owner_tag import OWNER_TAG, Stamp
-from ..model.schema.attached import OWN_ARGUMENTS, type_behind
+from ..model.owner_tag import OWNER_TAG_NAME, OwnerTag
+from ..model.schema.attached import OWN_ARGUMENTS, compute_type_of
 from ..model.schema.cluster import ClusterSpec
 from ..model.schema.compute import WORKSPACE_PARTS, ComputeSpec
 from ..model.schema.instance import InstanceSpec
@@ -133,7 +133,7 @@ class Reading:
         for problem in problems:
             place = next((self._places[name] for name in problem.arguments if name in self._places), self.source)
             faults.append(place.message(problem.text if place is not self.source else str(problem)))
-        if (behind := type_behind(self.values.get("resource_id"))) not in (None, self.compute_type):
+        if (behind := compute_type_of(self.values.get("resource_id"))) not in (None, self.compute_type):
             faults.append(self._places["resource_id"].message(f"names a {behind}, and the type is {self.compute_type}"))
         if faults:
             raise AmlComputeError("\n".join(fault.removesuffix(".") + "." for fault in faults))
@@ -142,8 +142,8 @@ class Reading:
 
     def _reason_to_leave_out(self) -> tuple[str, str] | None:
         tags, identity = self.values.get("tags"), squeezed(self.values.get("identity_type"))
-        if isinstance(tags, dict) and Stamp.among(tags):
-            return "tags", f"its {OWNER_TAG} tag shows that a stack owns it"
+        if isinstance(tags, dict) and OwnerTag.from_tags(tags):
+            return "tags", f"its {OWNER_TAG_NAME} tag shows that a stack owns it"
         if "systemassigned" in identity and "userassigned" in identity:
             return "identity_type", "it has both kinds of identity, and a program can declare only one"
         return None

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import partial
 
-from ..model.azure.computes import Observed
+from ..model.azure.computes import LiveCompute
 from ..model.azure.record import Record
 from ..model.ids import ArmId
-from ..preflight.evaluation import Finding, Level, judged, need
-from ..preflight.facts import Unread
+from ..preflight.evaluation import Finding, Level, require, run_rules
+from ..preflight.facts import Unavailable
 from .commands import Symptom
 from .facts import Absence, Examination
 from .rules import absence, access, firewall, state
@@ -38,13 +38,15 @@ class Diagnosis(Record):
         return any(each.level != "not checked" for each in self.findings)
 
 
-def diagnose(compute: ArmId, live: Observed, seen: Examination | Unread | None, today: date, named: bool) -> Diagnosis:
+def diagnose(
+    compute: ArmId, live: LiveCompute, seen: Examination | Unavailable | None, today: date, named: bool
+) -> Diagnosis:
     """`seen` is None for attached compute. To be stopped is a fault only of an instance that was `named`."""
     rules: _Rules = {"its state": partial(state.provisioning, compute, live)}
     if named:
         rules["its power"] = partial(state.stopped, compute, live)
-    if isinstance(seen, Unread):
-        rules["all but its state"] = partial(need, seen)
+    if isinstance(seen, Unavailable):
+        rules["all but its state"] = partial(require, seen)
     elif seen:
         rules |= _node_rules(NodeRules(seen, today)) | _data_rules(seen)
     return _diagnosis(compute, rules)
@@ -75,8 +77,8 @@ def _data_rules(seen: Examination) -> _Rules:
     rules |= {
         f"that {each.resource_id} exists": partial(access.identity_exists, seen, each) for each in seen.principals
     }
-    if isinstance(seen.stores, Unread):
-        return rules | {"access to data": partial(need, seen.stores)}
+    if isinstance(seen.stores, Unavailable):
+        return rules | {"access to data": partial(require, seen.stores)}
     for store in seen.stores:
         name = store.datastore.name
         rules[f"roles on {name}"] = partial(access.data_role, seen, store)
@@ -94,7 +96,7 @@ def _diagnosis(compute: ArmId, rules: Mapping[str, Callable[[], Iterable[Finding
             fix=each.fix or None,
             command=(each.command or None) if isinstance(each, Symptom) else None,
         )
-        for each in judged({subject: partial(_run, rule) for subject, rule in rules.items()}, None)
+        for each in run_rules({subject: partial(_run, rule) for subject, rule in rules.items()}, None)
     )
     findings = sorted(dict.fromkeys(entries), key=lambda each: _ORDER.index(each.level))
     return Diagnosis(name=compute.name, id=str(compute), findings=tuple(findings))

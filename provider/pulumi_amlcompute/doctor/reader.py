@@ -6,16 +6,16 @@ from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import quote
 
-from ..arm.computes import Computes
+from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..model import ids
-from ..model.azure.computes import Observed
+from ..model.azure.computes import LiveCompute
 from ..model.azure.roles import Permission, Role, built_in
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from ..model.values import dig
-from ..preflight.facts import Footprint, Unread
-from ..preflight.reader import NETWORK_API, Survey
+from ..model.values import get_path
+from ..preflight.facts import ComputeDemand, Unavailable
+from ..preflight.reader import NETWORK_API, PreflightReader
 from .facts import Absence, Assignment, Examination, Identity, job_identities
 from .storage import Datastore, PrivateEndpoint, StorageAccount, Store
 
@@ -33,30 +33,30 @@ def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(work, items))
 
 
-class Examiner:
-    """For one workspace. What cannot be read comes back as `Unread`."""
+class DoctorReader:
+    """For one workspace. What cannot be read comes back as `Unavailable`."""
 
-    def __init__(self, computes: Computes, workspace: ArmId) -> None:
+    def __init__(self, computes: ComputeClient, workspace: ArmId) -> None:
         self._computes, self._arm, self._workspace = computes, computes.arm, workspace
-        self._survey = Survey(computes)
+        self._survey = PreflightReader(computes)
 
-    def know_computes(self, computes: Iterable[Observed]) -> None:
-        self._survey.know_computes(str(self._workspace), computes)
+    def remember_computes(self, computes: Iterable[LiveCompute]) -> None:
+        self._survey.remember_computes(str(self._workspace), computes)
 
-    def examine(self, live: Observed, only: Iterable[str] = ()) -> Examination | Unread | None:
+    def examine(self, live: LiveCompute, only: Iterable[str] = ()) -> Examination | Unavailable | None:
         """Return None for attached compute. `only` names the datastores to follow, besides the workspace's own."""
         try:
-            footprint = Footprint.observed(str(self._workspace), live)
+            footprint = ComputeDemand.from_live(str(self._workspace), live)
         except AmlComputeError as error:
-            return Unread(str(error).rstrip("."))
+            return Unavailable(str(error).rstrip("."))
         if footprint is None:
             return None
         workspace = self._survey.workspace(str(self._workspace))
-        if not isinstance(workspace, Unread) and workspace.managed_network:
+        if not isinstance(workspace, Unavailable) and workspace.managed_network:
             footprint = replace(footprint, subnet_id=None)
         stores, identities = self._stores({name.lower() for name in only}), job_identities(live)
         principals = {each: self._principal(each) for each in identities}
-        accounts = () if isinstance(stores, Unread) else (store.account for store in stores)
+        accounts = () if isinstance(stores, Unavailable) else (store.account for store in stores)
         account_ids = {each.id for each in accounts if isinstance(each, StorageAccount)}
         return Examination(
             id=self._workspace.child("computes", live.name),
@@ -75,7 +75,7 @@ class Examiner:
         def names_here(deadline: Deadline) -> list[str] | None:
             if self._arm.find(str(self._workspace), deadline) is None:
                 return None
-            return [each.name for each in self._computes.in_workspace(self._workspace, deadline)]
+            return [each.name for each in self._computes.list_cached(self._workspace, deadline)]
 
         def other_workspaces(deadline: Deadline) -> list[ArmId]:
             listed = self._arm.items(
@@ -84,7 +84,7 @@ class Examiner:
             found = (ids.parse(each["id"], ids.WORKSPACE) for each in listed)
             return [each for each in found if each.canonical != self._workspace.canonical]
 
-        def is_in(workspace: ArmId) -> bool | Unread:
+        def is_in(workspace: ArmId) -> bool | Unavailable:
             return self._survey.read(
                 f"the workspace {workspace.name}",
                 (workspace, name),
@@ -95,19 +95,19 @@ class Examiner:
         return Absence(
             self._workspace.child("computes", name),
             self._survey.read("the workspace's computes", None, names_here),
-            others if isinstance(others, Unread) else dict(zip(others, side_by_side(is_in, others), strict=True)),
+            others if isinstance(others, Unavailable) else dict(zip(others, side_by_side(is_in, others), strict=True)),
         )
 
-    def datastores(self) -> list[Datastore] | Unread:
+    def datastores(self) -> list[Datastore] | Unavailable:
         return self._survey.read(
             "the datastores",
             None,
             lambda deadline: list(map(Datastore.from_arm, self._arm.items(f"{self._workspace}/datastores", deadline))),
         )
 
-    def _stores(self, only: set[str]) -> list[Store] | Unread:
+    def _stores(self, only: set[str]) -> list[Store] | Unavailable:
         datastores = self.datastores()
-        if isinstance(datastores, Unread):
+        if isinstance(datastores, Unavailable):
             return datastores
         return [self._store(each) for each in datastores if not only or each.is_system or each.name.lower() in only]
 
@@ -117,35 +117,35 @@ class Examiner:
             return Store(datastore, account)
         return Store(datastore, account, tuple(map(self._endpoint, account.endpoint_ids)))
 
-    def _account(self, datastore: Datastore) -> StorageAccount | Unread | None:
+    def _account(self, datastore: Datastore) -> StorageAccount | Unavailable | None:
         """A datastore need not say where its account is, and what it says can be out of date."""
         if datastore.service is None:
-            return Unread(f"the datastore {datastore.name} is not in a storage account")
+            return Unavailable(f"the datastore {datastore.name} is not in a storage account")
         name, workspace = datastore.account_name, self._survey.workspace(str(self._workspace))
-        own = None if isinstance(workspace, Unread) else dig(workspace.body, "properties.storageAccount")
+        own = None if isinstance(workspace, Unavailable) else get_path(workspace.body, "properties.storageAccount")
         if (own := ids.try_parse(own, ids.STORAGE_ACCOUNT)) and own.name.lower() == name:
             return self._account_at(own)
         subscription = datastore.subscription or self._workspace.subscription
         stated = ArmId(subscription, datastore.group or self._workspace.group, ids.STORAGE_ACCOUNT, (name,))
         if not ids.try_parse(str(stated), ids.STORAGE_ACCOUNT):
-            return Unread(f"the datastore {datastore.name} names no valid storage account")
+            return Unavailable(f"the datastore {datastore.name} names no valid storage account")
         direct = self._account_at(stated) if datastore.group else None
         if isinstance(direct, StorageAccount):
             return direct
         listed = self._accounts_of(subscription)
-        if isinstance(listed, Unread):
+        if isinstance(listed, Unavailable):
             return direct or listed
-        unseen = Unread(f"the login sees no storage account {name} in subscription {subscription}")
+        unseen = Unavailable(f"the login sees no storage account {name} in subscription {subscription}")
         return listed.get(name) or direct or unseen
 
-    def _account_at(self, account: ArmId) -> StorageAccount | Unread | None:
+    def _account_at(self, account: ArmId) -> StorageAccount | Unavailable | None:
         def read(deadline: Deadline) -> StorageAccount | None:
             body = self._arm.find(str(account), deadline, _STORAGE_API)
             return None if body is None else StorageAccount.from_arm(body)
 
         return self._survey.read(f"the storage account {account.name}", account.canonical, read)
 
-    def _accounts_of(self, subscription: str) -> dict[str, StorageAccount] | Unread:
+    def _accounts_of(self, subscription: str) -> dict[str, StorageAccount] | Unavailable:
         def read(deadline: Deadline) -> dict[str, StorageAccount]:
             path = f"/subscriptions/{subscription}/providers/{ids.STORAGE_ACCOUNT}"
             accounts = map(StorageAccount.from_arm, self._arm.items(path, deadline, _STORAGE_API))
@@ -153,14 +153,14 @@ class Examiner:
 
         return self._survey.read("the subscription's storage accounts", subscription.lower(), read)
 
-    def _endpoint(self, endpoint_id: str) -> PrivateEndpoint | Unread:
+    def _endpoint(self, endpoint_id: str) -> PrivateEndpoint | Unavailable:
         return self._survey.read(
             f"the private endpoint {endpoint_id.rpartition('/')[2]}",
             endpoint_id.lower(),
             lambda deadline: PrivateEndpoint.from_arm(self._arm.fetch(endpoint_id, deadline, NETWORK_API).body),
         )
 
-    def _principal(self, identity: Identity) -> str | Unread | None:
+    def _principal(self, identity: Identity) -> str | Unavailable | None:
         if (resource_id := identity.resource_id) is None:
             return identity.principal_id
 
@@ -170,9 +170,9 @@ class Examiner:
 
         return self._survey.read(f"the {identity}", resource_id.lower(), read)
 
-    def _assignments(self, identity: Identity, account: ArmId) -> list[Assignment] | Unread:
+    def _assignments(self, identity: Identity, account: ArmId) -> list[Assignment] | Unavailable:
         if not identity.principal_id:
-            return Unread(f"Azure names no principal for the {identity}")
+            return Unavailable(f"Azure names no principal for the {identity}")
 
         def read(deadline: Deadline) -> list[Assignment]:
             # Unlike `principalId eq`, this filter counts the groups that the identity is in.
@@ -187,7 +187,7 @@ class Examiner:
 
         return self._survey.read(f"the role assignments on {account.name}", (account.canonical, identity), read)
 
-    def _role(self, definition_id: str) -> Role | Unread:
+    def _role(self, definition_id: str) -> Role | Unavailable:
         def read(deadline: Deadline) -> Role:
             held = self._arm.fetch(definition_id, deadline, _AUTHORIZATION_API).body["properties"]
             return Role(held["roleName"], tuple(map(Permission.to_data, held["permissions"])))
@@ -195,7 +195,7 @@ class Examiner:
         guid = definition_id.rpartition("/")[2].lower()
         return built_in(guid) or self._survey.read(f"the role {guid}", guid, read)
 
-    def _rights(self, subnet_id: str) -> list[Permission] | Unread:
+    def _rights(self, subnet_id: str) -> list[Permission] | Unavailable:
         def read(deadline: Deadline) -> list[Permission]:
             listed = self._arm.items(f"{subnet_id}/{_AUTHORIZATION}/permissions", deadline, _AUTHORIZATION_API)
             return list(map(Permission.to_manage, listed))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ..model import ids
-from ..model.spelling import region
-from ..model.values import Json, dig
-from ..preflight.facts import Unread
+from ..model.spelling import normalize_region
+from ..model.values import Json, get_path
+from ..preflight.facts import Unavailable
 
 # For each kind of datastore, the account's service and the key that names the container.
 _KINDS = {
@@ -33,7 +33,7 @@ class Datastore:
     def from_arm(body: Json) -> "Datastore":
         held = body["properties"]
         service, container_key = _KINDS.get(held["datastoreType"], (None, ""))
-        credential = str(dig(held, "credentials.credentialsType"))
+        credential = str(get_path(held, "credentials.credentialsType"))
         return Datastore(
             name=body["name"],
             service=service,
@@ -63,7 +63,7 @@ class PrivateEndpoint:
         held = body["properties"]
         kinds = ("privateLinkServiceConnections", "manualPrivateLinkServiceConnections")
         links = [link for kind in kinds for link in held.get(kind) or ()]
-        services = tuple(str(each).lower() for link in links for each in dig(link, "properties.groupIds") or ())
+        services = tuple(str(each).lower() for link in links for each in get_path(link, "properties.groupIds") or ())
         return PrivateEndpoint(body["name"], network_of(held["subnet"]["id"]), services)
 
 
@@ -89,17 +89,19 @@ class StorageAccount:
     def from_arm(body: Json) -> "StorageAccount":
         held = body["properties"]
         connections = (each["properties"] for each in held.get("privateEndpointConnections") or ())
-        approved = (each for each in connections if dig(each, "privateLinkServiceConnectionState.status") == "Approved")
+        approved = (
+            each for each in connections if get_path(each, "privateLinkServiceConnectionState.status") == "Approved"
+        )
         return StorageAccount(
             id=ids.parse(body["id"], ids.STORAGE_ACCOUNT),
-            location=region(body["location"]),
+            location=normalize_region(body["location"]),
             takes_keys=held.get("allowSharedKeyAccess") is not False,
             public_access=str(held.get("publicNetworkAccess") or "Enabled").lower(),
-            denies_by_default=str(dig(held, "networkAcls.defaultAction")).lower() == "deny",
+            denies_by_default=str(get_path(held, "networkAcls.defaultAction")).lower() == "deny",
             allowed_subnets=tuple(
-                str(rule["id"]).lower() for rule in dig(held, "networkAcls.virtualNetworkRules") or ()
+                str(rule["id"]).lower() for rule in get_path(held, "networkAcls.virtualNetworkRules") or ()
             ),
-            has_address_rules=bool(dig(held, "networkAcls.ipRules")),
+            has_address_rules=bool(get_path(held, "networkAcls.ipRules")),
             endpoint_ids=tuple(str(each["privateEndpoint"]["id"]) for each in approved),
         )
 
@@ -113,7 +115,7 @@ class Store:
     """A datastore, followed to its account."""
 
     datastore: Datastore
-    account: StorageAccount | Unread | None
+    account: StorageAccount | Unavailable | None
     """None if the account is known not to exist."""
-    endpoints: tuple[PrivateEndpoint | Unread, ...] = ()
+    endpoints: tuple[PrivateEndpoint | Unavailable, ...] = ()
     """Read only for an account that is not open."""

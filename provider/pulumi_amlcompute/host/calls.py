@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pulumi import dynamic
 
 from ..model.diagnostics import AmlComputeError
-from ..model.planning.state import Bookkeeping, Declared, Stored, arguments_in
+from ..model.planning.state import Inputs, ResourceMetadata, State, arguments_in
 from ..model.planning.unchanged import declared_as_before, stored_as_declared
 from ..model.settings import ConfigLookup, Settings
 from ..model.values import Json
 from .display import Display
-from .keys import FOLLOWS_CREATES, LASTING, PREVIEW
-from .properties import received, returned, scrubbed
+from .keys import HAS_PENDING_DEPENDENCIES, PREVIEW, STABLE_OUTPUTS
+from .properties import from_pulumi, redact_secrets, to_pulumi
 from .workers import widen_pool
 
 if TYPE_CHECKING:
@@ -48,58 +48,58 @@ class Host:
         return cls._instance
 
     def check(self, olds: Json, news: Json) -> dynamic.CheckResult:
-        old, new = received(olds), received(news)
+        old, new = from_pulumi(olds), from_pulumi(news)
         if declared_as_before(old, new):
-            same = Declared.from_properties(old)
-            alone = self._unchanged.setdefault(same.compute_id.canonical, same.book.urn) == same.book.urn
+            same = Inputs.from_properties(old)
+            alone = self._unchanged.setdefault(same.compute_id.canonical, same.meta.urn) == same.meta.urn
             if alone and self._put_off(partial(self.check, olds, news)):
-                return dynamic.CheckResult(returned(same.to_properties(), same.book.secrets), [])
+                return dynamic.CheckResult(to_pulumi(same.to_properties(), same.meta.secrets), [])
         try:
             with self._call(new, old) as (lifecycle, call):
-                earlier = Declared.from_properties(old) if old else None
+                earlier = Inputs.from_properties(old) if old else None
                 declared, lasting = lifecycle.check(call, arguments_in(new), earlier)
         except AmlComputeError as error:
             # With a property's name here the engine would print its value, which may be a secret.
             return dynamic.CheckResult(news, [dynamic.CheckFailure("", str(error))])
-        self._just_checked.add(declared.book.urn)
-        inputs = {**declared.to_properties(), **({LASTING: lasting} if lasting else {})}
-        return dynamic.CheckResult(returned(inputs, declared.book.secrets), [])
+        self._just_checked.add(declared.meta.urn)
+        inputs = {**declared.to_properties(), **({STABLE_OUTPUTS: lasting} if lasting else {})}
+        return dynamic.CheckResult(to_pulumi(inputs, declared.meta.secrets), [])
 
     def diff(self, olds: Json, news: Json) -> dynamic.DiffResult:
-        old, new = received(olds), received(news)
+        old, new = from_pulumi(olds), from_pulumi(news)
         if stored_as_declared(old, new) and self._put_off(partial(self.diff, olds, news)):
             return dynamic.DiffResult(False, [], delete_before_replace=True)
         with self._call(new, old) as (lifecycle, call):
-            checked = call.book.urn in self._just_checked
-            verdict = lifecycle.diff(call, Stored.from_properties(old), Declared.from_properties(new), checked)
+            checked = call.meta.urn in self._just_checked
+            verdict = lifecycle.diff(call, State.from_properties(old), Inputs.from_properties(new), checked)
         return dynamic.DiffResult(verdict.changes, list(verdict.replaces), delete_before_replace=True)
 
     def create(self, props: Json) -> dynamic.CreateResult:
-        new = received(props)
+        new = from_pulumi(props)
         with self._call(new) as (lifecycle, call):
-            stored = lifecycle.create(call, Declared.from_properties(new))
+            stored = lifecycle.create(call, Inputs.from_properties(new))
             return dynamic.CreateResult(lifecycle.id_of(stored), _outputs(stored))
 
     def read(self, resource_id: str, props: Json) -> dynamic.ReadResult:
-        old = received(props)
+        old = from_pulumi(props)
         with self._call(old) as (lifecycle, call):
-            stored = lifecycle.read(call, resource_id, Stored.from_properties(old))
+            stored = lifecycle.read(call, resource_id, State.from_properties(old))
             if stored is None:
                 return dynamic.ReadResult("", {})
             # Pulumi displays the difference between inputs, so drift must reach them too.
-            inputs = returned(Declared(stored.asked, stored.book).to_properties(), stored.book.secrets)
-            return dynamic.ReadResult(resource_id, _outputs(stored), None if stored.book.external else inputs)
+            inputs = to_pulumi(Inputs(stored.requested_values, stored.meta).to_properties(), stored.meta.secrets)
+            return dynamic.ReadResult(resource_id, _outputs(stored), None if stored.meta.external else inputs)
 
     def update(self, olds: Json, news: Json) -> dynamic.UpdateResult:
-        old, new = received(olds), received(news)
+        old, new = from_pulumi(olds), from_pulumi(news)
         with self._call(new, old) as (lifecycle, call):
-            stored = lifecycle.update(call, Stored.from_properties(old), Declared.from_properties(new))
+            stored = lifecycle.update(call, State.from_properties(old), Inputs.from_properties(new))
             return dynamic.UpdateResult(_outputs(stored))
 
     def delete(self, props: Json) -> None:
-        old = received(props)
+        old = from_pulumi(props)
         with self._call(old) as (lifecycle, call):
-            lifecycle.delete(call, Stored.from_properties(old))
+            lifecycle.delete(call, State.from_properties(old))
 
     @contextmanager
     def _call(self, properties: Json, *others: Json) -> Iterator[tuple["Lifecycle", "Call[Any]"]]:
@@ -107,21 +107,21 @@ class Host:
         secrets = [each.get(name) for each in (properties, *others) for name in each.get("__secrets", ())]
 
         def scrub(text: str) -> str:
-            return scrubbed(text, [*secrets, *self._login_secrets])
+            return redact_secrets(text, [*secrets, *self._login_secrets])
 
         subject = properties.get("compute_name") or properties.get("__urn", "").rpartition("::")[2]
         try:
             from ..lifecycle.kinds import LIFECYCLES
             from ..lifecycle.session import Call
 
-            book = Bookkeeping.from_properties(properties)
-            if book.kind not in LIFECYCLES:
-                raise AmlComputeError(f"this release of pulumi-amlcompute has no {book.kind}. Upgrade it.")
-            lifecycle = LIFECYCLES[book.kind]
+            meta = ResourceMetadata.from_properties(properties)
+            if meta.kind not in LIFECYCLES:
+                raise AmlComputeError(f"this release of pulumi-amlcompute has no {meta.kind}. Upgrade it.")
+            lifecycle = LIFECYCLES[meta.kind]
             subject = f"{lifecycle.spec.noun} {subject!r}"
-            flags = PREVIEW in properties, FOLLOWS_CREATES in properties
-            display = Display(book.urn, scrub)
-            yield lifecycle, Call(self._shared_session(), lifecycle.spec, book, display, *flags)
+            flags = PREVIEW in properties, HAS_PENDING_DEPENDENCIES in properties
+            display = Display(meta.urn, scrub)
+            yield lifecycle, Call(self._shared_session(), lifecycle.spec, meta, display, *flags)
             display.end_progress()
         except Exception as error:
             text = str(error)
@@ -141,17 +141,17 @@ class Host:
     def _shared_session(self) -> "Session":
         with self._lock:
             if self._session is None:
-                from ..arm.client import Arm
+                from ..arm.client import ArmClient
                 from ..arm.login_settings import LoginSettings
                 from ..lifecycle.session import Session
 
                 self._login_secrets = LoginSettings(self._config, os.environ).secrets
-                self._session = Session(Arm.logged_in(self._config), Settings.read(self._config, os.environ))
+                self._session = Session(ArmClient.logged_in(self._config), Settings.read(self._config, os.environ))
                 # The unchanged resources still hold their names and their share of quota. This makes no request.
                 for call in self._skipped:
                     call()
             return self._session
 
 
-def _outputs(stored: Stored) -> Json:
-    return returned(stored.to_properties(), stored.book.secrets)
+def _outputs(stored: State) -> Json:
+    return to_pulumi(stored.to_properties(), stored.meta.secrets)

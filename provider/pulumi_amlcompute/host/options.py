@@ -33,7 +33,7 @@ def timeouts_of(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Pr
     return {operation: seconds for operation, seconds in timeouts.items() if seconds}, problems
 
 
-def for_the_engine(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
+def engine_options(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
     opts = copy.copy(opts)
     # The name is fixed. Without this, `--replace` would create first and then delete what it had just created.
     opts.delete_before_replace = True
@@ -42,7 +42,7 @@ def for_the_engine(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
     return opts
 
 
-async def follows_creates(inputs: Iterable[Any], opts: pulumi.ResourceOptions) -> bool | None:
+async def has_pending_dependencies(inputs: Iterable[Any], opts: pulumi.ResourceOptions) -> bool | None:
     """Return True if this preview creates, or may create, something that the resource depends on.
 
     An update of a network counts too: it can add a subnet, or lift a delegation.

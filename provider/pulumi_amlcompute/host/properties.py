@@ -9,10 +9,10 @@ from pulumi.runtime import rpc
 
 from ..model import ids
 from ..model.values import UNKNOWN, Json, leaves, map_leaves
-from .keys import LASTING
+from .keys import STABLE_OUTPUTS
 
 
-def received(properties: Mapping[str, Any]) -> Json:
+def from_pulumi(properties: Mapping[str, Any]) -> Json:
     def plain(value: Any) -> Any:
         if isinstance(value, output.Unknown):
             return UNKNOWN
@@ -22,17 +22,17 @@ def received(properties: Mapping[str, Any]) -> Json:
     return {key: map_leaves(plain, value) for key, value in properties.items() if key != "__provider"}
 
 
-def returned(properties: Json, secrets: Collection[str]) -> Json:
+def to_pulumi(properties: Json, secrets: Collection[str]) -> Json:
     """The engine keeps a secret only under the key that it came in by, so mark every key that holds one."""
     sent: Json = map_leaves(lambda value: output.UNKNOWN if value is UNKNOWN else value, properties)
     for key, value in sent.items():
-        holds_secret = key in ("__overruled", LASTING) and any(name in secrets for name in value)
+        holds_secret = key in ("__overruled", STABLE_OUTPUTS) and any(name in secrets for name in value)
         if (key in secrets and value is not output.UNKNOWN) or holds_secret:
             sent[key] = rpc.wrap_rpc_secret(value)
     return sent
 
 
-def scrubbed(text: str, secrets: Iterable[Any]) -> str:
+def redact_secrets(text: str, secrets: Iterable[Any]) -> str:
     """Replace every secret value in a message, as it is and as `repr` spells it."""
     values = [leaf for leaf in leaves(list(secrets)) if leaf not in (None, "", UNKNOWN) and not isinstance(leaf, bool)]
     values += [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..arm.deadline import Deadline
 from ..arm.errors import ArmError
-from ..model.azure.computes import IN_TRANSIT, Observed
+from ..model.azure.computes import IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError, plural
 from ..model.ids import ArmId
 from ..model.schema.compute import ComputeSpec
@@ -22,10 +22,10 @@ _OVERRIDES = (
 
 
 @dataclass(frozen=True)
-class Jobs:
+class ActiveJobs:
     names: tuple[str, ...] = ()
     busy_nodes: int = 0
-    queue_unseen: str = ""
+    queue_error: str = ""
     """Why queued jobs could not be looked for."""
 
     def __bool__(self) -> bool:
@@ -39,10 +39,10 @@ class Jobs:
         return f"{plural(len(self.names), 'job')} ({listed})"
 
 
-def jobs_on(session: Session, compute: ArmId, live: Observed, deadline: Deadline) -> Jobs:
+def jobs_on(session: Session, compute: ArmId, live: LiveCompute, deadline: Deadline) -> ActiveJobs:
     """Return the jobs on a compute. The node counts decide where the login may not list nodes."""
     names: list[str] = []
-    busy = live.nodes("running") + (live.power == "JobRunning")
+    busy = live.nodes("running") + (live.instance_state == "JobRunning")
     counted = live.node_counts is not None
     if live.compute_type == "AmlCompute" and (live.nodes("running", "preparing") or not counted):
         # With no counts the list is all there is, so only a plain refusal is passed over.
@@ -52,7 +52,7 @@ def jobs_on(session: Session, compute: ArmId, live: Observed, deadline: Deadline
             names += [str(node["runId"]) for node in nodes if node.get("runId")]
             busy = max(busy, sum(node.get("nodeState") == "running" for node in nodes))
     runs, unseen = _active_runs(session, compute, deadline)
-    return Jobs(tuple(dict.fromkeys([*names, *runs])), busy, unseen)
+    return ActiveJobs(tuple(dict.fromkeys([*names, *runs])), busy, unseen)
 
 
 def _active_runs(session: Session, compute: ArmId, deadline: Deadline) -> tuple[list[str], str]:
@@ -74,17 +74,22 @@ def _active_runs(session: Session, compute: ArmId, deadline: Deadline) -> tuple[
     return names, ""
 
 
-def may_destroy(call: Call[ComputeSpec], compute: ArmId, live: Observed, deadline: Deadline, hint: str = "") -> bool:
+def may_destroy(call: Call[ComputeSpec], compute: ArmId, live: LiveCompute, deadline: Deadline, hint: str = "") -> bool:
     """Apply `whenBusy`. Return False after a pause, if the caller should look again; raise to refuse."""
     when_busy = call.session.settings.when_busy
-    if live.state in IN_TRANSIT and call.spec.rewritable and when_busy != "force" and not call.preview:
+    if (
+        live.provisioning_state in IN_PROGRESS
+        and call.spec.supports_put_update
+        and when_busy != "force"
+        and not call.preview
+    ):
         # While a write is under way Azure gives no node counts, so jobs could go unseen.
         deadline.pause(deadline.poll_interval() * 2, "waiting for an operation under way")
         return False
     jobs = jobs_on(call.session, compute, live, deadline)
     if not jobs:
-        if jobs.queue_unseen:
-            notice = f"Not checked: queued jobs, because the run history could not be read ({jobs.queue_unseen})."
+        if jobs.queue_error:
+            notice = f"Not checked: queued jobs, because the run history could not be read ({jobs.queue_error})."
             if call.session.told_first.setdefault(notice, compute.canonical) == compute.canonical:
                 call.reporter.inform(notice)
         return True

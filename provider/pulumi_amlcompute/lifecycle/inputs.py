@@ -4,23 +4,23 @@ from dataclasses import replace
 from typing import Any
 
 from ..model import ids
-from ..model.azure.computes import WorkspaceFacts
+from ..model.azure.computes import LiveWorkspace
 from ..model.diagnostics import AmlComputeError, bulleted
-from ..model.planning.plan import in_earlier_spelling
-from ..model.planning.state import MAY_LAST, Declared
-from ..model.schema.compute import WORKSPACE_PARTS, InWorkspace
-from ..model.values import UNKNOWN, Values, known
+from ..model.planning.plan import keep_previous_spelling
+from ..model.planning.state import STABLE_OUTPUT_NAMES, Inputs
+from ..model.schema.compute import WORKSPACE_PARTS, WorkspaceResourceSpec
+from ..model.values import UNKNOWN, Values, is_known
 from .session import Call
 
 
-def completed(call: Call[InWorkspace], given: Values, earlier: Declared | None) -> Declared:
+def completed(call: Call[WorkspaceResourceSpec], given: Values, earlier: Inputs | None) -> Inputs:
     """Validate the arguments and fill in every default. Raise with all the problems at once."""
     spec = call.spec
     values, problems = spec.parse(_without_echoes(spec, given, earlier))
     if problems:
         raise AmlComputeError(bulleted("its arguments need correcting:", problems))
     spelled_out = set(values)
-    if earlier and earlier.identified:
+    if earlier and earlier.has_known_id:
         call.session.subscriptions[_pin(call, earlier.values)] = earlier.workspace_id.subscription
     if not values.keys() & {"workspace_id", "subscription_id"}:
         values["subscription_id"] = _subscription(call, values)
@@ -28,26 +28,26 @@ def completed(call: Call[InWorkspace], given: Values, earlier: Declared | None) 
     if "location" in spec.arguments() and "location" not in values:
         values["location"] = _default_location(call, values, earlier)
 
-    secrets = spec.sharing(call.book.secrets)
+    secrets = spec.with_id_segments(call.meta.secrets)
     if "workspace_id" in secrets and "subnet_name" in spelled_out:
-        secrets |= spec.sharing(["subnet_id"])
-    secrets = secrets & values.keys() | MAY_LAST.intersection(call.book.secrets)
+        secrets |= spec.with_id_segments(["subnet_id"])
+    secrets = secrets & values.keys() | STABLE_OUTPUT_NAMES.intersection(call.meta.secrets)
     defaulted = " ".join(sorted(values.keys() - spelled_out))
-    book = replace(call.book, defaulted=defaulted, secrets=sorted(secrets))
-    return Declared(in_earlier_spelling(spec, values, earlier.values if earlier else {}), book)
+    meta = replace(call.meta, defaulted=defaulted, secrets=sorted(secrets))
+    return Inputs(keep_previous_spelling(spec, values, earlier.values if earlier else {}), meta)
 
 
-def workspace_of(call: Call[InWorkspace], values: Values) -> WorkspaceFacts | None:
+def workspace_of(call: Call[WorkspaceResourceSpec], values: Values) -> LiveWorkspace | None:
     """Return the workspace, or None if a preview cannot see it yet. Raise if it is missing for good."""
-    if not known(values["workspace_id"]):
+    if not is_known(values["workspace_id"]):
         return None
     workspace, deadline = ids.parse(values["workspace_id"], ids.WORKSPACE), call.deadline("read")
-    if call.follows_creates:
+    if call.has_pending_dependencies:
         return call.session.find_workspace(workspace, deadline)
     return call.session.workspace(workspace, deadline)
 
 
-def _without_echoes(spec: type[InWorkspace], given: Values, earlier: Declared | None) -> Values:
+def _without_echoes(spec: type[WorkspaceResourceSpec], given: Values, earlier: Inputs | None) -> Values:
     """Drop the segments of an id that `ignore_changes` has copied back in beside the id."""
     old = earlier.values if earlier else {}
 
@@ -58,21 +58,21 @@ def _without_echoes(spec: type[InWorkspace], given: Values, earlier: Declared | 
     return {name: value for name, value in given.items() if not echoed(name)}
 
 
-def _pin(call: Call[InWorkspace], values: Values) -> tuple[str, ...]:
-    return call.book.urn, *(str(values[part]).lower() for part in WORKSPACE_PARTS[1:])
+def _pin(call: Call[WorkspaceResourceSpec], values: Values) -> tuple[str, ...]:
+    return call.meta.urn, *(str(values[part]).lower() for part in WORKSPACE_PARTS[1:])
 
 
-def _subscription(call: Call[InWorkspace], values: Values) -> Any:
-    if not known([values[part] for part in WORKSPACE_PARTS[1:]]):
+def _subscription(call: Call[WorkspaceResourceSpec], values: Values) -> Any:
+    if not is_known([values[part] for part in WORKSPACE_PARTS[1:]]):
         return UNKNOWN
     return call.session.subscriptions.get(_pin(call, values)) or call.session.subscription_id(call.deadline("read"))
 
 
-def _default_location(call: Call[InWorkspace], values: Values, earlier: Declared | None) -> Any:
+def _default_location(call: Call[WorkspaceResourceSpec], values: Values, earlier: Inputs | None) -> Any:
     same_workspace = earlier and call.spec.arguments()["workspace_id"].same(
         values["workspace_id"], earlier.values["workspace_id"]
     )
-    if earlier and same_workspace and not earlier.spells_out("location"):
+    if earlier and same_workspace and not earlier.is_explicit("location"):
         return earlier.values["location"]
     workspace = workspace_of(call, values)
     return workspace.location if workspace else UNKNOWN

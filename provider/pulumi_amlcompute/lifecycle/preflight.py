@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from ..model.diagnostics import AmlComputeError, bulleted
-from ..model.planning.state import Declared
+from ..model.planning.state import Inputs
 from ..model.schema.attached import api_version_of
 from ..model.schema.compute import ComputeSpec
-from ..model.values import UNKNOWN, Values, known
+from ..model.values import UNKNOWN, Values, is_known
 from ..preflight.context import grows
 from ..preflight.evaluation import Finding
-from ..preflight.facts import Footprint, Unread
-from ..preflight.reader import Survey
+from ..preflight.facts import ComputeDemand, Unavailable
+from ..preflight.reader import PreflightReader
 from ..preflight.rules.attachment import Attachment, attachment_findings
-from ..preflight.runner import findings_for
+from ..preflight.runner import run_preflight_rules
 from .inputs import workspace_of
 from .session import Call
 
@@ -21,14 +21,14 @@ WOULD_FAIL = "This would fail. "
 """Marks an error that the setting `warn` has made a warning."""
 
 
-def count_in(call: Call[ComputeSpec], declared: Declared) -> None:
+def count_in(call: Call[ComputeSpec], declared: Inputs) -> None:
     """Let a compute that is in state count toward what the run promises. This makes no request."""
-    if "location" in declared.values and declared.identified:
-        footprint = Footprint.declared(call.spec, declared.values)
+    if "location" in declared.values and declared.has_known_id:
+        footprint = ComputeDemand.from_inputs(call.spec, declared.values)
         call.session.ledger.planned[footprint.key] = footprint
 
 
-def preflight(call: Call[ComputeSpec], declared: Declared, before: Values | None, creates: bool) -> None:
+def preflight(call: Call[ComputeSpec], declared: Inputs, before: Values | None, creates: bool) -> None:
     """Report the findings, and raise for errors. `before` is what is replaced or changed. Only growth is checked."""
     session, spec = call.session, call.spec
     if session.settings.preflight == "off":
@@ -37,36 +37,40 @@ def preflight(call: Call[ComputeSpec], declared: Declared, before: Values | None
         if creates:
             _preflight_attachment(call, declared, replaces=before is not None)
         return
-    if not creates and before and not grows(*(Footprint.declared(spec, each) for each in (before, declared.values))):
+    if (
+        not creates
+        and before
+        and not grows(*(ComputeDemand.from_inputs(spec, each) for each in (before, declared.values)))
+    ):
         return
     workspace = workspace_of(call, declared.values)
     where = {"location": workspace.location if workspace else UNKNOWN}
-    new = Footprint.declared(spec, {**where, **declared.values}, declared.book.urn)
-    old = Footprint.declared(spec, {**where, **before}) if before else None
+    new = ComputeDemand.from_inputs(spec, {**where, **declared.values}, declared.meta.urn)
+    old = ComputeDemand.from_inputs(spec, {**where, **before}) if before else None
     survey = session.survey
     if workspace:
-        survey.know_workspace(declared.values["workspace_id"], workspace)
+        survey.remember_workspace(declared.values["workspace_id"], workspace)
     today = session.arm.clock.now().date()
-    case = session.ledger.case(new, old, creates, survey.facts(new), today, call.follows_creates)
-    findings, replaces = findings_for(case), creates and old is not None
+    case = session.ledger.case(new, old, creates, survey.facts(new), today, call.has_pending_dependencies)
+    findings, replaces = run_preflight_rules(case), creates and old is not None
     if not call.preview and _fatal(call, findings, replaces):
         # This run may have provided what was missing since the facts were read.
-        session.survey = Survey(session.computes)
-        findings = findings_for(replace(case, facts=session.survey.facts(new), slots_planned=0))
+        session.survey = PreflightReader(session.computes)
+        findings = run_preflight_rules(replace(case, facts=session.survey.facts(new), slots_planned=0))
     fatal = _fatal(call, findings, replaces)
-    _tell(call, session.ledger.unsaid(new, (each for each in findings if each not in fatal)), fatal, replaces)
+    _tell(call, session.ledger.take_unreported(new, (each for each in findings if each not in fatal)), fatal, replaces)
 
 
-def _preflight_attachment(call: Call[ComputeSpec], declared: Declared, replaces: bool) -> None:
+def _preflight_attachment(call: Call[ComputeSpec], declared: Inputs, replaces: bool) -> None:
     resource_id, arm = declared.values["resource_id"], call.session.arm
-    exists: bool | Unread = Unread("resource_id is not known yet")
-    if known(resource_id):
-        exists = Survey(call.session.computes).read(
+    exists: bool | Unavailable = Unavailable("resource_id is not known yet")
+    if is_known(resource_id):
+        exists = PreflightReader(call.session.computes).read(
             f"the resource {resource_id.rpartition('/')[2]}",
             resource_id,
             lambda deadline: arm.find(resource_id, deadline, api_version_of(resource_id)) is not None,
         )
-    findings = attachment_findings(Attachment(resource_id, exists, call.follows_creates))
+    findings = attachment_findings(Attachment(resource_id, exists, call.has_pending_dependencies))
     fatal = _fatal(call, findings, replaces)
     _tell(call, [each for each in findings if each not in fatal], fatal, replaces)
 
@@ -85,4 +89,4 @@ def _fatal(call: Call[ComputeSpec], findings: list[Finding], replaces: bool) -> 
         return []
     # A real run has finished all that the compute depends on, and is about to delete the old one.
     last_chance = replaces and not call.preview
-    return [each for each in findings if each.level == "error" or (each.fatal_if_unmet and last_chance)]
+    return [each for each in findings if each.level == "error" or (each.blocks_replacement and last_chance)]

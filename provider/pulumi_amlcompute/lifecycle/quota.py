@@ -4,17 +4,17 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ..arm.capacity import Region
+from ..arm.capacity import RegionClient
 from ..arm.deadline import Deadline
 from ..model.azure.capacity import Quota
 from ..model.diagnostics import AmlComputeError, bulleted
 from ..model.ids import ArmId
-from ..model.planning.plan import having, plan
-from ..model.planning.state import Declared, Stored
+from ..model.planning.plan import plan, with_change
+from ..model.planning.state import Inputs, State
 from ..model.schema.arguments import Change
 from ..model.schema.quota import QuotaSpec, by_family
 from ..model.spelling import family_key
-from ..model.values import Json, Values, known
+from ..model.values import Json, Values, is_known
 from . import inputs
 from .check import Verdict
 from .preflight import PREFIX, WOULD_FAIL
@@ -36,7 +36,7 @@ class _Limits:
 
     def __init__(self, call: Call[QuotaSpec], workspace: ArmId, deadline: Deadline) -> None:
         location = call.session.workspace(workspace, deadline).location
-        self._region = Region(call.session.arm, workspace.subscription, location)
+        self._region = RegionClient(call.session.arm, workspace.subscription, location)
         self._workspace, self._deadline = str(workspace), deadline
 
     def read(self) -> dict[str, _Limit]:
@@ -112,33 +112,33 @@ def _changed(old: Mapping[str, int], new: Mapping[str, int]) -> dict[str, int]:
 class QuotaLifecycle:
     spec = QuotaSpec
 
-    def check(self, call: Call[QuotaSpec], given: Values, earlier: Declared | None) -> tuple[Declared, Json]:
+    def check(self, call: Call[QuotaSpec], given: Values, earlier: Inputs | None) -> tuple[Inputs, Json]:
         declared = inputs.completed(call, given, earlier)
-        if declared.book.import_id:
+        if declared.meta.import_id:
             raise AmlComputeError("there is nothing to import, since every family has a limit. Remove import_.")
-        if declared.identified and known(limits := declared.values["limits"]):
+        if declared.has_known_id and is_known(limits := declared.values["limits"]):
             for family in limits:
-                first = call.session.claims.setdefault(_claim_key(declared.workspace_id, family), call.book.urn)
-                if first != call.book.urn:
+                first = call.session.claims.setdefault(_claim_key(declared.workspace_id, family), call.meta.urn)
+                if first != call.meta.urn:
                     raise AmlComputeError(f"{first.rpartition('::')[2]!r} limits {family} too. Keep it in one of them.")
         if earlier is None:
             self._review(call, declared, {})
         return declared, {}
 
-    def diff(self, call: Call[QuotaSpec], stored: Stored, declared: Declared, checked: bool) -> Verdict:
-        call.session.previous[declared.book.urn] = stored
+    def diff(self, call: Call[QuotaSpec], stored: State, declared: Inputs, checked: bool) -> Verdict:
+        call.session.previous[declared.meta.urn] = stored
         differences = plan(QuotaSpec, stored, declared)
-        if fixed := having(Change.FIXED, differences):
+        if fixed := with_change(Change.FIXED, differences):
             return Verdict(True, tuple(each.name for each in fixed))
         if differences and checked:
             self._review(call, declared, stored.values["limits"])
-        return Verdict(bool(differences) or stored.book.needs_saving(declared.book))
+        return Verdict(bool(differences) or stored.meta.needs_saving(declared.meta))
 
-    def create(self, call: Call[QuotaSpec], declared: Declared) -> Stored:
+    def create(self, call: Call[QuotaSpec], declared: Inputs) -> State:
         _Limits(call, declared.workspace_id, call.deadline("create")).write(declared.values["limits"])
-        return Stored(declared.values, declared.book)
+        return State(declared.values, declared.meta)
 
-    def read(self, call: Call[QuotaSpec], resource_id: str, stored: Stored) -> Stored | None:
+    def read(self, call: Call[QuotaSpec], resource_id: str, stored: State) -> State | None:
         deadline = call.deadline("read")
         if call.session.find_workspace(stored.workspace_id, deadline) is None:
             call.reporter.inform("Its workspace no longer exists.")
@@ -148,31 +148,31 @@ class QuotaLifecycle:
         limits = {family: row.workspace if row and row.workspace is not None else cores for family, cores, row in found}
         return replace(stored, values={**stored.values, "limits": limits})
 
-    def update(self, call: Call[QuotaSpec], stored: Stored, declared: Declared) -> Stored:
+    def update(self, call: Call[QuotaSpec], stored: State, declared: Inputs) -> State:
         old, new = stored.values["limits"], declared.values["limits"]
         dropped = (family for family in old if family_key(family) not in by_family(new))
         if wanted := {**self._restored(call, stored, dropped), **_changed(old, new)}:
             _Limits(call, declared.workspace_id, call.deadline("update")).write(wanted)
-        return Stored(declared.values, declared.book)
+        return State(declared.values, declared.meta)
 
-    def delete(self, call: Call[QuotaSpec], stored: Stored) -> None:
+    def delete(self, call: Call[QuotaSpec], stored: State) -> None:
         deadline, wanted = call.deadline("delete"), self._restored(call, stored, stored.values["limits"])
         if wanted and call.session.find_workspace(stored.workspace_id, deadline):
             _Limits(call, stored.workspace_id, deadline).write(wanted)
 
-    def id_of(self, stored: Stored) -> str:
+    def id_of(self, stored: State) -> str:
         return f"{stored.workspace_id.canonical}/quotas"
 
-    def _restored(self, call: Call[QuotaSpec], stored: Stored, families: Iterable[str]) -> dict[str, int | None]:
+    def _restored(self, call: Call[QuotaSpec], stored: State, families: Iterable[str]) -> dict[str, int | None]:
         """Leave out the families that another resource of this run has taken on."""
-        claims, urn = call.session.claims, call.book.urn
+        claims, urn = call.session.claims, call.meta.urn
         return {name: _RESTORE for name in families if claims.get(_claim_key(stored.workspace_id, name), urn) == urn}
 
-    def _review(self, call: Call[QuotaSpec], declared: Declared, old: Mapping[str, int]) -> None:
+    def _review(self, call: Call[QuotaSpec], declared: Inputs, old: Mapping[str, int]) -> None:
         session, workspace = call.session, inputs.workspace_of(call, declared.values)
         if session.settings.preflight == "off":
             return
-        if workspace is None or not known(declared.values["limits"]):
+        if workspace is None or not is_known(declared.values["limits"]):
             call.reporter.warn(f"{PREFIX}Not checked: the limits, because they or the workspace are not known yet.")
             return
         rows = session.survey.quotas(str(declared.workspace_id), workspace.location)

@@ -5,21 +5,21 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from ..arm.client import Arm, persistently
-from ..arm.computes import Computes
+from ..arm.client import ArmClient, retry
+from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..arm.history import RunHistory
-from ..model.azure.computes import WorkspaceFacts
+from ..model.azure.computes import LiveWorkspace
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
-from ..model.planning.state import Bookkeeping, Stored
-from ..model.schema.compute import InWorkspace
+from ..model.planning.state import ResourceMetadata, State
+from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.settings import Settings
-from ..preflight.reader import Survey
-from ..preflight.runner import Ledger
+from ..preflight.reader import PreflightReader
+from ..preflight.runner import PlannedComputes
 
 T = TypeVar("T")
-S = TypeVar("S", bound=InWorkspace, covariant=True)
+S = TypeVar("S", bound=WorkspaceResourceSpec, covariant=True)
 
 
 class Reporter(Protocol):
@@ -29,22 +29,22 @@ class Reporter(Protocol):
 
 
 class Session:
-    def __init__(self, arm: Arm, settings: Settings) -> None:
+    def __init__(self, arm: ArmClient, settings: Settings) -> None:
         self.arm = arm
-        self.computes = Computes(arm)
+        self.computes = ComputeClient(arm)
         self.settings = settings
         self.history = RunHistory(arm)
         self.history_failures: dict[str, str] = {}
         """Why the run history of a workspace has never answered. It is not asked again."""
         self.runs_seen: dict[str, dict[str, list[str]]] = {}
         """The active runs at the last look, by workspace and compute."""
-        self.survey = Survey(self.computes)
-        self.ledger = Ledger()
+        self.survey = PreflightReader(self.computes)
+        self.ledger = PlannedComputes()
         self.declared_by: dict[str, str] = {}
         """The URN that declares each id in this run."""
         self.claims: dict[str, str] = {}
         """The same, for those that have passed their check."""
-        self.previous: dict[str, Stored] = {}
+        self.previous: dict[str, State] = {}
         """State by URN, as `diff` saw it. A replacement's `check` is given none."""
         self.subscriptions: dict[tuple[str, ...], str] = {}
         """The subscription that state pins for each URN and pair of workspace names."""
@@ -65,13 +65,13 @@ class Session:
             return found
 
     def subscription_id(self, deadline: Deadline) -> str:
-        return persistently(self.arm.credentials.subscription_id, deadline)
+        return retry(self.arm.credentials.subscription_id, deadline)
 
-    def find_workspace(self, workspace: ArmId, deadline: Deadline) -> WorkspaceFacts | None:
+    def find_workspace(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace | None:
         body = self.once(workspace.canonical, lambda: self.arm.find(str(workspace), deadline))
-        return None if body is None else WorkspaceFacts(body)
+        return None if body is None else LiveWorkspace(body)
 
-    def workspace(self, workspace: ArmId, deadline: Deadline) -> WorkspaceFacts:
+    def workspace(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace:
         if found := self.find_workspace(workspace, deadline):
             return found
         raise AmlComputeError(
@@ -87,12 +87,12 @@ class Call(Generic[S]):
 
     session: Session
     spec: type[S]
-    book: Bookkeeping
+    meta: ResourceMetadata
     reporter: Reporter
     preview: bool = False
     """Known to `check` only."""
-    follows_creates: bool = False
+    has_pending_dependencies: bool = False
     """This preview creates something that the resource depends on, so what is missing now may exist by then."""
 
     def deadline(self, operation: str) -> Deadline:
-        return Deadline(self.session.arm.clock, self.book.timeout(operation), self.reporter.progress)
+        return Deadline(self.session.arm.clock, self.meta.timeout(operation), self.reporter.progress)

@@ -3,43 +3,45 @@
 from collections.abc import Collection
 
 from ..arm.deadline import Deadline
-from ..arm.errors import Transient
-from ..model.azure.computes import Observed
+from ..arm.errors import TransientError
+from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError, bulleted
 from ..model.ids import ArmId
-from ..model.owner_tag import OWNER_TAG, Stamp
-from ..model.planning.plan import Difference, accepting, masked, not_taken, overlaid
-from ..model.planning.state import Declared, Stored
-from ..model.planning.wire import actions, from_wire, rewritten
+from ..model.owner_tag import OWNER_TAG_NAME, OwnerTag
+from ..model.planning.plan import Difference, apply_changes, mask_secrets, unapplied_changes, with_server_overrides
+from ..model.planning.state import Inputs, State
+from ..model.planning.wire import actions, from_wire, to_update_body
 from ..model.schema.compute import ComputeSpec
-from ..model.values import Values, present, shown
+from ..model.values import Values, drop_none, format_value
 from .session import Call
 
 
 def apply(
     call: Call[ComputeSpec],
-    declared: Declared,
-    live: Observed,
+    declared: Inputs,
+    live: LiveCompute,
     changes: Collection[Difference],
-    stamp: Stamp,
+    stamp: OwnerTag,
     deadline: Deadline,
-) -> tuple[Observed, Values]:
-    """Make these changes and no others. Return the compute as read back, and the values that Azure overruled."""
+) -> tuple[LiveCompute, Values]:
+    """Make these changes and no others. Return the compute as read back, and the values that Azure server_overrides."""
     spec, computes, compute = call.spec, call.session.computes, declared.compute_id
     held = from_wire(spec, live)
-    target = overlaid({**declared.values, **held}, changes, declared.values)
+    target = apply_changes({**declared.values, **held}, changes, declared.values)
     needed = [each for each in changes if not spec.arguments()[each.name].same(held.get(each.name), target[each.name])]
-    if not needed and (live.stamp == stamp or not spec.rewritable):
+    if not needed and (live.owner_tag == stamp or not spec.supports_put_update):
         return live, {}
     names = {each.name for each in needed}
-    if clashes := [problem for problem in spec.conflicts(present(target)) if names & set(problem.arguments)]:
+    if clashes := [problem for problem in spec.conflicts(drop_none(target)) if names & set(problem.arguments)]:
         heading = "the change conflicts with one made outside this stack. Run `pulumi up --refresh`."
         raise AmlComputeError(bulleted(heading, clashes))
 
-    writes = [("PUT", rewritten(spec, target, live, stamp), "")] if spec.rewritable else actions(spec, needed)
+    writes = (
+        [("PUT", to_update_body(spec, target, live, stamp), "")] if spec.supports_put_update else actions(spec, needed)
+    )
     for method, body, action in writes:
         accepted = computes.write(method, compute, deadline, body, action)
-        outcome = computes.finish(accepted, compute, "waiting for Azure to update it", deadline)
+        outcome = computes.wait_for_operation(accepted, compute, "waiting for Azure to update it", deadline)
         if outcome.failure:
             raise AmlComputeError(
                 f"Azure could not update it: {outcome.failure} (request id: {outcome.request_id}). "
@@ -48,27 +50,27 @@ def apply(
     after = read_back(call, compute, outcome.listed, needed, stamp, deadline)
     if after.created_on != live.created_on:
         raise AmlComputeError("it was deleted by someone else while it was being updated. Run `pulumi up --refresh`.")
-    return after, verified(call, not_taken(spec, needed, from_wire(spec, after)), outcome.request_id)
+    return after, verified(call, unapplied_changes(spec, needed, from_wire(spec, after)), outcome.request_id)
 
 
 def read_back(
     call: Call[ComputeSpec],
     compute: ArmId,
-    listed: Observed | None,
+    listed: LiveCompute | None,
     changes: Collection[Difference],
-    stamp: Stamp,
+    stamp: OwnerTag,
     deadline: Deadline,
-) -> Observed:
+) -> LiveCompute:
     """Return the compute after a write. A list may confirm the write; only a read of its own may deny it."""
-    settled = listed and listed.state == "Succeeded" and listed.stamp == stamp
-    if listed and settled and not not_taken(call.spec, changes, from_wire(call.spec, listed)):
+    settled = listed and listed.provisioning_state == "Succeeded" and listed.owner_tag == stamp
+    if listed and settled and not unapplied_changes(call.spec, changes, from_wire(call.spec, listed)):
         return listed
-    live = call.session.computes.at_rest(compute, deadline)
+    live = call.session.computes.wait_until_settled(compute, deadline)
     if live is None:
-        raise Transient("Azure reported success, and then that the compute does not exist.")
-    if call.spec.rewritable and live.stamp != stamp:
+        raise TransientError("Azure reported success, and then that the compute does not exist.")
+    if call.spec.supports_put_update and live.owner_tag != stamp:
         raise AmlComputeError(
-            f"it exists, but its {OWNER_TAG} tag did not take: Azure ignored the write, or another run wrote at the "
+            f"it exists, but its {OWNER_TAG_NAME} tag did not take: Azure ignored the write, or another run wrote at the "
             "same time. Run again."
         )
     return live
@@ -78,8 +80,8 @@ def verified(call: Call[ComputeSpec], missed: Collection[Difference], request_id
     """Raise for values that did not take. Return, with a warning, those that Azure is free to overrule."""
 
     def told(difference: Difference) -> str:
-        (each,) = masked([difference], call.book.secrets)
-        return f"{each.name} is {shown(each.old)}, " + (
+        (each,) = mask_secrets([difference], call.meta.secrets)
+        return f"{each.name} is {format_value(each.old)}, " + (
             "and was not removed" if each.new is None else f"not {each.new!r}"
         )
 
@@ -92,16 +94,20 @@ def verified(call: Call[ComputeSpec], missed: Collection[Difference], request_id
     return {each.name: each.old for each in missed}
 
 
-def recorded(call: Call[ComputeSpec], declared: Declared, live: Observed, mark: str, overruled: Values) -> Stored:
+def recorded(
+    call: Call[ComputeSpec], declared: Inputs, live: LiveCompute, mark: str, server_overrides: Values
+) -> State:
     """Return the state of a compute that now matches its declaration, but for the overruled values."""
-    return accepting(call.spec, Stored(declared.values, declared.book, live.outputs, mark), overruled, overruled)
+    return with_server_overrides(
+        call.spec, State(declared.values, declared.meta, live.outputs, mark), server_overrides, server_overrides
+    )
 
 
-def wait_for_nodes(call: Call[ComputeSpec], declared: Declared, live: Observed, deadline: Deadline) -> None:
+def wait_for_nodes(call: Call[ComputeSpec], declared: Inputs, live: LiveCompute, deadline: Deadline) -> None:
     wanted = declared.values["min_nodes"] if declared.values.get("wait_for_min_nodes") else 0
 
-    def ready(compute: Observed) -> bool:
+    def ready(compute: LiveCompute) -> bool:
         return compute.nodes("idle", "running") >= wanted
 
     if not ready(live):
-        call.session.computes.until(declared.compute_id, ready, f"waiting for min_nodes ({wanted})", deadline)
+        call.session.computes.wait_until(declared.compute_id, ready, f"waiting for min_nodes ({wanted})", deadline)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-OWNER_TAG = "amlcompute-owner"
+OWNER_TAG_NAME = "amlcompute-owner"
 _FORMAT = "1"
 
 
@@ -13,30 +13,30 @@ def owner_hash(organization: str, urn: str) -> str:
 
 
 @dataclass(frozen=True)
-class Stamp:
+class OwnerTag:
     owner: str
-    mark: str
+    creation_id: str
 
     @staticmethod
-    def fresh(owner: str, entropy: str) -> "Stamp":
-        return Stamp(owner, f"c{entropy}")
+    def for_create(owner: str, entropy: str) -> "OwnerTag":
+        return OwnerTag(owner, f"c{entropy}")
 
     @property
     def adopted(self) -> bool:
         """Whether the compute was there before its owner, who may then never discard it as a failed create."""
-        return self.mark.startswith("a")
+        return self.creation_id.startswith("a")
 
-    def as_adopted(self) -> "Stamp":
-        return Stamp(self.owner, f"a{self.mark[1:]}")
+    def as_adopted(self) -> "OwnerTag":
+        return OwnerTag(self.owner, f"a{self.creation_id[1:]}")
 
     def __str__(self) -> str:
-        return f"{_FORMAT}:{self.owner}:{self.mark}"
+        return f"{_FORMAT}:{self.owner}:{self.creation_id}"
 
     @staticmethod
-    def among(tags: Mapping[str, str]) -> "Stamp | None":
+    def from_tags(tags: Mapping[str, str]) -> "OwnerTag | None":
         """Return the stamp in a compute's tags. One that cannot be read belongs to someone else."""
-        text = next((value for name, value in tags.items() if name.lower() == OWNER_TAG), None)
+        text = next((value for name, value in tags.items() if name.lower() == OWNER_TAG_NAME), None)
         if text is None:
             return None
         parts = str(text).split(":")
-        return Stamp(*parts[1:]) if len(parts) == 3 and parts[0] == _FORMAT else Stamp("foreign", "foreign")
+        return OwnerTag(*parts[1:]) if len(parts) == 3 and parts[0] == _FORMAT else OwnerTag("foreign", "foreign")

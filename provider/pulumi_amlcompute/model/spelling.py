@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 
-def region(value: Any) -> str:
+def normalize_region(value: Any) -> str:
     """`East US` and `eastus` are one region."""
     return str(value).lower().replace(" ", "")
 
@@ -18,7 +18,7 @@ def family_key(family: str) -> str:
     return re.sub(r"[\s_]", "", family).lower()
 
 
-def nearest(wanted: str, names: Iterable[str]) -> str | None:
+def closest_name(wanted: str, names: Iterable[str]) -> str | None:
     """Return the name that was probably meant. Letter case does not count."""
     spelled = {name.lower(): name for name in names}
     close = difflib.get_close_matches(wanted.lower(), spelled, n=1)
@@ -28,4 +28,4 @@ def nearest(wanted: str, names: Iterable[str]) -> str | None:
 
 def did_you_mean(wanted: str, names: Iterable[str]) -> str:
     """Return a sentence, or nothing if no name is near."""
-    return f"Did you mean {name!r}?" if (name := nearest(wanted, names)) else ""
+    return f"Did you mean {name!r}?" if (name := closest_name(wanted, names)) else ""

@@ -39,22 +39,22 @@ def map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
     return convert(value)
 
 
-def known(*values: Any) -> bool:
+def is_known(*values: Any) -> bool:
     return all(leaf is not UNKNOWN for leaf in leaves(values))
 
 
-def present(values: Mapping[str, Any]) -> Values:
+def drop_none(values: Mapping[str, Any]) -> Values:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def dig(body: Any, path: str) -> Any:
+def get_path(body: Any, path: str) -> Any:
     """Return the value at a dotted path, or None where any step is missing."""
     for step in path.split("."):
         body = body.get(step) if isinstance(body, Mapping) else None
     return body
 
 
-def bury(body: Json, path: str, value: Any) -> None:
+def set_path(body: Json, path: str, value: Any) -> None:
     """Set the value at a dotted path, making the objects on the way."""
     *parents, last = path.split(".")
     for step in parents:
@@ -62,6 +62,6 @@ def bury(body: Json, path: str, value: Any) -> None:
     body[last] = value
 
 
-def shown(value: Any) -> str:
+def format_value(value: Any) -> str:
     """Spell a value for a message, as a program would."""
     return "not set" if value is None else repr(value)

@@ -5,34 +5,34 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from ..model.azure.capacity import VmSize
-from .evaluation import need
-from .facts import Facts, Footprint, Unread
+from .evaluation import require
+from .facts import ComputeDemand, Facts, Unavailable
 
 
-def grows(old: Footprint, new: Footprint) -> bool:
+def grows(old: ComputeDemand, new: ComputeDemand) -> bool:
     return rises(old.min_nodes, new.min_nodes) or rises(old.max_nodes, new.max_nodes)
 
 
-def rises(old: int | Unread, new: int | Unread) -> bool:
+def rises(old: int | Unavailable, new: int | Unavailable) -> bool:
     """An unknown count may turn out higher."""
-    return isinstance(old, Unread) or isinstance(new, Unread) or new > old
+    return isinstance(old, Unavailable) or isinstance(new, Unavailable) or new > old
 
 
 @dataclass(frozen=True)
-class Case:
+class RuleContext:
     """A compute that is created, replaced or grown."""
 
-    new: Footprint
+    new: ComputeDemand
     facts: Facts
     today: date
     creates: bool = True
-    old: Footprint | None = None
+    old: ComputeDemand | None = None
     """What it replaces or grows from."""
-    planned: Mapping[str, Footprint | None] = field(default_factory=dict)
+    planned: Mapping[str, ComputeDemand | None] = field(default_factory=dict)
     """What else the run declares, by key. None: the run deletes it."""
     slots_planned: int = 0
     """The computes that the run adds to this region before this one."""
-    follows_creates: bool = False
+    has_pending_dependencies: bool = False
     """The run creates something first, so what is missing now may exist by then."""
 
     @property
@@ -42,19 +42,19 @@ class Case:
     @property
     def size(self) -> VmSize | None:
         """The size, if the region offers it for this compute."""
-        size = need(self.facts.sizes).get(need(self.new.vm_size))
-        return size if size and size.serves(self.new.compute_type, need(self.new.priority)) else None
+        size = require(self.facts.sizes).get(require(self.new.vm_size))
+        return size if size and size.serves(self.new.compute_type, require(self.new.priority)) else None
 
     @property
-    def predecessor(self) -> Footprint | None:
+    def predecessor(self) -> ComputeDemand | None:
         """The live compute whose nodes this one keeps or frees."""
         live = self.facts.neighbours
-        return live.get(self.old.key) if self.old and not isinstance(live, Unread) else None
+        return live.get(self.old.key) if self.old and not isinstance(live, Unavailable) else None
 
-    def fleet(self) -> Iterator[Footprint]:
+    def fleet(self) -> Iterator[ComputeDemand]:
         """Yield the workspace's computes and the run's, this one included, as they will be."""
         gone = {self.new.key, self.old.key if self.old else ""}
-        for key, footprint in {**need(self.facts.neighbours), **self.planned}.items():
+        for key, footprint in {**require(self.facts.neighbours), **self.planned}.items():
             if footprint and key not in gone:
                 yield footprint
         yield self.new

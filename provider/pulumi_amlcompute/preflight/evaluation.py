@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, TypeVar
 
 from ..model.azure.record import Record
-from .facts import Unread
+from .facts import Unavailable
 
 T = TypeVar("T")
 C = TypeVar("C")
@@ -18,7 +18,7 @@ class Finding(Record):
     fix: str = ""
     topic: str = ""
     """Findings with one topic say the same of several computes, so the first is enough."""
-    fatal_if_unmet: bool = False
+    blocks_replacement: bool = False
     """A warning only because the same run may yet provide what is missing."""
 
     def __str__(self) -> str:
@@ -26,22 +26,22 @@ class Finding(Record):
 
 
 class CannotCheck(Exception):
-    def __init__(self, fact: Unread) -> None:
+    def __init__(self, fact: Unavailable) -> None:
         super().__init__(fact.reason)
         self.fact = fact
 
 
-def need(fact: T | Unread) -> T:
+def require(fact: T | Unavailable) -> T:
     """Return a fact, or end the calling rule as "not checked"."""
-    if isinstance(fact, Unread):
+    if isinstance(fact, Unavailable):
         raise CannotCheck(fact)
     return fact
 
 
-def judged(rules: Mapping[str, Callable[[C], Iterable[Finding]]], case: C) -> list[Finding]:
+def run_rules(rules: Mapping[str, Callable[[C], Iterable[Finding]]], case: C) -> list[Finding]:
     """Run rules, each named by what it checks. Every fact that was lacking gives one "not checked"."""
     findings: list[Finding] = []
-    skipped: dict[Unread, list[str]] = {}
+    skipped: dict[Unavailable, list[str]] = {}
     for subject, rule in rules.items():
         try:
             for finding in rule(case):
@@ -51,7 +51,7 @@ def judged(rules: Mapping[str, Callable[[C], Iterable[Finding]]], case: C) -> li
     return [*findings, *_not_checked(skipped)]
 
 
-def _not_checked(skipped: Mapping[Unread, list[str]]) -> Iterator[Finding]:
+def _not_checked(skipped: Mapping[Unavailable, list[str]]) -> Iterator[Finding]:
     for fact, subjects in skipped.items():
         yield Finding(
             level="not checked",

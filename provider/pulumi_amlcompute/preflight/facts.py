@@ -7,17 +7,17 @@ from typing import Any
 
 from ..model import ids
 from ..model.azure.capacity import Quota, Usage, VmSize
-from ..model.azure.computes import Observed, WorkspaceFacts
+from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.azure.network import usable_addresses
 from ..model.planning.wire import from_wire
 from ..model.schema.compute import ComputeSpec
-from ..model.schema.kinds import spec_covering
-from ..model.spelling import region
-from ..model.values import Json, Values, dig, known, present
+from ..model.schema.kinds import spec_for_compute_type
+from ..model.spelling import normalize_region
+from ..model.values import Json, Values, drop_none, get_path, is_known
 
 
 @dataclass(frozen=True)
-class Unread:
+class Unavailable:
     """Stands in for a fact that is not available."""
 
     reason: str
@@ -26,46 +26,46 @@ class Unread:
 
 
 @dataclass(frozen=True, slots=True)
-class Footprint:
+class ComputeDemand:
     """What a cluster or an instance asks of Azure. Ids, the size and the region are in lower case."""
 
     key: str
     """The compute's id, or where that is unknown, any name for it."""
     name: str
     compute_type: str
-    workspace_id: str | Unread
-    location: str | Unread
-    vm_size: str | Unread
-    priority: str | Unread
-    os_type: str | Unread
-    min_nodes: int | Unread
-    max_nodes: int | Unread
-    subnet_id: str | Unread | None
-    public_ip: bool | Unread
-    ssh_open: bool | Unread
+    workspace_id: str | Unavailable
+    location: str | Unavailable
+    vm_size: str | Unavailable
+    priority: str | Unavailable
+    os_type: str | Unavailable
+    min_nodes: int | Unavailable
+    max_nodes: int | Unavailable
+    subnet_id: str | Unavailable | None
+    public_ip: bool | Unavailable
+    ssh_open: bool | Unavailable
     spelled_size: str = ""
     nodes: int = 0
     """The nodes that it has now."""
 
     @staticmethod
-    def declared(spec: type[ComputeSpec], values: Values, fallback_key: str = "", nodes: int = 0) -> "Footprint":
+    def from_inputs(spec: type[ComputeSpec], values: Values, fallback_key: str = "", nodes: int = 0) -> "ComputeDemand":
         """`values` are complete arguments, with `location` set. An instance counts as one node."""
 
         def value(name: str, default: Any = None, convert: Any = lambda value: value) -> Any:
             given = values.get(name, default)
-            if not known(given):
-                return Unread(f"{name} is not known yet", shared=False)
+            if not is_known(given):
+                return Unavailable(f"{name} is not known yet", shared=False)
             return None if given is None else convert(given)
 
         workspace = ids.try_parse(values.get("workspace_id"), ids.WORKSPACE)
         name = values.get("compute_name")
         named = workspace and isinstance(name, str)
-        return Footprint(
+        return ComputeDemand(
             key=f"{workspace}/computes/{name}".lower() if named else fallback_key,
             name=str(name),
             compute_type=spec.compute_types[0],
             workspace_id=value("workspace_id", convert=str.lower),
-            location=value("location", convert=region),
+            location=value("location", convert=normalize_region),
             vm_size=value("vm_size", "", str.lower),
             priority=value("vm_priority", "dedicated"),
             os_type=value("os_type", "Linux"),
@@ -79,19 +79,19 @@ class Footprint:
         )
 
     @staticmethod
-    def observed(workspace_id: str, live: Observed) -> "Footprint | None":
+    def from_live(workspace_id: str, live: LiveCompute) -> "ComputeDemand | None":
         """Return None for a compute whose machines are not Azure ML's."""
-        spec = spec_covering(live.compute_type)
+        spec = spec_for_compute_type(live.compute_type)
         if spec is None or "vm_size" not in spec.arguments():
             return None
         where = {"workspace_id": workspace_id, "compute_name": live.name, "location": live.body.get("location")}
-        return Footprint.declared(spec, {**where, **present(from_wire(spec, live))}, nodes=live.machines)
+        return ComputeDemand.from_inputs(spec, {**where, **drop_none(from_wire(spec, live))}, nodes=live.machines)
 
 
 @dataclass(frozen=True)
 class Subnet:
     id: str
-    location: str | Unread
+    location: str | Unavailable
     """Its virtual network's."""
     prefixes: tuple[str, ...]
     addresses_in_use: int
@@ -99,10 +99,10 @@ class Subnet:
     policies_on: tuple[str, ...]
     """The private endpoint and private link network policies that are enabled."""
     service_endpoints: tuple[str, ...]
-    security_group: Json | Unread | None
+    security_group: Json | Unavailable | None
 
     @staticmethod
-    def from_arm(body: Json, location: str | Unread, security_group: Json | Unread | None) -> "Subnet":
+    def from_arm(body: Json, location: str | Unavailable, security_group: Json | Unavailable | None) -> "Subnet":
         held = body.get("properties") or {}
         prefixes = held.get("addressPrefixes") or filter(None, [held.get("addressPrefix")])
         policies = ("privateEndpointNetworkPolicies", "privateLinkServiceNetworkPolicies")
@@ -111,7 +111,7 @@ class Subnet:
             location=location,
             prefixes=tuple(prefix for prefix in prefixes if ip_network(prefix).version == 4),
             addresses_in_use=len(held.get("ipConfigurations") or ()),
-            delegations=tuple(str(dig(each, "properties.serviceName")) for each in held.get("delegations") or ()),
+            delegations=tuple(str(get_path(each, "properties.serviceName")) for each in held.get("delegations") or ()),
             policies_on=tuple(name for name in policies if held.get(name, "Disabled") != "Disabled"),
             service_endpoints=tuple(str(each.get("service")) for each in held.get("serviceEndpoints") or ()),
             security_group=security_group,
@@ -144,14 +144,14 @@ class Lock:
 class Facts:
     """The surroundings of one compute."""
 
-    workspace: WorkspaceFacts | Unread
-    sizes: Mapping[str, VmSize] | Unread
+    workspace: LiveWorkspace | Unavailable
+    sizes: Mapping[str, VmSize] | Unavailable
     """The region's, by lower-case name."""
-    usages: list[Usage] | Unread
-    quotas: list[Quota] | Unread
-    neighbours: Mapping[str, Footprint] | Unread
+    usages: list[Usage] | Unavailable
+    quotas: list[Quota] | Unavailable
+    neighbours: Mapping[str, ComputeDemand] | Unavailable
     """The workspace's live clusters and instances, by key."""
-    subnet: Subnet | Unread | None
+    subnet: Subnet | Unavailable | None
     """None if the compute names no subnet, or the one that it names does not exist."""
-    locks: list[Lock] | Unread
+    locks: list[Lock] | Unavailable
     """Those that cover a whole resource group in which scaling creates or deletes something."""

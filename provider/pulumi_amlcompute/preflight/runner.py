@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from datetime import date
 
-from .context import Case
-from .evaluation import Finding, judged
-from .facts import Facts, Footprint
+from .context import RuleContext
+from .evaluation import Finding, run_rules
+from .facts import ComputeDemand, Facts
 from .rules import cost, network, quota, sizes
 
-RULES: dict[str, Callable[[Case], Iterable[Finding]]] = {
+RULES: dict[str, Callable[[RuleContext], Iterable[Finding]]] = {
     "the size": sizes.size_offered,
     "its retirement": sizes.size_lifetime,
     "quota": quota.subscription_quota,
@@ -27,22 +27,28 @@ RULES: dict[str, Callable[[Case], Iterable[Finding]]] = {
 }
 
 
-def findings_for(case: Case) -> list[Finding]:
-    return judged(RULES, case)
+def run_preflight_rules(case: RuleContext) -> list[Finding]:
+    return run_rules(RULES, case)
 
 
-class Ledger:
+class PlannedComputes:
     """The computes of one run, and what has been said about them."""
 
     def __init__(self) -> None:
-        self.planned: dict[str, Footprint | None] = {}
+        self.planned: dict[str, ComputeDemand | None] = {}
         """By key. None: the run deletes it."""
         self._added: dict[tuple[object, ...], set[str]] = {}
         self._said: set[object] = set()
 
     def case(
-        self, new: Footprint, old: Footprint | None, creates: bool, facts: Facts, today: date, follows: bool = False
-    ) -> Case:
+        self,
+        new: ComputeDemand,
+        old: ComputeDemand | None,
+        creates: bool,
+        facts: Facts,
+        today: date,
+        follows: bool = False,
+    ) -> RuleContext:
         """Enter a compute that is created, replaced or grown, and return the question for the rules."""
         added = self._added.setdefault((*str(new.workspace_id).split("/")[:3], new.location), set())
         earlier = len(added) - (new.key in added)
@@ -51,9 +57,9 @@ class Ledger:
         if old:
             self.planned.setdefault(old.key, None)
         self.planned[new.key] = new
-        return Case(new, facts, today, creates, old, self.planned, earlier, follows)
+        return RuleContext(new, facts, today, creates, old, self.planned, earlier, follows)
 
-    def unsaid(self, compute: Footprint, findings: Iterable[Finding]) -> list[Finding]:
+    def take_unreported(self, compute: ComputeDemand, findings: Iterable[Finding]) -> list[Finding]:
         """Return the findings that are news, and count them as said."""
         news = {each.topic or (compute.key, each): each for each in findings}
         fresh = [finding for key, finding in news.items() if key not in self._said]

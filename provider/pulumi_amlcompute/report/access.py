@@ -7,7 +7,7 @@ from ..model.azure import roles
 from ..model.values import UNKNOWN
 from .model import Access, Remark, not_checked
 from .previews import Preview
-from .steps import SECRET, State, Step, name_in
+from .steps import SECRET, Step, StepState, name_in
 
 _ASSIGNMENT = re.compile(r"azure-native:authorization(/\w+)?:RoleAssignment")
 _WHOLE_ACCOUNTS = re.compile(
@@ -70,12 +70,12 @@ def place(scope: str) -> str:
     return "/".join(name for name in steps[7::2] if name != "default") or scope
 
 
-def _grant(state: State) -> tuple[str, ...]:
+def _grant(state: StepState) -> tuple[str, ...]:
     values = (state.inputs.get(key, UNKNOWN) for key in ("principalid", "roledefinitionid", "scope"))
     return tuple(value.lower().rstrip("/") if isinstance(value, str) else repr(UNKNOWN) for value in values)
 
 
-def _access(stack: str, state: State, holders: dict[str, str], gained: bool) -> Access:
+def _access(stack: str, state: StepState, holders: dict[str, str], gained: bool) -> Access:
     principal, definition, scope = _grant(state)
     if principal in _HIDDEN:
         principal = ", ".join(map(name_in, state.property_dependencies.get("principalId") or ())) or principal

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
 from ..preflight.evaluation import Level
-from ..preflight.facts import Footprint, Unread
+from ..preflight.facts import ComputeDemand, Unavailable
 from .access import access_in, is_assignment, remarks_on_access
 from .changes import action_of, change_of, claimed_by, remarks_on
 from .costs import costs_of, remaining, total, unpriced
@@ -27,7 +27,7 @@ def build(previews: Sequence[Preview], seen: Seen, gates: Collection[str], cost_
     # Where one resource lets go of a compute and another takes it over, the taker has the last word.
     in_order = sorted(actions, key=lambda pair: pair[1] != "forget")
     after = {placed.footprint.key: placed for pair in in_order for placed in remaining(*pair)}
-    planned: dict[str, Footprint | None] = {**dict.fromkeys(before), **{k: v.footprint for k, v in after.items()}}
+    planned: dict[str, ComputeDemand | None] = {**dict.fromkeys(before), **{k: v.footprint for k, v in after.items()}}
     limits, unmeasured = headroom([each for each, _ in changed], after, planned, today)
     access = [each for preview in previews for each in access_in(preview)]
     remarks = [
@@ -51,7 +51,7 @@ def build(previews: Sequence[Preview], seen: Seen, gates: Collection[str], cost_
         headroom=limits,
         findings=sorted(dict.fromkeys(remarks), key=lambda each: get_args(Level).index(each.level)),
     )
-    jobs_unseen = any(isinstance(each.jobs, Unread) and action != "forget" for each, action in changed)
+    jobs_unseen = any(isinstance(each.jobs, Unavailable) and action != "forget" for each, action in changed)
     return judged(report, gates, cost_limit, jobs_unseen)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..lifecycle.check import ADOPTS
-from ..lifecycle.guard import Jobs
-from ..model.planning.plan import Difference, against_live, masked, plan
+from ..lifecycle.guard import ActiveJobs
+from ..model.planning.plan import Difference, differences_from_live, mask_secrets, plan
 from ..model.schema import arguments
-from ..model.values import UNKNOWN, known, map_leaves, shown
-from ..preflight.facts import Unread
+from ..model.values import UNKNOWN, format_value, is_known, map_leaves
+from ..preflight.facts import Unavailable
 from .model import Action, AtRisk, Change, Costs, Field, Remark, not_checked
 from .previews import Resource
 from .reader import Sighting
@@ -21,7 +21,7 @@ def action_of(sighting: Sighting, claimed: set[_Key]) -> Action | None:
     """Return None for no change. `claimed` is what `claimed_by` returns."""
     resource = sighting.resource
     if resource.op == "delete":
-        if resource.retained or sighting.disowned or _key(resource) in claimed:
+        if resource.retained or sighting.why_not_ours or _key(resource) in claimed:
             return "forget"
         return "detach" if resource.compute and resource.compute.delete_action == "Detach" else "delete"
     if resource.op == "create":
@@ -37,7 +37,7 @@ def claimed_by(sightings: list[Sighting]) -> set[_Key]:
 
 def _key(resource: Resource) -> _Key | None:
     workspace, name = resource.values["workspace_id"], resource.values.get("compute_name")
-    return (resource.stack, f"{workspace}/computes/{name}".lower()) if name and known(workspace, name) else None
+    return (resource.stack, f"{workspace}/computes/{name}".lower()) if name and is_known(workspace, name) else None
 
 
 def change_of(sighting: Sighting, action: Action, cost: Costs) -> Change:
@@ -45,7 +45,7 @@ def change_of(sighting: Sighting, action: Action, cost: Costs) -> Change:
     drifted = {name for each in drift_of(resource) for name, _, _ in _by_key(each)}
     fields = [
         Field(name=name, old=old, new=new, replaces=each.name in resource.replace_reasons, drift=name in drifted)
-        for each in masked(_differences(sighting, action), resource.secrets)
+        for each in mask_secrets(_differences(sighting, action), resource.secrets)
         for name, old, new in _by_key(each)
     ]
 
@@ -57,7 +57,7 @@ def change_of(sighting: Sighting, action: Action, cost: Costs) -> Change:
         fields=sorted(fields, key=lambda each: not each.replaces),
         notes=list(_notes(sighting, action, fields)),
         jobs=AtRisk(names=jobs.names, busy_nodes=jobs.busy_nodes)
-        if isinstance(jobs, Jobs) and action != "forget"
+        if isinstance(jobs, ActiveJobs) and action != "forget"
         else None,
         cost=cost,
     )
@@ -82,12 +82,12 @@ def remarks_on(sighting: Sighting, action: Action | None) -> Iterator[Remark]:
     undone = {each.name for each in _planned(resource)}
     for each in drift_of(resource) if resource.new else ():
         if each.name not in undone:
-            text = f"Drift that stays: {each.name} went from {shown(each.old)} to {shown(each.new)} outside the stack."
+            text = f"Drift that stays: {each.name} went from {format_value(each.old)} to {format_value(each.new)} outside the stack."
             yield Remark(level="warning", rule="drift", stack=stack, name=name, text=text)
-    if isinstance(jobs, Unread) and action != "forget":
+    if isinstance(jobs, Unavailable) and action != "forget":
         yield not_checked("running jobs", jobs.reason, *(() if jobs.shared else (stack, name)))
-    if isinstance(jobs, Jobs) and jobs.queue_unseen and action != "forget":
-        yield not_checked("queued jobs", f"the run history could not be read ({jobs.queue_unseen})")
+    if isinstance(jobs, ActiveJobs) and jobs.queue_error and action != "forget":
+        yield not_checked("queued jobs", f"the run history could not be read ({jobs.queue_error})")
     if action in ("update", "replace") and (hidden := _undecided(resource)):
         yield not_checked(f"changes of {', '.join(hidden)}", "a preview hides secret values", stack, name)
 
@@ -114,7 +114,7 @@ def _differences(sighting: Sighting, action: Action) -> list[Difference]:
     elif action == "adopt" and resource.compute and sighting.existing is not None:
         # Secret tags cannot be matched by name.
         declared = {name: value for name, value in resource.values.items() if (name, value) != ("tags", UNKNOWN)}
-        found = against_live(resource.compute, declared, sighting.existing)
+        found = differences_from_live(resource.compute, declared, sighting.existing)
         # What differs in a fixed argument was filled in by Azure, or the preview would have refused.
         found = [each for each in found if each.change is arguments.Change.IN_PLACE]
     else:
@@ -149,9 +149,9 @@ def _by_key(difference: Difference) -> Iterator[tuple[str, Any, Any]]:
 def _notes(sighting: Sighting, action: Action, fields: list[Field]) -> Iterator[str]:
     resource = sighting.resource
     if action == "forget":
-        why = "" if resource.retained else f": {sighting.disowned or 'another resource takes it over'}"
+        why = "" if resource.retained else f": {sighting.why_not_ours or 'another resource takes it over'}"
         yield f"It leaves the stack and stays in Azure{why}."
-    elif action == "delete" and resource.compute and not resource.compute.disposable:
+    elif action == "delete" and resource.compute and not resource.compute.can_be_recreated:
         yield "This erases its disk."
     elif action == "delete" and resource.compute is None:
         yield "The workspace goes back to the subscription's limits."

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..preflight.evaluation import CannotCheck, need
-from ..preflight.facts import Unread
+from ..preflight.evaluation import CannotCheck, require
+from ..preflight.facts import Unavailable
 from ..preflight.rules.cost import Cost, monthly_cost
 from .model import Action, Costs, Monthly, Remark, not_checked
 from .reader import Placed, Sighting
 
 
-def priced(placed: Placed) -> Monthly | Unread:
+def priced(placed: Placed) -> Monthly | Unavailable:
     compute = placed.footprint
     try:
-        size = need(placed.facts.sizes).get(need(compute.vm_size))
+        size = require(placed.facts.sizes).get(require(compute.vm_size))
         at_min, at_max = (
-            monthly_cost(size, need(compute.priority), need(compute.os_type), need(nodes)) if size else None
+            monthly_cost(size, require(compute.priority), require(compute.os_type), require(nodes)) if size else None
             for nodes in (compute.min_nodes, compute.max_nodes)
         )
     except CannotCheck as gap:
         return gap.fact
     if at_min is None or at_max is None:
-        return Unread(f"Azure lists no {compute.priority} price for {compute.spelled_size} in {compute.location}")
+        return Unavailable(f"Azure lists no {compute.priority} price for {compute.spelled_size} in {compute.location}")
     return Monthly(at_min=at_min, at_max=at_max)
 
 
@@ -52,7 +52,7 @@ def total(computes: Mapping[str, Placed]) -> Monthly | None:
 def unpriced(sightings: Iterable[Sighting]) -> Iterator[Remark]:
     for sighting in sightings:
         for placed in filter(None, (sighting.before, sighting.after)):
-            if isinstance(gap := priced(placed), Unread):
+            if isinstance(gap := priced(placed), Unavailable):
                 subject = () if gap.shared else (sighting.resource.stack, sighting.resource.name)
                 yield not_checked("cost", gap.reason, *subject)
 

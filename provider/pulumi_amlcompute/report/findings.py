@@ -4,25 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from ..lifecycle.check import ADOPTS
-from ..lifecycle.guard import Jobs
+from ..lifecycle.guard import ActiveJobs
 from ..lifecycle.preflight import PREFIX, WOULD_FAIL
-from ..preflight.context import Case, grows
+from ..preflight.context import RuleContext, grows
 from ..preflight.evaluation import Level
-from ..preflight.facts import Footprint
-from ..preflight.runner import Ledger, findings_for
+from ..preflight.facts import ComputeDemand
+from ..preflight.runner import PlannedComputes, run_preflight_rules
 from .model import Remark
 from .reader import Sighting
 
 
-def findings(sightings: Sequence[Sighting], planned: Mapping[str, Footprint | None], today: date) -> Iterator[Remark]:
+def findings(
+    sightings: Sequence[Sighting], planned: Mapping[str, ComputeDemand | None], today: date
+) -> Iterator[Remark]:
     """`planned` is every compute after the change, so a shared limit is judged on the whole sum."""
-    ledger = Ledger()
+    ledger = PlannedComputes()
     ledger.planned.update(planned)
     for sighting in sightings:
         resource = sighting.resource
         case = _case(ledger, sighting, today)
-        found = findings_for(case) if case else []
-        for each in ledger.unsaid(case.new, found) if case else ():
+        found = run_preflight_rules(case) if case else []
+        for each in ledger.take_unreported(case.new, found) if case else ():
             everywhere = each.level == "not checked" and each.topic
             stack, name = (None, None) if everywhere else (resource.stack, resource.name)
             # Only the preview knows which of the resources that come first could provide what is missing.
@@ -35,7 +37,7 @@ def findings(sightings: Sequence[Sighting], planned: Mapping[str, Footprint | No
                 yield Remark(level=level, rule="preview", stack=resource.stack, name=resource.name, text=text)
 
 
-def _case(ledger: Ledger, sighting: Sighting, today: date) -> Case | None:
+def _case(ledger: PlannedComputes, sighting: Sighting, today: date) -> RuleContext | None:
     """Return the question for the rules, if the compute is created, replaced or grown."""
     resource, after = sighting.resource, sighting.after
     if after is None or resource.op == "same":
@@ -45,13 +47,15 @@ def _case(ledger: Ledger, sighting: Sighting, today: date) -> Case | None:
     adopts_unseen = old is None and any(each.startswith(ADOPTS) for each in resource.warnings)
     if adopts_unseen or (old and not replaces and not grows(old, after.footprint)):
         return None
-    return ledger.case(after.footprint, old, replaces or old is None, after.facts, today, resource.follows_creates)
+    return ledger.case(
+        after.footprint, old, replaces or old is None, after.facts, today, resource.has_pending_dependencies
+    )
 
 
 def _warnings(sighting: Sighting, with_preflight: bool) -> Iterator[tuple[Level, str]]:
     """Yield what the provider said in the preview, less what the report says better."""
     for text in sighting.resource.warnings:
-        about_jobs = text.partition(" ")[2].startswith("is running ") and isinstance(sighting.jobs, Jobs)
+        about_jobs = text.partition(" ")[2].startswith("is running ") and isinstance(sighting.jobs, ActiveJobs)
         if text.startswith(ADOPTS) or about_jobs or (text.startswith(PREFIX) and not with_preflight):
             continue
         finding = text.removeprefix(PREFIX)

@@ -8,10 +8,10 @@ from ..model import ids
 from ..model.azure.capacity import Quota
 from ..model.schema.quota import QuotaSpec
 from ..model.spelling import family_key
-from ..model.values import Values, known
-from ..preflight.context import Case
-from ..preflight.evaluation import CannotCheck, need
-from ..preflight.facts import Facts, Footprint, Unread
+from ..model.values import Values, is_known
+from ..preflight.context import RuleContext
+from ..preflight.evaluation import CannotCheck, require
+from ..preflight.facts import ComputeDemand, Facts, Unavailable
 from ..preflight.rules.network import promised_addresses
 from ..preflight.rules.quota import cores_in, pools_of, sharing_quota, subscription_of, workspace_pool
 from .model import Headroom, Remark, not_checked
@@ -24,7 +24,10 @@ _Limits = Mapping[tuple[str, str], int | None]
 
 
 def headroom(
-    changed: Sequence[Sighting], remaining: Mapping[str, Placed], planned: Mapping[str, Footprint | None], today: date
+    changed: Sequence[Sighting],
+    remaining: Mapping[str, Placed],
+    planned: Mapping[str, ComputeDemand | None],
+    today: date,
 ) -> tuple[list[Headroom], list[Remark]]:
     """Return the limits that the change bears on, the tightest first, and what could not be read."""
     limits = _new_limits([each.resource for each in changed if each.resource.spec is QuotaSpec])
@@ -37,11 +40,13 @@ def headroom(
         for each in touched
     }
     listings = (facts.neighbours for facts in probes.values())
-    live = {key: each for listing in listings if not isinstance(listing, Unread) for key, each in listing.items()}
+    live = {key: each for listing in listings if not isinstance(listing, Unavailable) for key, each in listing.items()}
     rows: dict[object, Headroom] = {}
     gaps = []
     for probe, facts in probes.items():
-        now, then = (Case(probe, _under(limits, facts), today, planned=fleet) for fleet in (live, {**live, **planned}))
+        now, then = (
+            RuleContext(probe, _under(limits, facts), today, planned=fleet) for fleet in (live, {**live, **planned})
+        )
         for subject, measure in (("quota headroom", _cores), ("subnet headroom", _addresses)):
             try:
                 for key, row in measure(now, then):
@@ -60,25 +65,25 @@ def _limits_in(quotas: Iterable[Values]) -> _Limits:
     return {
         (each["workspace_id"].lower(), family_key(family)): cores
         for each in quotas
-        if known(each["workspace_id"], each["limits"])
+        if is_known(each["workspace_id"], each["limits"])
         for family, cores in each["limits"].items()
     }
 
 
 def _under(limits: _Limits, facts: Facts) -> Facts:
-    if isinstance(facts.quotas, Unread):
+    if isinstance(facts.quotas, Unavailable):
         return facts
     kept = [row for row in facts.quotas if ((row.workspace_id or "").lower(), family_key(row.family)) not in limits]
     new = [Quota(workspace_id=workspace, family=family, limit=cores) for (workspace, family), cores in limits.items()]
     return replace(facts, quotas=[*kept, *new])
 
 
-def _cores(now: Case, then: Case) -> _Rows:
+def _cores(now: RuleContext, then: RuleContext) -> _Rows:
     if not (size := now.size):
         return
-    sizes = need(now.facts.sizes)
-    pools, lacking = pools_of(size, need(now.new.priority), need(now.facts.usages))
-    own = None if isinstance(now.facts.quotas, Unread) else workspace_pool(now, size)
+    sizes = require(now.facts.sizes)
+    pools, lacking = pools_of(size, require(now.new.priority), require(now.facts.usages))
+    own = None if isinstance(now.facts.quotas, Unavailable) else workspace_pool(now, size)
     for pool in [*pools, own] if own else pools:
         today, promised = (
             cores_in(pool, [c for c in sharing_quota(case) if pool.workspace_id in (None, c.workspace_id)], sizes, most)
@@ -90,12 +95,12 @@ def _cores(now: Case, then: Case) -> _Rows:
         left = pool.limit - promised - max(0, pool.used - today)
         row = Headroom(name=name, unit="cores", limit=pool.limit, used=pool.used, promised=promised, left=left)
         yield (pool.workspace_id or subscription_of(now), name), row
-    if gap := lacking or (now.facts.quotas if isinstance(now.facts.quotas, Unread) else None):
+    if gap := lacking or (now.facts.quotas if isinstance(now.facts.quotas, Unavailable) else None):
         raise CannotCheck(gap)
 
 
-def _addresses(now: Case, then: Case) -> _Rows:
-    if now.new.subnet_id is None or not (subnet := need(now.facts.subnet)):
+def _addresses(now: RuleContext, then: RuleContext) -> _Rows:
+    if now.new.subnet_id is None or not (subnet := require(now.facts.subnet)):
         return
     today = sum(each.nodes for each in now.fleet() if each.subnet_id == now.new.subnet_id)
     limit, used, promised = subnet.usable_addresses, subnet.addresses_in_use, promised_addresses(then)

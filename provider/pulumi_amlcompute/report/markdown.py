@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..lifecycle.guard import Jobs
+from ..lifecycle.guard import ActiveJobs
 from ..model import ids
 from ..model.schema.kinds import SPECS
 from ..model.values import leaves, map_leaves
@@ -95,7 +95,7 @@ class _Page:
     def _brief(self, change: Change) -> str:
         decisive = [each for each in change.fields if each.replaces or change.action in ("update", "adopt")]
         fields = ", ".join(code(each.name) for each in decisive[:3]) + (", ..." if decisive[3:] else "")
-        busy = change.jobs and Jobs(change.jobs.names, change.jobs.busy_nodes)
+        busy = change.jobs and ActiveJobs(change.jobs.names, change.jobs.busy_nodes)
         risk = f"; **at risk:** {prose(str(busy))}" if busy else ""
         return f"- {self._title(change)}{': ' if fields else ''}{fields}{risk}"
 
@@ -163,7 +163,7 @@ def _field_cells(field: Field) -> list[str]:
 def _jobs(change: Change) -> Iterator[str]:
     if change.jobs is None:
         return
-    if jobs := Jobs(change.jobs.names, change.jobs.busy_nodes):
+    if jobs := ActiveJobs(change.jobs.names, change.jobs.busy_nodes):
         yield f"- **At risk:** {prose(str(jobs))}"
     elif "max_nodes" in SPECS[change.kind].arguments():
         yield "- No job was running."

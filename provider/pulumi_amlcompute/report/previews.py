@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ..model.planning.state import Declared, Stored
-from ..model.schema.compute import ComputeSpec, InWorkspace
+from ..model.planning.state import Inputs, State
+from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..model.schema.kinds import SPECS
-from ..model.values import UNKNOWN, Json, Values, known, leaves
-from ..preflight.facts import Footprint
+from ..model.values import UNKNOWN, Json, Values, is_known, leaves
+from ..preflight.facts import ComputeDemand
 from ..user_files import FileError
-from .steps import SECRET, Digest, State, Step, name_in
+from .steps import SECRET, Digest, Step, StepState, name_in
 
-R = TypeVar("R", Declared, Stored)
+R = TypeVar("R", Inputs, State)
 _TYPE = "pulumi-python:dynamic/amlcompute:"
 _MAKE_ONE = "Give the output of `pulumi preview --json --show-sames`."
 # In order of precedence: one resource can have several steps, as with --show-replacement-steps.
@@ -40,16 +40,16 @@ class Resource:
     stack: str
     urn: str
     op: str
-    spec: type[InWorkspace]
-    old: Stored | None
-    new: Declared | None
-    unrefreshed: Stored | None
+    spec: type[WorkspaceResourceSpec]
+    old: State | None
+    new: Inputs | None
+    unrefreshed: State | None
     """State as it was before the preview's refresh."""
     secrets: frozenset[str]
     replace_reasons: list[str]
     retained: bool
     """The old one stays in Azure when the stack lets go of it."""
-    follows_creates: bool
+    has_pending_dependencies: bool
     warnings: list[str]
 
     @property
@@ -152,14 +152,19 @@ def _divided(digest: Digest, steps: list[Step], stack: str, name: str) -> tuple[
     return ours, others
 
 
-def _required(state: State | None) -> State:
+def _required(state: StepState | None) -> StepState:
     if state is None:
         raise ValueError
     return state
 
 
 def _resource(
-    stack: str, step: Step, spec: type[InWorkspace], earlier: State | None, created: set[str], warnings: list[str]
+    stack: str,
+    step: Step,
+    spec: type[WorkspaceResourceSpec],
+    earlier: StepState | None,
+    created: set[str],
+    warnings: list[str],
 ) -> Resource:
     old = None if step.op == "create" else _required(step.old_state).outputs
     new = None if step.op == "delete" else _required(step.new_state).inputs
@@ -171,40 +176,40 @@ def _resource(
         urn=step.urn,
         op=step.op,
         spec=spec,
-        old=None if old is None else _loaded(Stored, spec, old, secrets),
-        new=None if new is None else _loaded(Declared, spec, new, secrets),
-        unrefreshed=_loaded(Stored, spec, before, secrets) if before else None,
+        old=None if old is None else _loaded(State, spec, old, secrets),
+        new=None if new is None else _loaded(Inputs, spec, new, secrets),
+        unrefreshed=_loaded(State, spec, before, secrets) if before else None,
         secrets=secrets,
         replace_reasons=step.replace_reasons,
         retained=bool(step.old_state and step.old_state.retain_on_delete),
-        follows_creates=bool(step.new_state and created.intersection(step.new_state.dependencies)),
+        has_pending_dependencies=bool(step.new_state and created.intersection(step.new_state.dependencies)),
         warnings=warnings,
     )
 
 
-def _secrets(spec: type[InWorkspace], sides: list[Json]) -> frozenset[str]:
+def _secrets(spec: type[WorkspaceResourceSpec], sides: list[Json]) -> frozenset[str]:
     """Pulumi's own mask is not enough: a value may be secret on one side only, or stand under a second name."""
     names = {name for name, arg in spec.arguments().items() if arg.secret}
     for side in sides:
         names.update(side.get("__secrets", ()), (name for name, value in side.items() if SECRET in leaves(value)))
-    return frozenset(spec.sharing(names))
+    return frozenset(spec.with_id_segments(names))
 
 
-def _loaded(shape: type[R], spec: type[InWorkspace], properties: Json, secrets: Collection[str]) -> R:
+def _loaded(shape: type[R], spec: type[WorkspaceResourceSpec], properties: Json, secrets: Collection[str]) -> R:
     plain: Json = {name: UNKNOWN if name in secrets else value for name, value in properties.items()}
     for name, declared in spec.model_fields.items():
         if declared.annotation is int and isinstance(plain.get(name), str):
             plain[name] = int(plain[name])
-    overruled = plain.get("__overruled")
-    overruled = overruled if isinstance(overruled, dict) else {}
-    plain["__overruled"] = {name: held for name, held in overruled.items() if name not in secrets}
+    server_overrides = plain.get("__overruled")
+    server_overrides = server_overrides if isinstance(server_overrides, dict) else {}
+    plain["__overruled"] = {name: held for name, held in server_overrides.items() if name not in secrets}
     plain["__version"] = int(plain.get("__version", 1))
     loaded = shape.from_properties(plain)
     # Damage shows here, where the message can still name the file.
     if loaded.values["workspace_id"] is not UNKNOWN:
         str(loaded.workspace_id)
     if issubclass(spec, ComputeSpec):
-        Footprint.declared(spec, loaded.values)
-    elif known(limits := loaded.values["limits"]):
+        ComputeDemand.from_inputs(spec, loaded.values)
+    elif is_known(limits := loaded.values["limits"]):
         loaded.values["limits"] = {family: int(cores) for family, cores in limits.items()}
     return loaded

@@ -1,4 +1,4 @@
-"""All that the report asks of Azure. It only reads, and what it cannot read comes back as `Unread`."""
+"""All that the report asks of Azure. It only reads, and what it cannot read comes back as `Unavailable`."""
 
 import os
 from collections.abc import Callable, Hashable, Sequence
@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 
-from ..arm.client import Arm, persistently
+from ..arm.client import ArmClient, retry
 from ..arm.deadline import Deadline
 from ..arm.login_settings import LoginSettings
-from ..lifecycle.guard import Jobs, jobs_on
+from ..lifecycle.guard import ActiveJobs, jobs_on
 from ..lifecycle.session import Session
-from ..model.azure.computes import IN_TRANSIT, Observed
+from ..model.azure.computes import IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.planning.plan import plan
-from ..model.planning.state import Declared, Stored
+from ..model.planning.state import Inputs, State
 from ..model.planning.wire import from_wire
 from ..model.settings import Settings
-from ..model.values import UNKNOWN, Values, known, present
-from ..preflight.facts import Facts, Footprint, Unread
-from ..preflight.reader import Survey
+from ..model.values import UNKNOWN, Values, drop_none, is_known
+from ..preflight.facts import ComputeDemand, Facts, Unavailable
+from ..preflight.reader import PreflightReader
 from .previews import Resource
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ _AT_ONCE = 8
 
 @dataclass(frozen=True)
 class Placed:
-    footprint: Footprint
+    footprint: ComputeDemand
     facts: Facts
 
 
@@ -41,9 +41,9 @@ class Sighting:
     resource: Resource
     existing: Values | None = None
     """For a create, the arguments of the compute that already has the name."""
-    jobs: Jobs | Unread | None = None
+    jobs: ActiveJobs | Unavailable | None = None
     """None if the change endangers none."""
-    disowned: str | None = None
+    why_not_ours: str | None = None
     """Why the compute that a delete would find is not this resource's."""
     before: Placed | None = None
     after: Placed | None = None
@@ -56,14 +56,14 @@ class Seen:
     sightings: list[Sighting]
 
 
-class _NoLogin(Survey):
-    def read(self, title: str, key: Hashable, fetch: Callable[[Deadline], T]) -> Unread:
-        return Unread("the report could not log in to Azure")
+class _NoLogin(PreflightReader):
+    def read(self, title: str, key: Hashable, fetch: Callable[[Deadline], T]) -> Unavailable:
+        return Unavailable("the report could not log in to Azure")
 
 
 def look(resources: Sequence[Resource], warn: Callable[[str], None]) -> Seen:
     """Log in from the environment, and only if there is a compute to look at."""
-    session = Session(Arm.logged_in(), Settings())
+    session = Session(ArmClient.logged_in(), Settings())
     at = session.arm.clock.now().replace(microsecond=0)
     logged_in = any(each.compute for each in resources) and _log_in(session.arm, warn)
     if not logged_in:
@@ -72,9 +72,9 @@ def look(resources: Sequence[Resource], warn: Callable[[str], None]) -> Seen:
         return Seen(at, logged_in, list(pool.map(lambda each: _sighting(session, each), resources)))
 
 
-def _log_in(arm: Arm, warn: Callable[[str], None]) -> bool:
+def _log_in(arm: ArmClient, warn: Callable[[str], None]) -> bool:
     try:
-        persistently(arm.credentials.token, Deadline(arm.clock, _LOGIN_PATIENCE))
+        retry(arm.credentials.token, Deadline(arm.clock, _LOGIN_PATIENCE))
     except AmlComputeError as error:
         # The cause names tenants and accounts, so it goes to the log and not into the comment.
         cause = str(error)
@@ -93,7 +93,7 @@ def _sighting(session: Session, resource: Resource) -> Sighting:
     jobs, disowned = _jobs(session, resource, old) if old and _endangers_jobs(resource) else (None, None)
     before = old.values if old else None
     if new and existing is not None:
-        before = {**new.values, **present(existing)}
+        before = {**new.values, **drop_none(existing)}
         if any(existing.get(name) != new.values.get(name) for name in ("identity_type", "identity_ids")):
             jobs, _ = _jobs(session, resource, new)
     after = _placed(session.survey, resource, new.values if new else None)
@@ -106,18 +106,23 @@ def _endangers_jobs(resource: Resource) -> bool:
     return resource.op in ("delete", "replace") and not resource.retained
 
 
-def _read(session: Session, holder: Declared | Stored, what: str, fetch: Callable[[Deadline], T]) -> T | Unread:
+def _read(session: Session, holder: Inputs | State, what: str, fetch: Callable[[Deadline], T]) -> T | Unavailable:
     """The title names the workspace, so that one refusal is not reported for each of its computes."""
-    if not known(holder.values["workspace_id"], holder.values.get("compute_name")):
-        return Unread("the compute's id is secret or not known yet", shared=False)
+    if not is_known(holder.values["workspace_id"], holder.values.get("compute_name")):
+        return Unavailable("the compute's id is secret or not known yet", shared=False)
     title = f"the computes of the workspace {holder.workspace_id.name}"
-    return session.survey.read(title, (what, holder.compute_id.canonical, holder.book.urn), fetch)
+    return session.survey.read(title, (what, holder.compute_id.canonical, holder.meta.urn), fetch)
 
 
-def _existing(session: Session, resource: Resource, new: Declared) -> Values | None:
+def _existing(session: Session, resource: Resource, new: Inputs) -> Values | None:
     def fetch(deadline: Deadline) -> Values | None:
-        spec, live = resource.compute, session.computes.glance(new.compute_id, deadline)
-        if spec is None or live is None or live.compute_type not in spec.compute_types or live.state != "Succeeded":
+        spec, live = resource.compute, session.computes.get_cached(new.compute_id, deadline)
+        if (
+            spec is None
+            or live is None
+            or live.compute_type not in spec.compute_types
+            or live.provisioning_state != "Succeeded"
+        ):
             return None
         held = from_wire(spec, live)
         return {
@@ -125,36 +130,42 @@ def _existing(session: Session, resource: Resource, new: Declared) -> Values | N
         }
 
     found = _read(session, new, "holder", fetch)
-    return None if isinstance(found, Unread) else found
+    return None if isinstance(found, Unavailable) else found
 
 
-def _jobs(session: Session, resource: Resource, holder: Declared | Stored) -> tuple[Jobs | Unread | None, str | None]:
-    def fetch(deadline: Deadline) -> tuple[Jobs | Unread | None, str | None]:
+def _jobs(
+    session: Session, resource: Resource, holder: Inputs | State
+) -> tuple[ActiveJobs | Unavailable | None, str | None]:
+    def fetch(deadline: Deadline) -> tuple[ActiveJobs | Unavailable | None, str | None]:
         compute, computes = holder.compute_id, session.computes
-        live = computes.glance(compute, deadline) or computes.get(compute, deadline)
+        live = computes.get_cached(compute, deadline) or computes.get(compute, deadline)
         if live is None:
-            return Jobs(), None
-        if isinstance(holder, Stored) and resource.op == "delete" and (reason := holder.disowned(live)):
+            return ActiveJobs(), None
+        if isinstance(holder, State) and resource.op == "delete" and (reason := holder.why_not_ours(live)):
             return None, reason
         jobs = jobs_on(session, compute, live, deadline)
-        return (Unread(f"it is {live.state}", shared=False) if not jobs and _hides_nodes(live) else jobs), None
+        return (
+            Unavailable(f"it is {live.provisioning_state}", shared=False) if not jobs and _hides_nodes(live) else jobs
+        ), None
 
     found = _read(session, holder, "jobs", fetch)
-    return (found, None) if isinstance(found, Unread) else found
+    return (found, None) if isinstance(found, Unavailable) else found
 
 
-def _hides_nodes(live: Observed) -> bool:
-    return live.state in IN_TRANSIT and live.node_counts is None
+def _hides_nodes(live: LiveCompute) -> bool:
+    return live.provisioning_state in IN_PROGRESS and live.node_counts is None
 
 
-def _placed(survey: Survey, resource: Resource, values: Values | None) -> Placed | None:
+def _placed(survey: PreflightReader, resource: Resource, values: Values | None) -> Placed | None:
     if values is None or resource.machines is None:
         return None
-    footprint = Footprint.declared(resource.machines, values, resource.urn)
+    footprint = ComputeDemand.from_inputs(resource.machines, values, resource.urn)
     if "location" not in values:
         workspace = survey.workspace(footprint.workspace_id)
-        if isinstance(workspace, Unread):
+        if isinstance(workspace, Unavailable):
             footprint = replace(footprint, location=workspace)
         else:
-            footprint = Footprint.declared(resource.machines, {**values, "location": workspace.location}, resource.urn)
+            footprint = ComputeDemand.from_inputs(
+                resource.machines, {**values, "location": workspace.location}, resource.urn
+            )
     return Placed(footprint, survey.facts(footprint))

@@ -25,7 +25,7 @@ class _Part(BaseModel):
         return {key.lower(): value for key, value in given.items() if value not in (None, "")}
 
 
-class State(_Part):
+class StepState(_Part):
     type: str
     custom: bool = False
     external: bool = False
@@ -46,8 +46,8 @@ class State(_Part):
 class Step(_Part):
     op: str
     urn: str
-    old_state: State | None = None
-    new_state: State | None = None
+    old_state: StepState | None = None
+    new_state: StepState | None = None
     replace_reasons: list[str] = []
 
     @field_validator("op")
@@ -56,7 +56,7 @@ class Step(_Part):
         return op.strip().lower()
 
 
-class Diagnostic(_Part):
+class EngineMessage(_Part):
     urn: str = ""
     message: str = ""
     severity: str
@@ -68,9 +68,9 @@ class Diagnostic(_Part):
 
 class Digest(_Part):
     steps: list[Step] = []
-    diagnostics: list[Diagnostic] = []
+    diagnostics: list[EngineMessage] = []
     change_summary: dict[str, int] = {}
     maybe_corrupt: bool = False
 
-    def said(self, severity: str) -> list[Diagnostic]:
+    def said(self, severity: str) -> list[EngineMessage]:
         return [each for each in self.diagnostics if each.severity.lower() == severity]

@@ -8,16 +8,16 @@ from pulumi import dynamic
 from typing_extensions import Self
 
 from .._provider import Provider
-from ..host.keys import FOLLOWS_CREATES, LASTING, PREVIEW
-from ..host.options import follows_creates, for_the_engine, is_deferred, timeouts_of
+from ..host.keys import HAS_PENDING_DEPENDENCIES, PREVIEW, STABLE_OUTPUTS
+from ..host.options import engine_options, has_pending_dependencies, is_deferred, timeouts_of
 from ..host.outputs import untrack
-from ..host.properties import scrubbed
+from ..host.properties import redact_secrets
 from ..model import ids
 from ..model.diagnostics import Problem, bulleted
 from ..model.owner_tag import owner_hash
-from ..model.planning.state import MAY_LAST, OUTPUTS, Bookkeeping
-from ..model.schema.compute import InWorkspace
-from ..model.values import UNKNOWN, leaves, map_leaves, present
+from ..model.planning.state import OUTPUT_NAMES, STABLE_OUTPUT_NAMES, ResourceMetadata
+from ..model.schema.compute import WorkspaceResourceSpec
+from ..model.values import UNKNOWN, drop_none, leaves, map_leaves
 
 
 def arguments_from(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def arguments_from(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class SpecResource(dynamic.Resource):
-    _spec: ClassVar[type[InWorkspace]]
+    _spec: ClassVar[type[WorkspaceResourceSpec]]
     _extra_outputs: ClassVar[tuple[str, ...]] = ()
 
     workspace_id: pulumi.Output[str]
@@ -38,7 +38,7 @@ class SpecResource(dynamic.Resource):
     def _register(self, name: str, arguments: Mapping[str, Any], opts: pulumi.ResourceOptions | None) -> None:
         """Validate the plain values, and register the resource with the engine."""
         spec, opts = self._spec, opts or pulumi.ResourceOptions()
-        props: dict[str, Any] = dict.fromkeys([*spec.arguments(), *self._extra_outputs, LASTING])
+        props: dict[str, Any] = dict.fromkeys([*spec.arguments(), *self._extra_outputs, STABLE_OUTPUTS])
         if opts.id is not None or opts.urn is not None:
             self._register_existing(name, props, opts)
             return
@@ -49,7 +49,7 @@ class SpecResource(dynamic.Resource):
         always_secret = [key for key, arg in spec.arguments().items() if arg.secret and arguments.get(key) is not None]
         if problems:
             plain = [leaf for key in always_secret for leaf in leaves(arguments[key]) if not is_deferred(leaf)]
-            raise pulumi.RunError(scrubbed(self._refusal(name, problems), plain))
+            raise pulumi.RunError(redact_secrets(self._refusal(name, problems), plain))
 
         # An awaitable can be awaited only once, and each value is needed more than once.
         deferred = {
@@ -58,29 +58,29 @@ class SpecResource(dynamic.Resource):
             if key in always_secret or any(map(is_deferred, leaves(value)))
         }
         urn = self._urn(name, opts)
-        book = Bookkeeping(
+        meta = ResourceMetadata(
             spec.kind,
             timeouts=timeouts,
             replace_on=list(opts.replace_on_changes or ()),
             retain=bool(opts.retain_on_delete),
             import_id=opts.import_ or "",
         )
-        props |= {**present(arguments), **deferred, **book.to_properties(), "__urn": urn}
+        props |= {**drop_none(arguments), **deferred, **meta.to_properties(), "__urn": urn}
         props["__owner"] = _mapped(urn, lambda text: owner_hash(pulumi.get_organization(), text))
-        secret_outputs = [key for key in opts.additional_secret_outputs or () if key in MAY_LAST]
+        secret_outputs = [key for key in opts.additional_secret_outputs or () if key in STABLE_OUTPUT_NAMES]
         if deferred or secret_outputs:
             props["__secrets"] = _secret_names(deferred, secret_outputs)
         if pulumi.runtime.is_dry_run():
             props[PREVIEW] = True
             if deferred or opts.depends_on is not None:
-                props[FOLLOWS_CREATES] = follows_creates(deferred.values(), opts)
-        dynamic.Resource.__init__(self, Provider(), name, props, for_the_engine(opts))
+                props[HAS_PENDING_DEPENDENCIES] = has_pending_dependencies(deferred.values(), opts)
+        dynamic.Resource.__init__(self, Provider(), name, props, engine_options(opts))
         outputs = vars(self)
         # A transformation may have dropped some.
         untrack(outputs[key] for key in props if key in outputs)
-        if pulumi.runtime.is_dry_run() and LASTING in outputs:
-            lasting = outputs.keys() & MAY_LAST
-            outputs |= {key: _or_lasting(outputs[key], outputs[LASTING], key) for key in lasting}
+        if pulumi.runtime.is_dry_run() and STABLE_OUTPUTS in outputs:
+            lasting = outputs.keys() & STABLE_OUTPUT_NAMES
+            outputs |= {key: _or_lasting(outputs[key], outputs[STABLE_OUTPUTS], key) for key in lasting}
             untrack(outputs[key] for key in lasting)
 
     def _register_existing(self, name: str, props: dict[str, Any], opts: pulumi.ResourceOptions) -> None:
@@ -90,12 +90,12 @@ class SpecResource(dynamic.Resource):
             except ValueError as error:
                 raise pulumi.RunError(self._refusal(name, [Problem(("id",), str(error))])) from None
 
-        opts = for_the_engine(opts)
+        opts = engine_options(opts)
         if opts.id is not None:
             # The engine deletes a managed resource that is read again under another spelling of its id.
             opts.id = _mapped(opts.id, canonical)
-        book = Bookkeeping(self._spec.kind, timeouts=timeouts_of(opts)[0], external=True)
-        props |= {**book.to_properties(), "__urn": self._urn(name, opts)}
+        meta = ResourceMetadata(self._spec.kind, timeouts=timeouts_of(opts)[0], external=True)
+        props |= {**meta.to_properties(), "__urn": self._urn(name, opts)}
         dynamic.Resource.__init__(self, Provider(), name, props, opts)
 
     def _urn(self, name: str, opts: pulumi.ResourceOptions) -> pulumi.Input[str]:
@@ -110,7 +110,7 @@ class SpecResource(dynamic.Resource):
 
 
 class ComputeResource(SpecResource):
-    _extra_outputs = OUTPUTS
+    _extra_outputs = OUTPUT_NAMES
 
     compute_name: pulumi.Output[str]
     identity_type: pulumi.Output[str | None]

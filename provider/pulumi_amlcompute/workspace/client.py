@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from ..arm.client import Arm
+from ..arm.client import ArmClient
 from ..arm.deadline import Deadline
 from ..arm.history import RunHistory
 from ..model import ids
@@ -41,7 +41,7 @@ class Workspace:
             parsed = ids.parse(workspace_id, ids.WORKSPACE)
         except ValueError as error:
             raise BadArgument(f"workspace_id: {error}.") from None
-        self._connection = Connection(Arm.logged_in(), parsed)
+        self._connection = Connection(ArmClient.logged_in(), parsed)
 
     @classmethod
     def from_config(cls, path: str | os.PathLike[str] = ".") -> "Workspace":

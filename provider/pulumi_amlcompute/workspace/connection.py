@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..arm.capacity import Region
-from ..arm.client import Arm
-from ..arm.computes import Computes
+from ..arm.capacity import RegionClient
+from ..arm.client import ArmClient
+from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..arm.errors import ArmError
 from ..model import ids
-from ..model.azure.computes import Observed, WorkspaceFacts
+from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.diagnostics import AmlComputeError
 from ..model.spelling import did_you_mean
 from ..model.values import Json
@@ -22,36 +22,36 @@ _HOW_TO_LIST = "`amlcompute list` shows those that it has."
 
 
 class Connection:
-    def __init__(self, arm: Arm, workspace_id: ids.ArmId) -> None:
+    def __init__(self, arm: ArmClient, workspace_id: ids.ArmId) -> None:
         self.arm = arm
         self.id = workspace_id
-        self.computes = Computes(arm)
+        self.computes = ComputeClient(arm)
         self._body: Json | None = None
 
     def deadline(self, seconds: float = READ_SECONDS, progress: Callable[[str], None] | None = None) -> Deadline:
         return Deadline(self.arm.clock, seconds, progress)
 
-    def facts(self) -> WorkspaceFacts:
+    def facts(self) -> LiveWorkspace:
         """Return the workspace, which is read once. Raise if it does not exist."""
         self._body = self._body or self.arm.find(str(self.id), self.deadline())
         if self._body:
-            return WorkspaceFacts(self._body)
+            return LiveWorkspace(self._body)
         raise AmlComputeError(
             f"the workspace {self.id.name!r} does not exist in resource group {self.id.group!r} of subscription "
             f"{self.id.subscription}. Check the three names."
         )
 
-    def region(self, location: str | None = None) -> Region:
+    def region(self, location: str | None = None) -> RegionClient:
         if location is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9 ]*", str(location)):
             raise BadArgument(f"{location!r} is not a region. Use a name such as 'eastus'.")
-        return Region(self.arm, self.id.subscription, location or self.facts().location)
+        return RegionClient(self.arm, self.id.subscription, location or self.facts().location)
 
     def compute_id(self, name: str) -> ids.ArmId:
         if not isinstance(name, str) or not re.fullmatch(ids.SEGMENT, name):
             raise BadArgument(f"{name!r} is not the name of a compute. Give the bare name, such as 'gpu-a100'.")
         return self.id.child("computes", name)
 
-    def all(self, deadline: Deadline | None = None) -> list[Observed]:
+    def all(self, deadline: Deadline | None = None) -> list[LiveCompute]:
         """Read every compute now, in the order of their names."""
         try:
             bodies = list(self.arm.items(f"{self.id}/computes", deadline or self.deadline()))
@@ -60,10 +60,10 @@ class Connection:
                 self.facts()
             raise
         # Pages can shift while they are read, and then repeat a compute.
-        listed = {each.name.lower(): each for each in map(Observed, bodies)}
+        listed = {each.name.lower(): each for each in map(LiveCompute, bodies)}
         return [listed[name] for name in sorted(listed)]
 
-    def one(self, name: str, deadline: Deadline | None = None) -> Observed:
+    def one(self, name: str, deadline: Deadline | None = None) -> LiveCompute:
         """Read a compute now. Raise NotFound, with the nearest name, if there is none."""
         if live := self.computes.get(self.compute_id(name), deadline or self.deadline()):
             return live

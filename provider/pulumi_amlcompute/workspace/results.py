@@ -3,13 +3,13 @@
 import copy
 from typing import Any
 
-from ..model.azure.computes import FAILED, Observed, explained
+from ..model.azure.computes import FAILED, LiveCompute, describe_errors
 from ..model.azure.record import Record
 from ..model.diagnostics import AmlComputeError
 from ..model.planning.wire import from_wire
 from ..model.schema.attached import AttachedSpec
-from ..model.schema.kinds import spec_covering
-from ..model.values import Json, dig, present
+from ..model.schema.kinds import spec_for_compute_type
+from ..model.values import Json, drop_none, get_path
 
 _OWN = "properties.properties"
 
@@ -29,17 +29,17 @@ class Status(Record):
     """Why provisioning failed, then faults in scaling or on nodes, and mere notices."""
 
     @staticmethod
-    def from_observed(live: Observed) -> "Status":
-        notices = (explained(each) for each in dig(live.body, f"{_OWN}.errors") or ())
+    def from_observed(live: LiveCompute) -> "Status":
+        notices = (describe_errors(each) for each in get_path(live.body, f"{_OWN}.errors") or ())
         return Status(
             name=live.name,
-            state=(live.state == "Succeeded" and live.power) or live.state,
-            provisioning_state=live.state,
-            allocation_state=dig(live.body, f"{_OWN}.allocationState"),
-            current_nodes=dig(live.body, f"{_OWN}.currentNodeCount"),
-            target_nodes=dig(live.body, f"{_OWN}.targetNodeCount"),
+            state=(live.provisioning_state == "Succeeded" and live.instance_state) or live.provisioning_state,
+            provisioning_state=live.provisioning_state,
+            allocation_state=get_path(live.body, f"{_OWN}.allocationState"),
+            current_nodes=get_path(live.body, f"{_OWN}.currentNodeCount"),
+            target_nodes=get_path(live.body, f"{_OWN}.targetNodeCount"),
             node_counts=live.node_counts,
-            errors=tuple(filter(None, [live.failure if live.state in FAILED else "", *notices])),
+            errors=tuple(filter(None, [live.failure if live.provisioning_state in FAILED else "", *notices])),
         )
 
 
@@ -74,13 +74,13 @@ class Compute(Record):
     namespace: str | None = None
 
     @staticmethod
-    def from_observed(live: Observed) -> "Compute":
+    def from_observed(live: LiveCompute) -> "Compute":
         body, status = copy.deepcopy(live.body), Status.from_observed(live)
         # A script can hold a secret, which an error about its form would quote.
-        (dig(body, _OWN) or {}).pop("setupScripts", None)
+        (get_path(body, _OWN) or {}).pop("setupScripts", None)
         try:
             # The kinds that no resource here covers, such as AKS, are attached ones too.
-            settings = from_wire(spec_covering(live.compute_type) or AttachedSpec, Observed(body))
+            settings = from_wire(spec_for_compute_type(live.compute_type) or AttachedSpec, LiveCompute(body))
         except AmlComputeError as error:  # One odd compute must not hide the others in a list.
             settings, status = {}, status.model_copy(update={"errors": (*status.errors, str(error))})
         own = {
@@ -88,12 +88,12 @@ class Compute(Record):
             "type": live.compute_type,
             "id": body["id"],
             "status": status,
-            "location": dig(body, "properties.computeLocation") or body.get("location"),
+            "location": get_path(body, "properties.computeLocation") or body.get("location"),
             "created_on": live.created_on or None,
             "tags": live.tags,
             "principal_id": live.principal_id,
         }
-        return Compute(**{name: settings[name] for name in settings.keys() & Compute.model_fields} | present(own))
+        return Compute(**{name: settings[name] for name in settings.keys() & Compute.model_fields} | drop_none(own))
 
 
 class Node(Record):

@@ -8,7 +8,7 @@ from ...model import ids
 from ...model.schema.arguments import seconds_in
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
-from ...model.values import Json, present
+from ...model.values import Json, drop_none
 from ..drafts import Setting
 from ..fields import Field, is_placeholder
 from ..reading import Findings, Reading, kind_named
@@ -70,7 +70,7 @@ def _schedules(field: Field) -> list[Json] | None:
         if item["state"].word() not in ("", "enabled", "disabled"):
             raise item["state"].error("is neither enabled nor disabled. Use one of the two.")
         enabled = False if item["state"].word() == "disabled" else None
-        return present({"action": item["action"].text(), **when, "enabled": enabled})
+        return drop_none({"action": item["action"].text(), **when, "enabled": enabled})
 
     return [one(item) for item in field.items()] or None
 
@@ -79,7 +79,7 @@ def _scripts(field: Field) -> Json | None:
     found = {moment: field[f"{moment}_script"].shaped(_SCRIPT) for moment in ("creation", "startup")}
     return {
         moment: {"arguments" if key == "command" else key: value for key, value in script.items()}
-        for moment, script in present(found).items()
+        for moment, script in drop_none(found).items()
     } or None
 
 

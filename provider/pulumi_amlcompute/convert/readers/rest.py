@@ -7,7 +7,7 @@ from typing import Any, get_args
 from ...model.schema.arguments import Arg
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
-from ...model.values import Values, bury
+from ...model.values import Values, set_path
 from ..drafts import Deferred, Setting, is_plain
 from ..fields import Field
 from ..reading import Findings, Reading, kind_named
@@ -152,7 +152,7 @@ def _apply_defaults(reading: Reading) -> None:
     if reading.spec is InstanceSpec and "enable_node_public_ip" not in values:
         status: Values = {}
         for path in _below(_OWN, "state connectivityEndpoints.publicIpAddress connectivityEndpoints.privateIpAddress"):
-            bury(status, path, body[path].node.value if is_plain(body[path].node.value) else None)
+            set_path(status, path, body[path].node.value if is_plain(body[path].node.value) else None)
         if InstanceSpec.inferred(status).get("enable_node_public_ip") is False:
             reading.give("enable_node_public_ip", False, body)
     if reading.spec is not ClusterSpec:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...model.spelling import did_you_mean
-from ...preflight.evaluation import Finding, need
-from ...preflight.facts import Unread
+from ...preflight.evaluation import Finding, require
+from ...preflight.facts import Unavailable
 from ..commands import Symptom, own_command
 from ..facts import Absence
 
@@ -14,7 +14,7 @@ def not_here(absence: Absence) -> Iterator[Finding]:
     evidence = f"The workspace {workspace.name} has no compute {name}."
     if here is None:
         evidence = f"The resource group {workspace.group} has no workspace {workspace.name}."
-    others = {} if isinstance(absence.elsewhere, Unread) else absence.elsewhere
+    others = {} if isinstance(absence.elsewhere, Unavailable) else absence.elsewhere
     homes = [other for other, has_it in others.items() if has_it is True]
     for home in homes:
         yield Symptom(
@@ -33,7 +33,7 @@ def not_here(absence: Absence) -> Iterator[Finding]:
 
 def searched_everywhere(absence: Absence) -> Iterator[Finding]:
     """Finds nothing, and is "not checked" if a workspace could not be searched."""
-    others = need(absence.elsewhere)
-    if unread := [each for each in others.values() if isinstance(each, Unread)]:
-        need(Unread(", and ".join(each.reason for each in unread)))
+    others = require(absence.elsewhere)
+    if unread := [each for each in others.values() if isinstance(each, Unavailable)]:
+        require(Unavailable(", and ".join(each.reason for each in unread)))
     yield from ()

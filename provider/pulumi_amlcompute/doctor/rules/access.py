@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...model.azure import roles
-from ...preflight.evaluation import CannotCheck, Finding, need
-from ...preflight.facts import Unread
+from ...preflight.evaluation import CannotCheck, Finding, require
+from ...preflight.facts import Unavailable
 from ..commands import Symptom, az_target, command, level_for, title_of
 from ..facts import Assignment, Examination, Identity
 from ..storage import Datastore, StorageAccount, Store
@@ -38,14 +38,14 @@ def _scope_of(datastore: Datastore, account: StorageAccount) -> str:
 
 def _living(seen: Examination) -> list[Identity]:
     """Leave out those that `identity_exists` reports."""
-    return [each for each, now in seen.principals.items() if isinstance(now, Unread) or now == each.principal_id]
+    return [each for each, now in seen.principals.items() if isinstance(now, Unavailable) or now == each.principal_id]
 
 
 def has_identity(seen: Examination) -> Iterator[Finding]:
     """An instance needs none, since it acts as its user."""
     if seen.principals or seen.live.compute_type != "AmlCompute":
         return
-    datastores = (store.datastore for store in need(seen.stores))
+    datastores = (store.datastore for store in require(seen.stores))
     if keyless := [each for each in datastores if each.credential is None and _use_of(seen, each)]:
         yield Symptom(
             level="error" if any(each.is_system for each in keyless) else "warning",
@@ -57,7 +57,7 @@ def has_identity(seen: Examination) -> Iterator[Finding]:
 
 
 def identity_exists(seen: Examination, identity: Identity) -> Iterator[Finding]:
-    now = need(seen.principals[identity])
+    now = require(seen.principals[identity])
     if now is None or (identity.principal_id and now != identity.principal_id):
         yield Symptom(
             level="error",
@@ -73,12 +73,12 @@ def _granting(held: list[Assignment], use: _Use, scope: str) -> Assignment | Non
     for each in held:
         if not each.reaches(scope):
             continue
-        if isinstance(each.role, Unread):
+        if isinstance(each.role, Unavailable):
             doubt = each.role
         elif roles.allows(each.role.data_permissions, use.action):
             if not each.conditional:
                 return each
-            doubt = Unread(f"{each.role.name} is assigned on {each.scope} under a condition")
+            doubt = Unavailable(f"{each.role.name} is assigned on {each.scope} under a condition")
     if doubt:
         raise CannotCheck(doubt)
     return None
@@ -86,10 +86,10 @@ def _granting(held: list[Assignment], use: _Use, scope: str) -> Assignment | Non
 
 def data_role(seen: Examination, store: Store) -> Iterator[Finding]:
     datastore, use, identities = store.datastore, _use_of(seen, store.datastore), _living(seen)
-    if datastore.credential or not use or not identities or not (account := need(store.account)):
+    if datastore.credential or not use or not identities or not (account := require(store.account)):
         return
     scope = _scope_of(datastore, account)
-    held = {each: need(seen.assignments[each, account.id]) for each in identities}
+    held = {each: require(seen.assignments[each, account.id]) for each in identities}
     lacking = [each for each in identities if not _granting(held[each], use, scope)]
     for identity in lacking:
         names = sorted(
@@ -127,7 +127,7 @@ def _grant_advice(identity: Identity, datastore: Datastore, use: _Use) -> str:
 
 def stored_key(seen: Examination, store: Store) -> Iterator[Finding]:
     datastore, use = store.datastore, _use_of(seen, store.datastore)
-    if not datastore.credential or not use or not (account := need(store.account)):
+    if not datastore.credential or not use or not (account := require(store.account)):
         return
     fix, line = "Register the datastore again with no credentials, so that jobs use the compute's identity.", ""
     if datastore.is_system:
@@ -139,7 +139,7 @@ def stored_key(seen: Examination, store: Store) -> Iterator[Finding]:
         yield Symptom(level=level_for(datastore), rule="key-refused", evidence=evidence, fix=fix, command=line)
         return
     for identity in _living(seen):
-        grant = _granting(need(seen.assignments[identity, account.id]), use, _scope_of(datastore, account))
+        grant = _granting(require(seen.assignments[identity, account.id]), use, _scope_of(datastore, account))
         if grant:
-            evidence = f"{holds}. Jobs use that, and not the role {need(grant.role).name} of its {identity}."
+            evidence = f"{holds}. Jobs use that, and not the role {require(grant.role).name} of its {identity}."
             yield Symptom(level="warning", rule="stored-key", evidence=evidence, fix=fix, command=line)

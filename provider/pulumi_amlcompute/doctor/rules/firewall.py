@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...model.azure.computes import WorkspaceFacts
-from ...model.values import dig
-from ...preflight.evaluation import CannotCheck, Finding, need
-from ...preflight.facts import Subnet, Unread
+from ...model.azure.computes import LiveWorkspace
+from ...model.values import get_path
+from ...preflight.evaluation import CannotCheck, Finding, require
+from ...preflight.facts import Subnet, Unavailable
 from ..commands import Symptom, az_target, command, level_for, title_of
 from ..facts import Examination
 from ..storage import StorageAccount, Store, network_of
@@ -16,7 +16,7 @@ _ENDPOINT, _GLOBAL_ENDPOINT = "Microsoft.Storage", "Microsoft.Storage.Global"
 
 
 def storage_route(seen: Examination, store: Store) -> Iterator[Finding]:
-    datastore, account = store.datastore, need(store.account)
+    datastore, account = store.datastore, require(store.account)
     if account is None:
         yield Symptom(
             level=level_for(datastore),
@@ -28,15 +28,15 @@ def storage_route(seen: Examination, store: Store) -> Iterator[Finding]:
     if account.is_open:
         return
     if account.public_access not in ("enabled", "disabled"):
-        raise CannotCheck(Unread(f"a network security perimeter guards the account {account.id.name}"))
-    workspace, service = need(seen.facts.workspace), str(datastore.service)
+        raise CannotCheck(Unavailable(f"a network security perimeter guards the account {account.id.name}"))
+    workspace, service = require(seen.facts.workspace), str(datastore.service)
     if workspace.managed_network:
         obstacle = _from_managed_network(seen, workspace, account, service)
-    elif need(seen.footprint.subnet_id) is None:
+    elif require(seen.footprint.subnet_id) is None:
         _doubt_address_rules(seen, account)
         obstacle = "the compute is in no subnet", "Give it a subnet_id that the account admits, which replaces it.", ""
     else:
-        subnet = need(seen.facts.subnet)
+        subnet = require(seen.facts.subnet)
         obstacle = _from_subnet(seen, subnet, store, account) if subnet else None
     if obstacle:
         closed = "has no public access" if account.public_access == "disabled" else "has a firewall"
@@ -50,13 +50,13 @@ def storage_route(seen: Examination, store: Store) -> Iterator[Finding]:
 
 
 def _from_managed_network(
-    seen: Examination, workspace: WorkspaceFacts, account: StorageAccount, service: str
+    seen: Examination, workspace: LiveWorkspace, account: StorageAccount, service: str
 ) -> _Obstacle | None:
     states = [
         rule.get("status")
-        for rule in (dig(workspace.body, "properties.managedNetwork.outboundRules") or {}).values()
-        if str(dig(rule, "destination.serviceResourceId")).lower() == str(account.id).lower()
-        and str(dig(rule, "destination.subresourceTarget")).lower() == service
+        for rule in (get_path(workspace.body, "properties.managedNetwork.outboundRules") or {}).values()
+        if str(get_path(rule, "destination.serviceResourceId")).lower() == str(account.id).lower()
+        and str(get_path(rule, "destination.subresourceTarget")).lower() == service
     ]
     if "Active" in states:
         return None
@@ -83,13 +83,13 @@ def _from_subnet(seen: Examination, subnet: Subnet, store: Store, account: Stora
     service, public = store.datastore.service, account.public_access == "enabled"
     admitted = subnet.id.lower() in account.allowed_subnets
     has_endpoint = bool({_ENDPOINT, _GLOBAL_ENDPOINT} & set(subnet.service_endpoints))
-    endpoints = [each for each in store.endpoints if isinstance(each, Unread) or service in each.services]
-    networks = [each.network_id for each in endpoints if not isinstance(each, Unread)]
+    endpoints = [each for each in store.endpoints if isinstance(each, Unavailable) or service in each.services]
+    networks = [each.network_id for each in endpoints if not isinstance(each, Unavailable)]
     if (public and admitted and has_endpoint) or network_of(subnet.id) in networks:
         return None
     if endpoints:
-        name = need(endpoints[0]).name
-        raise CannotCheck(Unread(f"the private endpoint {name} is in another network, and peerings are not read"))
+        name = require(endpoints[0]).name
+        raise CannotCheck(Unavailable(f"the private endpoint {name} is in another network, and peerings are not read"))
     if not public:
         fix = f"Create a private endpoint for its {service} service in that network, with its DNS zone."
         return f"no approved {service} endpoint is in the network of the subnet {subnet.name}", fix, ""
@@ -108,4 +108,4 @@ def _from_subnet(seen: Examination, subnet: Subnet, store: Store, account: Stora
 def _doubt_address_rules(seen: Examination, account: StorageAccount) -> None:
     """Within the account's own region, traffic has a private source, which no address rule matches."""
     if account.public_access == "enabled" and account.has_address_rules and account.location != seen.footprint.location:
-        raise CannotCheck(Unread(f"the account {account.id.name} admits addresses, and the nodes' are not known"))
+        raise CannotCheck(Unavailable(f"the account {account.id.name} admits addresses, and the nodes' are not known"))

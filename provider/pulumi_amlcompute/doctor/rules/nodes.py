@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from ...model.azure.roles import allows
-from ...preflight.context import Case
-from ...preflight.evaluation import Finding, need
-from ...preflight.facts import Unread
+from ...preflight.context import RuleContext
+from ...preflight.evaluation import Finding, require
+from ...preflight.facts import Unavailable
 from ...preflight.rules import network, quota, sizes
 from ..commands import Symptom, command
 from ..facts import Examination
@@ -24,11 +24,11 @@ class NodeRules:
     today: date
 
     @property
-    def _as_it_is(self) -> Case:
-        return Case(self.seen.footprint, self.seen.facts, self.today, creates=False, old=self.seen.footprint)
+    def _as_it_is(self) -> RuleContext:
+        return RuleContext(self.seen.footprint, self.seen.facts, self.today, creates=False, old=self.seen.footprint)
 
     @property
-    def _as_if_new(self) -> Case:
+    def _as_if_new(self) -> RuleContext:
         """Each scaling from zero makes new machines, which meet what a new compute would."""
         return replace(self._as_it_is, creates=True)
 
@@ -41,7 +41,7 @@ class NodeRules:
 
     def quota(self) -> Iterator[Finding]:
         case = self._as_it_is
-        if need(case.new.max_nodes) == 0:
+        if require(case.new.max_nodes) == 0:
             yield Symptom(level="error", rule="no-nodes", evidence="max_nodes is 0.", fix="Raise max_nodes.")
         one_node = replace(case, new=replace(case.new, max_nodes=1))
         for finding in quota.quota_reach(case):
@@ -55,9 +55,9 @@ class NodeRules:
         yield from quota.workspace_quota(case)
 
     def subnet(self) -> Iterator[Finding]:
-        subnet_id = need(self.seen.footprint.subnet_id)
-        if subnet_id and need(self.seen.facts.subnet) is None:
-            need(self.seen.facts.workspace)  # The subnet of a managed network is hidden, and not missing.
+        subnet_id = require(self.seen.footprint.subnet_id)
+        if subnet_id and require(self.seen.facts.subnet) is None:
+            require(self.seen.facts.workspace)  # The subnet of a managed network is hidden, and not missing.
             yield Symptom(
                 level="error",
                 rule="subnet-missing",
@@ -73,13 +73,13 @@ class NodeRules:
         return network.security_group(self._as_if_new)
 
     def subnet_rights(self) -> Iterator[Finding]:
-        subnet_id = need(self.seen.footprint.subnet_id)
+        subnet_id = require(self.seen.footprint.subnet_id)
         if not subnet_id or self.seen.facts.subnet is None:
             return
-        held = need(self.seen.subnet_rights)
+        held = require(self.seen.subnet_rights)
         if lacking := {verb: action for verb, action in _SUBNET_ACTIONS.items() if not allows(held, action)}:
             subnet = self.seen.facts.subnet
-            scope = subnet_id if isinstance(subnet, Unread) else subnet.id
+            scope = subnet_id if isinstance(subnet, Unavailable) else subnet.id
             yield Symptom(
                 level="warning",
                 rule="subnet-rights",
@@ -94,7 +94,7 @@ class NodeRules:
     def locks(self) -> Iterator[Finding]:
         if not self._as_it_is.is_cluster:
             return
-        locks = need(self.seen.facts.locks)
+        locks = require(self.seen.facts.locks)
         for lock, finding in zip(locks, network.lock_findings(locks), strict=True):
             fix = f"{finding.fix} Then remove this lock:"
             yield Symptom(**{**dict(finding), "fix": fix}, command=command("az lock delete", "--ids", lock.id))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...model.azure.computes import FAILED, Observed
+from ...model.azure.computes import FAILED, LiveCompute
 from ...model.diagnostics import plural
 from ...model.ids import ArmId
 from ...preflight.evaluation import Finding
@@ -19,31 +19,34 @@ _NOTICE_FIXES = {
 }
 
 
-def provisioning(compute: ArmId, live: Observed) -> Iterator[Finding]:
+def provisioning(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
     fix = _AFTER_FAILURE.get(live.compute_type, f"{_REPLACE}.")
-    if live.state in FAILED:
+    if live.provisioning_state in FAILED:
         yield Symptom(
-            level="error", rule="provisioning-failed", evidence=f"It is {live.state}: {_ended(live.failure)}", fix=fix
+            level="error",
+            rule="provisioning-failed",
+            evidence=f"It is {live.provisioning_state}: {_ended(live.failure)}",
+            fix=fix,
         )
-    elif live.state == "Deleting":
+    elif live.provisioning_state == "Deleting":
         fix = "When it has gone, `pulumi up --refresh` creates it again."
         yield Symptom(level="error", rule="not-ready", evidence="It is being deleted.", fix=fix)
-    elif live.state != "Succeeded":
+    elif live.provisioning_state != "Succeeded":
         yield Symptom(
             level="warning",
             rule="not-ready",
-            evidence=f"Its provisioning state is {live.state}.",
+            evidence=f"Its provisioning state is {live.provisioning_state}.",
             fix="Wait for it:",
             command=own_command("wait", compute),
         )
     elif live.unusable:
-        evidence = f"The instance is {live.power}" + (f": {_ended(live.notices)}" if live.notices else ".")
+        evidence = f"The instance is {live.instance_state}" + (f": {_ended(live.notices)}" if live.notices else ".")
         yield Symptom(level="error", rule="instance-unusable", evidence=evidence, fix=fix)
     else:
         yield from _node_errors(compute, live)
 
 
-def _node_errors(compute: ArmId, live: Observed) -> Iterator[Finding]:
+def _node_errors(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
     unusable = live.nodes("unusable")
     if not unusable and not live.notices:
         return
@@ -60,12 +63,12 @@ def _node_errors(compute: ArmId, live: Observed) -> Iterator[Finding]:
     )
 
 
-def stopped(compute: ArmId, live: Observed) -> Iterator[Finding]:
-    if live.state == "Succeeded" and live.power in ("Stopped", "Stopping"):
+def stopped(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
+    if live.provisioning_state == "Succeeded" and live.instance_state in ("Stopped", "Stopping"):
         yield Symptom(
             level="error",
             rule="stopped",
-            evidence=f"The instance is {live.power}.",
+            evidence=f"The instance is {live.instance_state}.",
             fix="Start it:",
             command=own_command("start", compute),
         )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..values import Json, dig
+from ..values import Json, get_path
 from .record import Record
 
 _PRIORITIES = {"standard": "dedicated", "lowpriority": "lowpriority"}
@@ -39,7 +39,7 @@ class VmSize(Record):
     def from_arm(body: Json) -> "VmSize":
         prices = [
             Price(os_type=each["osType"], priority=_PRIORITIES[tier], hourly=each["retailPrice"])
-            for each in dig(body, "estimatedVMPrices.values") or ()
+            for each in get_path(body, "estimatedVMPrices.values") or ()
             if (tier := str(each.get("vmTier")).lower()) in _PRIORITIES
         ]
         return VmSize(
@@ -50,7 +50,7 @@ class VmSize(Record):
             memory_gb=body.get("memoryGB") or 0,
             low_priority_capable=body.get("lowPriorityCapable") is not False,
             compute_types=tuple(body.get("supportedComputeTypes") or ()),
-            currency=dig(body, "estimatedVMPrices.billingCurrency") or "USD",
+            currency=get_path(body, "estimatedVMPrices.billingCurrency") or "USD",
             prices=tuple(prices),
         )
 

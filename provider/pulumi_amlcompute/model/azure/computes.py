@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
-from ..owner_tag import Stamp
-from ..values import Json, dig
+from ..owner_tag import OwnerTag
+from ..values import Json, get_path
 
-IN_TRANSIT = ("Creating", "Updating", "Deleting")
+IN_PROGRESS = ("Creating", "Updating", "Deleting")
 FAILED = ("Failed", "Canceled")
-BROKEN = (*FAILED, "Deleting")
+FAILED_OR_DELETING = (*FAILED, "Deleting")
 
 
-def instant(timestamp: object) -> datetime | None:
+def parse_timestamp(timestamp: object) -> datetime | None:
     """Read one of Azure's timestamps, which have up to seven fractional digits."""
     match = re.fullmatch(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", str(timestamp))
     if match is None:
@@ -36,12 +36,12 @@ def reasons(error: Any) -> Iterator[str]:
             yield from reasons(error.get(key))
 
 
-def explained(*errors: Any) -> str:
+def describe_errors(*errors: Any) -> str:
     return " > ".join(dict.fromkeys(reasons(list(errors))))
 
 
 @dataclass(frozen=True)
-class Observed:
+class LiveCompute:
     body: Json
 
     @property
@@ -50,41 +50,41 @@ class Observed:
 
     @property
     def compute_type(self) -> str:
-        return str(dig(self.body, "properties.computeType"))
+        return str(get_path(self.body, "properties.computeType"))
 
     @property
-    def state(self) -> str:
-        return str(dig(self.body, "properties.provisioningState") or "Unknown")
+    def provisioning_state(self) -> str:
+        return str(get_path(self.body, "properties.provisioningState") or "Unknown")
 
     @property
     def created_on(self) -> str:
-        return str(dig(self.body, "properties.createdOn") or "")
+        return str(get_path(self.body, "properties.createdOn") or "")
 
     @property
     def tags(self) -> dict[str, str]:
         return dict(self.body.get("tags") or {})
 
     @property
-    def stamp(self) -> Stamp | None:
-        return Stamp.among(self.tags)
+    def owner_tag(self) -> OwnerTag | None:
+        return OwnerTag.from_tags(self.tags)
 
     @property
     def principal_id(self) -> str | None:
-        return dig(self.body, "identity.principalId") or None
+        return get_path(self.body, "identity.principalId") or None
 
     @property
     def failure(self) -> str:
-        return explained(dig(self.body, "properties.provisioningErrors")) or "Azure gives no reason"
+        return describe_errors(get_path(self.body, "properties.provisioningErrors")) or "Azure gives no reason"
 
     @property
     def notices(self) -> str:
         """Faults in scaling or on nodes, and mere notices. They do not make the compute `Failed`."""
-        return explained(dig(self.body, "properties.properties.errors"))
+        return describe_errors(get_path(self.body, "properties.properties.errors"))
 
     @property
     def node_counts(self) -> dict[str, int] | None:
         """Nodes by state (`idle`, `running` and so on), or None where Azure does not say."""
-        counts = dig(self.body, "properties.properties.nodeStateCounts")
+        counts = get_path(self.body, "properties.properties.nodeStateCounts")
         if not isinstance(counts, dict):
             return None
         return {name.removesuffix("NodeCount"): int(count or 0) for name, count in counts.items()}
@@ -93,32 +93,38 @@ class Observed:
         return sum((self.node_counts or {}).get(state, 0) for state in states)
 
     @property
-    def power(self) -> str | None:
+    def instance_state(self) -> str | None:
         """An instance's own state, such as Running or Stopped."""
-        state: str | None = dig(self.body, "properties.properties.state")
+        state: str | None = get_path(self.body, "properties.properties.state")
         return state
 
     @property
     def unusable(self) -> bool:
         """Whether an instance was provisioned, and yet cannot be used."""
-        return self.power in ("CreateFailed", "SetupFailed", "UserSetupFailed", "Unusable")
+        return self.instance_state in ("CreateFailed", "SetupFailed", "UserSetupFailed", "Unusable")
 
     @property
     def machines(self) -> int:
         """The machines that hold quota and an address now."""
         if self.compute_type == "ComputeInstance":
             # A stopped instance keeps its quota, unless it was made to release it.
-            return int(self.power != "Stopped" or not dig(self.body, "properties.properties.releaseQuotaOnStop"))
-        return int(dig(self.body, "properties.properties.currentNodeCount") or 0)
+            return int(
+                self.instance_state != "Stopped" or not get_path(self.body, "properties.properties.releaseQuotaOnStop")
+            )
+        return int(get_path(self.body, "properties.properties.currentNodeCount") or 0)
 
     @property
     def outputs(self) -> Json:
         """What a resource reports besides its arguments."""
-        return {"principal_id": self.principal_id, "provisioning_state": self.state, "created_on": self.created_on}
+        return {
+            "principal_id": self.principal_id,
+            "provisioning_state": self.provisioning_state,
+            "created_on": self.created_on,
+        }
 
 
 @dataclass(frozen=True)
-class WorkspaceFacts:
+class LiveWorkspace:
     body: Json
 
     @property
@@ -127,9 +133,9 @@ class WorkspaceFacts:
 
     @property
     def managed_network(self) -> bool:
-        return dig(self.body, "properties.managedNetwork.isolationMode") not in (None, "Disabled")
+        return get_path(self.body, "properties.managedNetwork.isolationMode") not in (None, "Disabled")
 
     @property
     def private_endpoints(self) -> int:
-        connections = dig(self.body, "properties.privateEndpointConnections") or ()
-        return max(int(dig(self.body, "properties.privateLinkCount") or 0), len(connections))
+        connections = get_path(self.body, "properties.privateEndpointConnections") or ()
+        return max(int(get_path(self.body, "properties.privateLinkCount") or 0), len(connections))

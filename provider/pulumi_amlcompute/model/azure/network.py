@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 
-from ..spelling import region
+from ..spelling import normalize_region
 
 RESERVED_ADDRESSES = 5
 DOCKER_RANGE = IPv4Network("172.17.0.0/16")
@@ -30,7 +30,7 @@ class NetworkRule:
 
 def network_rules(location: str, *, node_public_ip: bool = False) -> tuple[NetworkRule, ...]:
     """Return the rules for compute in this region. For a workspace elsewhere, allow that region's as well."""
-    here = region(location)
+    here = normalize_region(location)
     outbound = [
         ("azureml-tcp", "Tcp", "AzureMachineLearning", (443, 8787, 18881), "The Machine Learning service"),
         ("azureml-udp", "Udp", "AzureMachineLearning", (5831,), "The Machine Learning service"),

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..schema.arguments import Change
-from ..schema.compute import ComputeSpec, InWorkspace
+from ..schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..schema.spec import Spec
-from ..values import UNKNOWN, Values, known, present, shown
-from .state import Declared, Stored
+from ..values import UNKNOWN, Values, drop_none, format_value, is_known
+from .state import Inputs, State
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,10 @@ class Difference:
     change: Change
 
     def __str__(self) -> str:
-        return f"{self.name}: {shown(self.old)} -> {shown(self.new)}"
+        return f"{self.name}: {format_value(self.old)} -> {format_value(self.new)}"
 
 
-def masked(differences: Iterable[Difference], secrets: Collection[str]) -> list[Difference]:
+def mask_secrets(differences: Iterable[Difference], secrets: Collection[str]) -> list[Difference]:
     """Hide both sides of a secret argument, for a message."""
 
     def hidden(value: Any) -> Any:
@@ -32,20 +32,22 @@ def masked(differences: Iterable[Difference], secrets: Collection[str]) -> list[
     return [replace(d, old=hidden(d.old), new=hidden(d.new)) if d.name in secrets else d for d in differences]
 
 
-def having(change: Change, differences: Iterable[Difference]) -> list[Difference]:
+def with_change(change: Change, differences: Iterable[Difference]) -> list[Difference]:
     return [each for each in differences if each.change is change]
 
 
-def plan(spec: type[Spec], stored: Stored, declared: Declared) -> list[Difference]:
+def plan(spec: type[Spec], stored: State, declared: Inputs) -> list[Difference]:
     """Return what the program changed and Azure does not hold already."""
     found = []
     for name, arg in spec.arguments().items():
         new, live = declared.values.get(name), stored.values.get(name)
         # A segment of an id counts only when the engine has blanked it alone, to ask "what if this were replaced?".
-        if arg.change is Change.NEVER or (arg.part_of and (known(new) or not known(declared.values.get(arg.part_of)))):
+        if arg.change is Change.NEVER or (
+            arg.part_of and (is_known(new) or not is_known(declared.values.get(arg.part_of)))
+        ):
             continue
-        if not arg.same(new, stored.overruled.get(name, live)) and not arg.same(new, live):
-            forced = any(_covers(path, name, live, new) for path in declared.book.replace_on)
+        if not arg.same(new, stored.server_overrides.get(name, live)) and not arg.same(new, live):
+            forced = any(_covers(path, name, live, new) for path in declared.meta.replace_on)
             found.append(Difference(name, live, new, Change.FIXED if forced else arg.change))
     return found
 
@@ -65,7 +67,7 @@ def _by_lower_name(tags: Mapping[str, Any] | None) -> Values:
     return {name.lower(): value for name, value in (tags or {}).items()}
 
 
-def in_earlier_spelling(spec: type[Spec], values: Values, earlier: Values) -> Values:
+def keep_previous_spelling(spec: type[Spec], values: Values, earlier: Values) -> Values:
     """Keep an earlier spelling of the same meaning, so that Pulumi's own diff shows nothing for it."""
     arguments = spec.arguments()
     return {
@@ -80,7 +82,7 @@ def declared_tags(names: Iterable[str] | None, live: Mapping[str, str] | None) -
     return {name: by_name[name.lower()] for name in names or () if name.lower() in by_name} or None
 
 
-def overlaid(live: Values, changes: Collection[Difference], declared: Values) -> Values:
+def apply_changes(live: Values, changes: Collection[Difference], declared: Values) -> Values:
     """Return the live values with only these changes made."""
     values = dict(live)
     for each in changes:
@@ -98,7 +100,7 @@ def overlaid(live: Values, changes: Collection[Difference], declared: Values) ->
     return values
 
 
-def not_taken(spec: type[Spec], changes: Iterable[Difference], live: Values) -> list[Difference]:
+def unapplied_changes(spec: type[Spec], changes: Iterable[Difference], live: Values) -> list[Difference]:
     """Return the changes that Azure does not show, each from the live value to the wanted one."""
     missed = []
     for each in changes:
@@ -119,7 +121,7 @@ def not_taken(spec: type[Spec], changes: Iterable[Difference], live: Values) -> 
     return missed
 
 
-def against_live(spec: type[ComputeSpec], declared: Values, live: Values) -> list[Difference]:
+def differences_from_live(spec: type[ComputeSpec], declared: Values, live: Values) -> list[Difference]:
     """Return where a compute that is not in state differs from a declaration."""
     live = {**live, "tags": declared_tags(declared["tags"], live["tags"]) if declared.get("tags") else None}
     return [
@@ -129,17 +131,19 @@ def against_live(spec: type[ComputeSpec], declared: Values, live: Values) -> lis
     ]
 
 
-def accepting(spec: type[InWorkspace], stored: Stored, live: Values, names: Iterable[str]) -> Stored:
+def with_server_overrides(
+    spec: type[WorkspaceResourceSpec], stored: State, live: Values, names: Iterable[str]
+) -> State:
     """Record the live value of these arguments, and that the program asking for another is no change."""
-    asked, values, overruled = stored.asked, dict(stored.values), dict(stored.overruled)
+    asked, values, server_overrides = stored.requested_values, dict(stored.values), dict(stored.server_overrides)
     for name in names:
-        values[name], overruled[name] = live[name], asked.get(name)
+        values[name], server_overrides[name] = live[name], asked.get(name)
         if spec.arguments()[name].same(live[name], asked.get(name)):
-            values[name] = overruled.pop(name)
-    return replace(stored, values=present(values), overruled=overruled)
+            values[name] = server_overrides.pop(name)
+    return replace(stored, values=drop_none(values), server_overrides=server_overrides)
 
 
-def refreshed(spec: type[InWorkspace], stored: Stored, live: Values) -> tuple[Stored, list[Difference]]:
+def refresh_state(spec: type[WorkspaceResourceSpec], stored: State, live: Values) -> tuple[State, list[Difference]]:
     """Return state brought up to date, and what moved. Only what an update can put back becomes drift."""
     if "tags" in live:
         live = {**live, "tags": declared_tags(stored.values.get("tags"), live["tags"])}
@@ -149,16 +153,16 @@ def refreshed(spec: type[InWorkspace], stored: Stored, live: Values) -> tuple[St
         for name, value in live.items()
         if not arguments[name].same(value, stored.values.get(name))
     ]
-    drift = {each.name: each.new for each in having(Change.IN_PLACE, moved)}
-    overruled = {name: value for name, value in stored.overruled.items() if name not in drift}
+    drift = {each.name: each.new for each in with_change(Change.IN_PLACE, moved)}
+    server_overrides = {name: value for name, value in stored.server_overrides.items() if name not in drift}
     # A value that has drifted is no longer the default, and must not pass for it.
-    defaulted = " ".join(name for name in stored.book.defaulted.split() if drift.get(name) is None)
-    book = replace(stored.book, defaulted=defaulted)
-    stored = replace(stored, values=present({**stored.values, **drift}), book=book, overruled=overruled)
-    return accepting(spec, stored, live, (each.name for each in moved if each.name not in drift)), moved
+    defaulted = " ".join(name for name in stored.meta.defaulted.split() if drift.get(name) is None)
+    meta = replace(stored.meta, defaulted=defaulted)
+    stored = replace(stored, values=drop_none({**stored.values, **drift}), meta=meta, server_overrides=server_overrides)
+    return with_server_overrides(spec, stored, live, (each.name for each in moved if each.name not in drift)), moved
 
 
-def filled_in(spec: type[ComputeSpec], declared: Values, live: Values) -> Values:
+def server_filled_values(spec: type[ComputeSpec], declared: Values, live: Values) -> Values:
     """Return the live values that differ from the declaration and that no update could change."""
-    differences = against_live(spec, declared, live)
+    differences = differences_from_live(spec, declared, live)
     return {each.name: each.old for each in differences if each.change is not Change.IN_PLACE}

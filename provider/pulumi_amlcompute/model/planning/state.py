@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from .. import ids
-from ..azure.computes import Observed, instant
+from ..azure.computes import LiveCompute, parse_timestamp
 from ..diagnostics import AmlComputeError
-from ..values import Json, Values, known, present
+from ..values import Json, Values, drop_none, is_known
 
 STATE_VERSION = 1
-OUTPUTS = ("principal_id", "provisioning_state", "created_on")
-MAY_LAST = frozenset({*OUTPUTS, "subnet_id"})
+OUTPUT_NAMES = ("principal_id", "provisioning_state", "created_on")
+STABLE_OUTPUT_NAMES = frozenset({*OUTPUT_NAMES, "subnet_id"})
 """What Azure fills in, and `check` can show to outlast an update."""
 DEFAULT_TIMEOUTS = {"create": 45 * 60, "update": 45 * 60, "delete": 45 * 60, "read": 2 * 60}
 
 
 @dataclass(frozen=True)
-class Bookkeeping:
+class ResourceMetadata:
     """What the provider must know besides the arguments. Each field is stored as `__<field>`."""
 
     kind: str
@@ -41,11 +41,11 @@ class Bookkeeping:
     def timeout(self, operation: str) -> float:
         return self.timeouts.get(operation, DEFAULT_TIMEOUTS[operation])
 
-    def needs_saving(self, new: "Bookkeeping") -> bool:
+    def needs_saving(self, new: "ResourceMetadata") -> bool:
         """Whether state must be rewritten, because `diff`, `read` and `delete` see nothing else."""
 
-        def needed(book: Bookkeeping) -> tuple[object, ...]:
-            return book.urn, book.owner, book.secrets, book.retain, book.timeout("delete"), book.timeout("read")
+        def needed(meta: ResourceMetadata) -> tuple[object, ...]:
+            return meta.urn, meta.owner, meta.secrets, meta.retain, meta.timeout("delete"), meta.timeout("read")
 
         return needed(self) != needed(new)
 
@@ -54,25 +54,25 @@ class Bookkeeping:
         return {"__version": STATE_VERSION, **kept}
 
     @staticmethod
-    def from_properties(properties: Mapping[str, Any]) -> "Bookkeeping":
+    def from_properties(properties: Mapping[str, Any]) -> "ResourceMetadata":
         version = properties.get("__version", STATE_VERSION)
         if version > STATE_VERSION:
             raise AmlComputeError(
                 f"this resource's state has format {version}, and this release of pulumi-amlcompute reads formats up "
                 f"to {STATE_VERSION}. Nothing was changed. Upgrade pulumi-amlcompute."
             )
-        names = (each.name for each in fields(Bookkeeping))
-        return Bookkeeping(**{name: properties[f"__{name}"] for name in names if f"__{name}" in properties})
+        names = (each.name for each in fields(ResourceMetadata))
+        return ResourceMetadata(**{name: properties[f"__{name}"] for name in names if f"__{name}" in properties})
 
 
 def arguments_in(properties: Mapping[str, Any]) -> Values:
-    return {name: value for name, value in properties.items() if not name.startswith("__") and name not in OUTPUTS}
+    return {name: value for name, value in properties.items() if not name.startswith("__") and name not in OUTPUT_NAMES}
 
 
 @dataclass(frozen=True)
 class _Resource:
     values: Values
-    book: Bookkeeping
+    meta: ResourceMetadata
 
     @property
     def workspace_id(self) -> ids.ArmId:
@@ -84,59 +84,59 @@ class _Resource:
 
 
 @dataclass(frozen=True)
-class Declared(_Resource):
+class Inputs(_Resource):
     """A resource as a program asks for it: Pulumi's inputs."""
 
     @property
-    def identified(self) -> bool:
+    def has_known_id(self) -> bool:
         """Whether the id is known, which in a preview it may not be."""
-        return known(self.values["workspace_id"], self.values.get("compute_name"))
+        return is_known(self.values["workspace_id"], self.values.get("compute_name"))
 
-    def spells_out(self, name: str) -> bool:
-        return name in self.values and name not in self.book.defaulted.split()
+    def is_explicit(self, name: str) -> bool:
+        return name in self.values and name not in self.meta.defaulted.split()
 
     def to_properties(self) -> Json:
-        return {**self.values, **self.book.to_properties()}
+        return {**self.values, **self.meta.to_properties()}
 
     @staticmethod
-    def from_properties(properties: Mapping[str, Any]) -> "Declared":
-        return Declared(arguments_in(properties), Bookkeeping.from_properties(properties))
+    def from_properties(properties: Mapping[str, Any]) -> "Inputs":
+        return Inputs(arguments_in(properties), ResourceMetadata.from_properties(properties))
 
 
 @dataclass(frozen=True)
-class Stored(_Resource):
+class State(_Resource):
     """A resource as it was last seen: Pulumi's outputs. The values are the live ones, in the program's spelling."""
 
     outputs: Json = field(default_factory=dict)
-    mark: str = ""
-    overruled: Values = field(default_factory=dict)
+    creation_id: str = ""
+    server_overrides: Values = field(default_factory=dict)
     """What the program asked for, where Azure holds something else and that is accepted. None: not set."""
 
     @property
-    def asked(self) -> Values:
-        return present({**self.values, **self.overruled})
+    def requested_values(self) -> Values:
+        return drop_none({**self.values, **self.server_overrides})
 
-    def disowned(self, live: Observed) -> str | None:
+    def why_not_ours(self, live: LiveCompute) -> str | None:
         """Say why the live compute is not this resource's, or return None if it is."""
         created_on = self.outputs.get("created_on")
-        if instant(live.created_on) != instant(created_on):
+        if parse_timestamp(live.created_on) != parse_timestamp(created_on):
             return f"it was deleted and made again outside this stack (created {live.created_on}, not {created_on})"
-        if live.stamp and live.stamp.mark != self.mark:
+        if live.owner_tag and live.owner_tag.creation_id != self.creation_id:
             return "another resource or stack has taken it over"
         return None
 
     def to_properties(self) -> Json:
         # Pulumi drops None from a mapping, so an overruled value is a list of one value or of none.
-        overruled = {name: [] if value is None else [value] for name, value in self.overruled.items()}
-        hidden = {"__mark": self.mark or None, "__overruled": overruled or None}
-        return present({**self.values, **self.outputs, **self.book.to_properties(), **hidden})
+        server_overrides = {name: [] if value is None else [value] for name, value in self.server_overrides.items()}
+        hidden = {"__mark": self.creation_id or None, "__overruled": server_overrides or None}
+        return drop_none({**self.values, **self.outputs, **self.meta.to_properties(), **hidden})
 
     @staticmethod
-    def from_properties(properties: Mapping[str, Any]) -> "Stored":
-        return Stored(
+    def from_properties(properties: Mapping[str, Any]) -> "State":
+        return State(
             arguments_in(properties),
-            Bookkeeping.from_properties(properties),
-            {name: properties[name] for name in OUTPUTS if name in properties},
+            ResourceMetadata.from_properties(properties),
+            {name: properties[name] for name in OUTPUT_NAMES if name in properties},
             properties.get("__mark", ""),
             {name: next(iter(held), None) for name, held in properties.get("__overruled", {}).items()},
         )

@@ -2,32 +2,32 @@
 
 from collections.abc import Iterable
 
-from ..azure.computes import Observed
+from ..azure.computes import LiveCompute
 from ..diagnostics import AmlComputeError
-from ..owner_tag import OWNER_TAG, Stamp
+from ..owner_tag import OWNER_TAG_NAME, OwnerTag
 from ..schema.compute import ComputeSpec
-from ..values import Json, Values, bury, dig
+from ..values import Json, Values, get_path, set_path
 from .plan import Difference
 
 
-def to_wire(spec: type[ComputeSpec], values: Values, location: str, stamp: Stamp) -> Json:
+def to_wire(spec: type[ComputeSpec], values: Values, location: str, stamp: OwnerTag) -> Json:
     """Return the body of a PUT. `location` is the ARM resource's region, which is not always the nodes'."""
     body: Json = {"location": location, "properties": {"computeType": spec.compute_type(values)}}
     for name, arg in spec.arguments().items():
         if arg.path and values.get(name) is not None:
-            bury(body, arg.path, arg.encode(values[name]))
+            set_path(body, arg.path, arg.encode(values[name]))
     for path, value in spec.implied(values).items():
-        bury(body, path, value)
-    body["tags"] = {**body.get("tags", {}), OWNER_TAG: str(stamp)}
+        set_path(body, path, value)
+    body["tags"] = {**body.get("tags", {}), OWNER_TAG_NAME: str(stamp)}
     return body
 
 
-def rewritten(spec: type[ComputeSpec], values: Values, live: Observed, stamp: Stamp) -> Json:
+def to_update_body(spec: type[ComputeSpec], values: Values, live: LiveCompute, stamp: OwnerTag) -> Json:
     """Return the body of a PUT over a live compute."""
     body = to_wire(spec, values, live.body["location"], stamp)
-    for path in spec.carried:
-        if kept := dig(live.body, path):
-            bury(body, path, kept)
+    for path in spec.preserved_paths:
+        if kept := get_path(live.body, path):
+            set_path(body, path, kept)
     if "identity" in live.body:
         # Whether a PUT that omits the identity removes it is unknown, so say so.
         body.setdefault("identity", {"type": "None"})
@@ -44,20 +44,20 @@ def actions(spec: type[ComputeSpec], changes: Iterable[Difference]) -> list[tupl
     return calls
 
 
-def from_wire(spec: type[ComputeSpec], live: Observed) -> Values:
+def from_wire(spec: type[ComputeSpec], live: LiveCompute) -> Values:
     """Return what Azure says of each argument: None if it is not set, and no key if Azure does not say."""
     values = spec.inferred(live.body)
     for name, arg in spec.arguments().items():
         if arg.path is None:
             continue
-        raw = dig(live.body, arg.path)
+        raw = get_path(live.body, arg.path)
         if raw is None and arg.fallback_path:
-            raw = dig(live.body, arg.fallback_path)
+            raw = get_path(live.body, arg.fallback_path)
         try:
             value = None if raw is None else arg.decode(raw)
         except (ValueError, TypeError, AttributeError, KeyError):
             raise AmlComputeError(f"Azure reports {name} as {raw!r}, which cannot be read. Please report it.") from None
         always_set = name in spec.defaults() or spec.model_fields[name].is_required()
-        if value is not None or not (arg.withheld or always_set):
+        if value is not None or not (arg.may_be_omitted or always_set):
             values[name] = value
     return values

@@ -12,7 +12,7 @@ from annotated_types import GroupedMetadata
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter
 
 from .. import ids
-from ..values import known
+from ..values import is_known
 
 
 class Change(Enum):
@@ -28,7 +28,7 @@ def as_is(value: Any) -> Any:
     return value
 
 
-def caseless(value: Any) -> Any:
+def ignore_case(value: Any) -> Any:
     return str(value).lower().rstrip("/")
 
 
@@ -40,11 +40,11 @@ class Arg:
     """Where the value stands in ARM's body."""
     fallback_path: str | None = None
     """Where to read it when `path` is empty."""
-    meaning: Callable[[Any], Any] = as_is
+    normalize: Callable[[Any], Any] = as_is
     """Two values are the same if their meanings are equal."""
     encode: Callable[[Any], Any] = as_is
     decode: Callable[[Any], Any] = as_is
-    withheld: bool = False
+    may_be_omitted: bool = False
     """Azure may leave it out of an answer even though it is set."""
     overridable: bool = False
     """Azure or a policy may keep another value; that is a warning, not an error."""
@@ -56,13 +56,13 @@ class Arg:
     cleared: Any = None
     """What that POST sends to remove the value."""
     default_doc: str | None = None
-    also_called: tuple[str, ...] = ()
+    other_names: tuple[str, ...] = ()
     """Its names in Microsoft's SDKs and Terraform."""
 
     def same(self, one: Any, other: Any) -> bool:
         if one is None or other is None:
             return one is other
-        return known(one, other) and bool(self.meaning(one) == self.meaning(other))
+        return is_known(one, other) and bool(self.normalize(one) == self.normalize(other))
 
 
 class Bundle(GroupedMetadata):
@@ -96,7 +96,7 @@ def one_of(*words: str) -> BeforeValidator:
     return BeforeValidator(choose)
 
 
-def whole(least: int, most: int = 2**31 - 1) -> BeforeValidator:
+def whole_number(least: int, most: int = 2**31 - 1) -> BeforeValidator:
     """Accept 4, 4.0 (Pulumi has one number type) and "4" (stack config is text)."""
 
     def convert(value: Any) -> int:

@@ -7,8 +7,8 @@ from pydantic import AfterValidator
 
 from .. import ids
 from ..diagnostics import Problem
-from ..values import UNKNOWN, Values, known
-from .arguments import NONE_IF_EMPTY, Arg, Change, caseless, matching, whole
+from ..values import UNKNOWN, Values, is_known
+from .arguments import NONE_IF_EMPTY, Arg, Change, ignore_case, matching, whole_number
 from .compute import ComputeSpec, name_rule
 
 _OWN = "properties.properties"
@@ -35,7 +35,7 @@ OWN_ARGUMENTS = {
 _DEFAULTS = {"namespace": "default", "ssh_port": 22}
 
 
-def type_behind(resource_id: object) -> str | None:
+def compute_type_of(resource_id: object) -> str | None:
     """Return ARM's `computeType` for the resource with this id."""
     return next(
         (kind for resource_type, kind in COMPUTE_TYPES.items() if ids.try_parse(resource_id, resource_type)), None
@@ -47,14 +47,16 @@ def api_version_of(resource_id: str) -> str:
 
 
 def _attachable(resource_id: str) -> str:
-    if type_behind(resource_id) is None:
+    if compute_type_of(resource_id) is None:
         raise ValueError(f"{resource_id!r} cannot be attached; use the ARM id of one of {', '.join(COMPUTE_TYPES)}")
     return resource_id
 
 
-def _setting(doc: str, path: str, *also_called: str, secret: bool = False, default: str | None = None) -> Arg:
+def _setting(doc: str, path: str, *other_names: str, secret: bool = False, default: str | None = None) -> Arg:
     """Only a virtual machine was recorded, so any of these may be missing from an answer."""
-    return Arg(Change.FIXED, doc, path, withheld=True, secret=secret, default_doc=default, also_called=also_called)
+    return Arg(
+        Change.FIXED, doc, path, may_be_omitted=True, secret=secret, default_doc=default, other_names=other_names
+    )
 
 
 class AttachedSpec(ComputeSpec):
@@ -73,8 +75,8 @@ class AttachedSpec(ComputeSpec):
             Change.FIXED,
             "The ARM id of what is attached. Its type decides the kind of compute.",
             path="properties.resourceId",
-            meaning=caseless,
-            also_called=("kubernetes_cluster_id", "synapse_spark_pool_id"),
+            normalize=ignore_case,
+            other_names=("kubernetes_cluster_id", "synapse_spark_pool_id"),
         ),
     ]
     namespace: Annotated[
@@ -103,7 +105,9 @@ class AttachedSpec(ComputeSpec):
             secret=True,
         ),
     ] = None
-    ssh_port: Annotated[int | None, whole(1, 65535), _setting("Its port.", f"{_OWN}.sshPort", default="`22`")] = None
+    ssh_port: Annotated[
+        int | None, whole_number(1, 65535), _setting("Its port.", f"{_OWN}.sshPort", default="`22`")
+    ] = None
     databricks_access_token: Annotated[
         str | None,
         NONE_IF_EMPTY,
@@ -123,10 +127,10 @@ class AttachedSpec(ComputeSpec):
     @classmethod
     def conflicts(cls, values: Values) -> Iterator[Problem]:
         yield from super().conflicts(values)
-        if (kind := type_behind(values["resource_id"])) is None:
+        if (kind := compute_type_of(values["resource_id"])) is None:
             return
         for name in dict.fromkeys(name for names in OWN_ARGUMENTS.values() for name in names):
-            if name in values and known(values[name]) and name not in OWN_ARGUMENTS.get(kind, ()):
+            if name in values and is_known(values[name]) and name not in OWN_ARGUMENTS.get(kind, ()):
                 yield Problem((name,), f"does not apply to {kind}, which resource_id names; remove it")
 
     @classmethod
@@ -138,4 +142,4 @@ class AttachedSpec(ComputeSpec):
 
     @classmethod
     def compute_type(cls, values: Values) -> str:
-        return type_behind(values["resource_id"]) or ""
+        return compute_type_of(values["resource_id"]) or ""

@@ -6,21 +6,21 @@ from typing import Annotated
 from pydantic import StrictBool
 
 from ..diagnostics import Problem
-from ..spelling import region
-from ..values import UNKNOWN, Values, known
-from .arguments import NONE_IF_EMPTY, Arg, Change, matching, one_of, seconds_in, spelled_as, whole
-from .compute import VirtualMachines, name_rule
+from ..spelling import normalize_region
+from ..values import UNKNOWN, Values, is_known
+from .arguments import NONE_IF_EMPTY, Arg, Change, matching, one_of, seconds_in, spelled_as, whole_number
+from .compute import VirtualMachineSpec, name_rule
 
 _SCALE = "properties.properties.scaleSettings"
 _ADMIN = "properties.properties.userAccountCredentials"
 
 
-class ClusterSpec(VirtualMachines):
+class ClusterSpec(VirtualMachineSpec):
     kind = "AmlCompute"
     noun = "cluster"
     compute_types = ("AmlCompute",)
-    rewritable = True
-    carried = ("properties.properties.isolatedNetwork", "properties.properties.virtualMachineImage")
+    supports_put_update = True
+    preserved_paths = ("properties.properties.isolatedNetwork", "properties.properties.virtualMachineImage")
 
     compute_name: Annotated[
         str,
@@ -38,39 +38,39 @@ class ClusterSpec(VirtualMachines):
             path="properties.properties.vmPriority",
             encode=spelled_as("Dedicated", "LowPriority"),
             decode=spelled_as("dedicated", "lowpriority"),
-            also_called=("tier", "priority"),
+            other_names=("tier", "priority"),
         ),
     ] = "dedicated"
     min_nodes: Annotated[
         int,
-        whole(0),
+        whole_number(0),
         Arg(
             Change.IN_PLACE,
             "Nodes that stay on, and are billed, when idle.",
             path=f"{_SCALE}.minNodeCount",
-            also_called=("min_instances", "min_node_count"),
+            other_names=("min_instances", "min_node_count"),
         ),
     ] = 0
     max_nodes: Annotated[
         int,
-        whole(0),
+        whole_number(0),
         Arg(
             Change.IN_PLACE,
             "The most nodes that the cluster grows to.",
             path=f"{_SCALE}.maxNodeCount",
-            also_called=("max_instances", "max_node_count"),
+            other_names=("max_instances", "max_node_count"),
         ),
     ] = 4
     idle_seconds_before_scaledown: Annotated[
         int,
-        whole(0),
+        whole_number(0),
         Arg(
             Change.IN_PLACE,
             "Seconds that a node may idle before it is released.",
             path=f"{_SCALE}.nodeIdleTimeBeforeScaleDown",
             encode=lambda seconds: f"PT{seconds}S",
             decode=seconds_in,
-            also_called=("idle_time_before_scale_down", "node_idle_time_before_scale_down"),
+            other_names=("idle_time_before_scale_down", "node_idle_time_before_scale_down"),
         ),
     ] = 120
     remote_login_port_public_access: Annotated[
@@ -82,7 +82,7 @@ class ClusterSpec(VirtualMachines):
             path="properties.properties.remoteLoginPortPublicAccess",
             # Azure reports NotSpecified only until it has decided.
             decode=lambda access: None if access == "NotSpecified" else access,
-            also_called=("ssh_public_access_enabled",),
+            other_names=("ssh_public_access_enabled",),
         ),
     ] = "Disabled"
     admin_username: Annotated[
@@ -92,7 +92,7 @@ class ClusterSpec(VirtualMachines):
             Change.FIXED,
             "The nodes' administrator account.",
             path=f"{_ADMIN}.adminUserName",
-            also_called=("ssh_settings", "admin_user_name"),
+            other_names=("ssh_settings", "admin_user_name"),
         ),
     ] = None
     admin_user_password: Annotated[
@@ -102,9 +102,9 @@ class ClusterSpec(VirtualMachines):
             Change.FIXED,
             "The administrator's password. Always a secret.",
             path=f"{_ADMIN}.adminUserPassword",
-            withheld=True,
+            may_be_omitted=True,
             secret=True,
-            also_called=("admin_password",),
+            other_names=("admin_password",),
         ),
     ] = None
     admin_user_ssh_key: Annotated[
@@ -114,8 +114,8 @@ class ClusterSpec(VirtualMachines):
             Change.FIXED,
             "The administrator's public key.",
             path=f"{_ADMIN}.adminUserSshPublicKey",
-            meaning=str.split,
-            also_called=("ssh_key_value", "admin_user_ssh_public_key"),
+            normalize=str.split,
+            other_names=("ssh_key_value", "admin_user_ssh_public_key"),
         ),
     ] = None
     disable_local_auth: Annotated[
@@ -126,7 +126,7 @@ class ClusterSpec(VirtualMachines):
             path="properties.disableLocalAuth",
             overridable=True,  # A built-in policy rewrites it.
             default_doc="`True`, unless an admin is given",
-            also_called=("local_auth_enabled",),
+            other_names=("local_auth_enabled",),
         ),
     ] = True
     location: Annotated[
@@ -137,10 +137,10 @@ class ClusterSpec(VirtualMachines):
             "The region of the nodes.",
             path="properties.computeLocation",
             fallback_path="location",
-            meaning=region,
-            encode=region,
+            normalize=normalize_region,
+            encode=normalize_region,
             default_doc="the workspace's",
-            also_called=("region", "compute_location"),
+            other_names=("region", "compute_location"),
         ),
     ] = None
     os_type: Annotated[
@@ -156,13 +156,13 @@ class ClusterSpec(VirtualMachines):
     def conflicts(cls, values: Values) -> Iterator[Problem]:
         yield from super().conflicts(values)
         least, most = values["min_nodes"], values["max_nodes"]
-        if known(least, most) and least > most:
+        if is_known(least, most) and least > most:
             yield Problem(
                 ("min_nodes", "max_nodes"),
                 f"min_nodes ({least}) is above max_nodes ({most}); lower it, or raise max_nodes to {least}",
             )
         logins = tuple(name for name in ("admin_user_password", "admin_user_ssh_key") if name in values)
-        if "admin_username" not in values and any(known(values[name]) for name in logins):
+        if "admin_username" not in values and any(is_known(values[name]) for name in logins):
             yield Problem(("admin_username",), f"is missing beside {', '.join(logins)}; add it")
 
     @classmethod

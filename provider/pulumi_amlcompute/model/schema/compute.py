@@ -10,9 +10,9 @@ from pydantic import AfterValidator, StrictBool
 
 from .. import ids
 from ..diagnostics import Problem
-from ..owner_tag import OWNER_TAG
-from ..values import UNKNOWN, Json, Values, known
-from .arguments import NONE_IF_EMPTY, SEGMENT, Arg, Bundle, Change, caseless, id_of, matching, one_of, spelled_as
+from ..owner_tag import OWNER_TAG_NAME
+from ..values import UNKNOWN, Json, Values, is_known
+from .arguments import NONE_IF_EMPTY, SEGMENT, Arg, Bundle, Change, id_of, ignore_case, matching, one_of, spelled_as
 from .spec import Spec
 
 WORKSPACE_PARTS = ("subscription_id", "resource_group_name", "workspace_name")
@@ -20,24 +20,24 @@ SUBNET_PARTS = ("vnet_resourcegroup_name", "vnet_name", "subnet_name")
 _MOST_TAGS = 49  # ARM allows 50, and one is the ownership tag.
 
 
-def _part(of: str, doc: str, default: str | None = None, also_called: tuple[str, ...] = ()) -> Arg:
-    return Arg(Change.FIXED, doc, meaning=caseless, part_of=of, default_doc=default, also_called=also_called)
+def _part(of: str, doc: str, default: str | None = None, other_names: tuple[str, ...] = ()) -> Arg:
+    return Arg(Change.FIXED, doc, normalize=ignore_case, part_of=of, default_doc=default, other_names=other_names)
 
 
-class InWorkspace(Spec):
+class WorkspaceResourceSpec(Spec):
     workspace_id: Annotated[
         str | None,
         id_of(ids.WORKSPACE),
         Arg(
             Change.FIXED,
             "The workspace's ARM id.",
-            meaning=caseless,
+            normalize=ignore_case,
             default_doc="required, or the two names below",
-            also_called=("workspace", "machine_learning_workspace_id"),
+            other_names=("workspace", "machine_learning_workspace_id"),
         ),
     ] = None
     resource_group_name: Annotated[
-        str | None, SEGMENT, _part("workspace_id", "The workspace's resource group.", also_called=("resource_group",))
+        str | None, SEGMENT, _part("workspace_id", "The workspace's resource group.", other_names=("resource_group",))
     ] = None
     workspace_name: Annotated[str | None, SEGMENT, _part("workspace_id", "The workspace's name.")] = None
     subscription_id: Annotated[
@@ -70,7 +70,7 @@ def _checked_tags(tags: dict[str, str]) -> dict[str, str]:
         faults.append(f"there are {len(tags)}; keep at most {_MOST_TAGS}, since one of Azure's 50 marks the owner")
     seen: set[str] = set()
     for name, value in tags.items():
-        if name.lower() == OWNER_TAG:
+        if name.lower() == OWNER_TAG_NAME:
             faults.append(f"{name!r} is reserved for the owner's stamp; remove it")
         elif not re.fullmatch(r"[^<>%&\\?/]{1,512}", name):
             faults.append(f"{name!r} is not a valid name; use 1 to 512 characters and none of <>%&\\?/")
@@ -95,24 +95,24 @@ def name_rule(pattern: str, rule: str) -> Bundle:
         Arg(
             Change.FIXED,
             f"The name that jobs use: {rule}.",
-            meaning=caseless,
+            normalize=ignore_case,
             default_doc="the resource's name",
-            also_called=("name", "cluster_name"),
+            other_names=("name", "cluster_name"),
         ),
     )
 
 
-class ComputeSpec(InWorkspace):
+class ComputeSpec(WorkspaceResourceSpec):
     compute_types: ClassVar[tuple[str, ...]]
     """The values of ARM's `computeType` that this kind covers."""
     delete_action: ClassVar[str] = "Delete"
-    rewritable: ClassVar[bool] = False
+    supports_put_update: ClassVar[bool] = False
     """Whether a second PUT is known to work. If not, the compute is never restamped."""
     unwritable_change: ClassVar[Change] = Change.FIXED
     """What becomes of a change that would need a second PUT, where that does not work."""
-    disposable: ClassVar[bool] = True
+    can_be_recreated: ClassVar[bool] = True
     """Whether it may be replaced for having failed. If not, it holds someone's files."""
-    carried: ClassVar[tuple[str, ...]] = ()
+    preserved_paths: ClassVar[tuple[str, ...]] = ()
     """Writable properties with no argument, which a second PUT must send back."""
 
     identity_type: Annotated[
@@ -124,7 +124,7 @@ class ComputeSpec(InWorkspace):
             path="identity.type",
             decode=lambda kind: None if kind == "None" else spelled_as("SystemAssigned", "UserAssigned")(kind),
             default_doc="none; `UserAssigned` with ids",
-            also_called=("identity",),
+            other_names=("identity",),
         ),
     ] = None
     identity_ids: Annotated[
@@ -135,10 +135,10 @@ class ComputeSpec(InWorkspace):
             Change.IN_PLACE,
             "A list of the ARM ids of user-assigned identities.",
             path="identity.userAssignedIdentities",
-            meaning=lambda identities: set(map(caseless, identities)),
+            normalize=lambda identities: set(map(ignore_case, identities)),
             encode=lambda identities: {identity: {} for identity in identities},
             decode=lambda identities: [str(ids.try_parse(key, ids.IDENTITY) or key) for key in identities] or None,
-            also_called=("identity_id", "user_assigned_identities"),
+            other_names=("identity_id", "user_assigned_identities"),
         ),
     ] = None
     tags: Annotated[
@@ -149,8 +149,8 @@ class ComputeSpec(InWorkspace):
             Change.IN_PLACE,
             f"At most {_MOST_TAGS}. Tags that the program never declared are left alone.",
             path="tags",
-            meaning=lambda tags: {name.lower(): value for name, value in tags.items()},
-            decode=lambda tags: {name: value for name, value in tags.items() if name.lower() != OWNER_TAG} or None,
+            normalize=lambda tags: {name.lower(): value for name, value in tags.items()},
+            decode=lambda tags: {name: value for name, value in tags.items() if name.lower() != OWNER_TAG_NAME} or None,
         ),
     ] = None
     description: Annotated[
@@ -166,7 +166,7 @@ class ComputeSpec(InWorkspace):
     ] = None
     adopt: Annotated[
         StrictBool,
-        Arg(Change.NEVER, "Take over a compute of this name if there is one.", meaning=lambda _: None),
+        Arg(Change.NEVER, "Take over a compute of this name if there is one.", normalize=lambda _: None),
     ] = False
 
     @classmethod
@@ -174,7 +174,7 @@ class ComputeSpec(InWorkspace):
     def arguments(cls) -> dict[str, Arg]:
         def possible(arg: Arg) -> Arg:
             needs_put = arg.change is Change.IN_PLACE and not arg.action
-            return replace(arg, change=cls.unwritable_change) if needs_put and not cls.rewritable else arg
+            return replace(arg, change=cls.unwritable_change) if needs_put and not cls.supports_put_update else arg
 
         return {name: possible(arg) for name, arg in super().arguments().items()}
 
@@ -212,7 +212,7 @@ class ComputeSpec(InWorkspace):
         return {}
 
 
-class VirtualMachines(ComputeSpec):
+class VirtualMachineSpec(ComputeSpec):
     """A compute whose machines Azure ML makes."""
 
     vm_size: Annotated[
@@ -222,8 +222,8 @@ class VirtualMachines(ComputeSpec):
             Change.FIXED,
             "The machine size, such as `Standard_DS3_v2`.",
             path="properties.properties.vmSize",
-            meaning=caseless,
-            also_called=("size", "virtual_machine_size", "instance_type"),
+            normalize=ignore_case,
+            other_names=("size", "virtual_machine_size", "instance_type"),
         ),
     ]
     subnet_id: Annotated[
@@ -233,8 +233,8 @@ class VirtualMachines(ComputeSpec):
             Change.FIXED,
             "The subnet's ARM id.",
             path="properties.properties.subnet.id",
-            meaning=caseless,
-            also_called=("subnet", "subnet_resource_id", "network_settings"),
+            normalize=ignore_case,
+            other_names=("subnet", "subnet_resource_id", "network_settings"),
         ),
     ] = None
     vnet_name: Annotated[str | None, SEGMENT, _part("subnet_id", "The virtual network, in place of an id.")] = None
@@ -248,7 +248,7 @@ class VirtualMachines(ComputeSpec):
             Change.FIXED,
             "Whether the machines get public addresses.",
             path="properties.properties.enableNodePublicIp",
-            also_called=("node_public_ip_enabled",),
+            other_names=("node_public_ip_enabled",),
         ),
     ] = True
 
@@ -280,7 +280,7 @@ def _one_way(
     missing = tuple(part for part in needed if part not in values)
     if whole in values and named:
         # An unknown value may yet turn out to be None.
-        if known(values[whole]) and any(known(values[part]) for part in named):
+        if is_known(values[whole]) and any(is_known(values[part]) for part in named):
             yield Problem((whole, *named), f"the {thing} is named in two ways; keep either {whole}, or {by_names}")
     elif named and missing:
         yield Problem(missing, f"is missing beside {', '.join(named)}; add it, or give {whole} alone")
@@ -289,7 +289,9 @@ def _one_way(
 
 
 def _joined(subscription: Any, group: Any, resource_type: str, *names: Any) -> Any:
-    return str(ids.ArmId(subscription, group, resource_type, names)) if known(subscription, group, names) else UNKNOWN
+    return (
+        str(ids.ArmId(subscription, group, resource_type, names)) if is_known(subscription, group, names) else UNKNOWN
+    )
 
 
 def _segments(whole: Any, parts: tuple[str, ...]) -> Values:

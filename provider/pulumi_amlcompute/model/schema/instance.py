@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from ..diagnostics import Problem
-from ..values import Json, Values, dig, known
+from ..values import Json, Values, get_path, is_known
 from . import schedules as timetable
 from . import scripts
-from .arguments import NONE_IF_EMPTY, Arg, Change, caseless, matching, one_of, seconds_in, whole
-from .compute import VirtualMachines, name_rule
+from .arguments import NONE_IF_EMPTY, Arg, Change, ignore_case, matching, one_of, seconds_in, whole_number
+from .compute import VirtualMachineSpec, name_rule
 
 _OWN = "properties.properties"
 _USER = f"{_OWN}.personalComputeInstanceSettings.assignedUser"
@@ -18,11 +18,11 @@ _GUID = matching(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "use a G
 _LONGEST_NAME = 24
 
 
-class InstanceSpec(VirtualMachines):
+class InstanceSpec(VirtualMachineSpec):
     kind = "ComputeInstance"
     noun = "instance"
     compute_types = ("ComputeInstance",)
-    disposable = False
+    can_be_recreated = False
     unwritable_change = Change.REFUSED
 
     compute_name: Annotated[
@@ -34,7 +34,7 @@ class InstanceSpec(VirtualMachines):
     ]
     idle_minutes_before_shutdown: Annotated[
         int | None,
-        whole(15, 3 * 24 * 60),
+        whole_number(15, 3 * 24 * 60),
         Arg(
             Change.IN_PLACE,
             "Minutes without use after which it stops: 15 to 4320.",
@@ -42,7 +42,7 @@ class InstanceSpec(VirtualMachines):
             encode=lambda minutes: f"PT{minutes}M",
             decode=lambda duration: seconds_in(duration) // 60 if duration else None,
             action="updateIdleShutdownSetting?api-version=2021-07-01",
-            also_called=("idle_time_before_shutdown_minutes", "idle_time_before_shutdown"),
+            other_names=("idle_time_before_shutdown_minutes", "idle_time_before_shutdown"),
         ),
     ] = None
     schedules: Annotated[
@@ -52,7 +52,7 @@ class InstanceSpec(VirtualMachines):
             Change.IN_PLACE,
             f"Up to {timetable.MOST_SCHEDULES} `Schedule`s that start or stop it.",
             path=f"{_OWN}.schedules.computeStartStop",
-            meaning=timetable.meaning,
+            normalize=timetable.meaning,
             encode=timetable.encode,
             decode=timetable.decode,
             action="updateSchedules?api-version=2021-03-01-preview",
@@ -68,7 +68,7 @@ class InstanceSpec(VirtualMachines):
             path=f"{_OWN}.setupScripts.scripts",
             encode=scripts.encode,
             decode=scripts.decode,
-            withheld=True,
+            may_be_omitted=True,
             overridable=True,  # No recording shows in what form they come back.
         ),
     ] = None
@@ -79,9 +79,9 @@ class InstanceSpec(VirtualMachines):
             Change.REFUSED,
             "The Microsoft Entra object id of the one person who may use it.",
             path=f"{_USER}.objectId",
-            meaning=caseless,
+            normalize=ignore_case,
             default_doc="whoever creates it",
-            also_called=("create_on_behalf_of", "assign_to_user", "user_object_id"),
+            other_names=("create_on_behalf_of", "assign_to_user", "user_object_id"),
         ),
     ] = None
     assigned_user_tenant_id: Annotated[
@@ -91,8 +91,8 @@ class InstanceSpec(VirtualMachines):
             Change.REFUSED,
             "That person's tenant.",
             path=f"{_USER}.tenantId",
-            meaning=caseless,
-            also_called=("user_tenant_id",),
+            normalize=ignore_case,
+            other_names=("user_tenant_id",),
         ),
     ] = None
     remote_login_port_public_access: Annotated[
@@ -102,7 +102,7 @@ class InstanceSpec(VirtualMachines):
             Change.REFUSED,
             "`Enabled` opens SSH, for the user `azureuser`.",
             path=f"{_OWN}.sshSettings.sshPublicAccess",
-            also_called=("ssh_public_access_enabled", "ssh_public_access"),
+            other_names=("ssh_public_access_enabled", "ssh_public_access"),
         ),
     ] = "Disabled"
     admin_user_ssh_key: Annotated[
@@ -112,9 +112,9 @@ class InstanceSpec(VirtualMachines):
             Change.REFUSED,
             "The public key for SSH.",
             path=f"{_OWN}.sshSettings.adminPublicKey",
-            meaning=str.split,
-            withheld=True,
-            also_called=("ssh_key_value", "admin_user_ssh_public_key", "ssh_settings"),
+            normalize=str.split,
+            may_be_omitted=True,
+            other_names=("ssh_key_value", "admin_user_ssh_public_key", "ssh_settings"),
         ),
     ] = None
 
@@ -123,7 +123,7 @@ class InstanceSpec(VirtualMachines):
         yield from super().conflicts(values)
         pair = ("assigned_user_object_id", "assigned_user_tenant_id")
         for given, other in (pair, pair[::-1]):
-            if given in values and known(values[given]) and other not in values:
+            if given in values and is_known(values[given]) and other not in values:
                 yield Problem((other,), f"is missing beside {given}; add it")
 
     @classmethod
@@ -135,10 +135,10 @@ class InstanceSpec(VirtualMachines):
     @classmethod
     def inferred(cls, body: Json) -> Values:
         """Azure has left enableNodePublicIp out of its answers, but a running instance shows its addresses."""
-        addresses = dig(body, f"{_OWN}.connectivityEndpoints") or {}
+        addresses = get_path(body, f"{_OWN}.connectivityEndpoints") or {}
         if addresses.get("publicIpAddress"):
             return {"enable_node_public_ip": True}
-        running = dig(body, f"{_OWN}.state") == "Running" and addresses.get("privateIpAddress")
+        running = get_path(body, f"{_OWN}.state") == "Running" and addresses.get("privateIpAddress")
         return {"enable_node_public_ip": False} if running else {}
 
 

@@ -2,14 +2,14 @@
 
 from .attached import AttachedSpec
 from .cluster import ClusterSpec
-from .compute import ComputeSpec, InWorkspace
+from .compute import ComputeSpec, WorkspaceResourceSpec
 from .instance import InstanceSpec
 from .quota import QuotaSpec
 
 COMPUTE_SPECS: dict[str, type[ComputeSpec]] = {spec.kind: spec for spec in (ClusterSpec, InstanceSpec, AttachedSpec)}
-SPECS: dict[str, type[InWorkspace]] = {**COMPUTE_SPECS, QuotaSpec.kind: QuotaSpec}
+SPECS: dict[str, type[WorkspaceResourceSpec]] = {**COMPUTE_SPECS, QuotaSpec.kind: QuotaSpec}
 
 
-def spec_covering(compute_type: str) -> type[ComputeSpec] | None:
+def spec_for_compute_type(compute_type: str) -> type[ComputeSpec] | None:
     """Return the kind for a value of ARM's `computeType`."""
     return next((spec for spec in COMPUTE_SPECS.values() if compute_type in spec.compute_types), None)

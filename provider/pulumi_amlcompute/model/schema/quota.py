@@ -6,8 +6,8 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator
 
 from ..spelling import family_key
-from .arguments import Arg, Change, matching, whole
-from .compute import InWorkspace
+from .arguments import Arg, Change, matching, whole_number
+from .compute import WorkspaceResourceSpec
 
 T = TypeVar("T")
 
@@ -24,20 +24,20 @@ def _checked(limits: dict[str, int]) -> dict[str, int]:
     return limits
 
 
-class QuotaSpec(InWorkspace):
+class QuotaSpec(WorkspaceResourceSpec):
     kind = "WorkspaceQuota"
     noun = "workspace quota"
 
     limits: Annotated[
         dict[
             Annotated[str, matching(r"\w[\w -]*", "use a family's name, as `amlcompute quota` lists them")],
-            Annotated[int, whole(0)],
+            Annotated[int, whole_number(0)],
         ],
         AfterValidator(_checked),
         Arg(
             Change.IN_PLACE,
             "The most dedicated cores, by VM family. Other families are left alone.",
-            meaning=by_family,
-            also_called=("vm_family", "limit", "quotas"),
+            normalize=by_family,
+            other_names=("vm_family", "limit", "quotas"),
         ),
     ]

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, StrictBool
 from typing_extensions import Required, TypedDict
 
-from ..values import Json, present
-from .arguments import matching, one_of, whole
+from ..values import Json, drop_none
+from .arguments import matching, one_of, whole_number
 
 MOST_SCHEDULES = 4
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -28,11 +28,11 @@ class Schedule(TypedDict, total=False):
     enabled: StrictBool
     cron: Annotated[str, matching(r"\s*\S+(\s+\S+){4}\s*", "use five fields, such as '0 18 * * 1-5'")]
     frequency: Annotated[str, one_of("minute", "hour", "day", "week", "month")]
-    interval: Annotated[int, whole(1)]
-    hours: Annotated[list[Annotated[int, whole(0, 23)]], _LISTED]
-    minutes: Annotated[list[Annotated[int, whole(0, 59)]], _LISTED]
+    interval: Annotated[int, whole_number(1)]
+    hours: Annotated[list[Annotated[int, whole_number(0, 23)]], _LISTED]
+    minutes: Annotated[list[Annotated[int, whole_number(0, 59)]], _LISTED]
     week_days: Annotated[list[Annotated[str, one_of(*_DAYS)]], _LISTED]
-    month_days: Annotated[list[Annotated[int, whole(1, 31)]], _LISTED]
+    month_days: Annotated[list[Annotated[int, whole_number(1, 31)]], _LISTED]
 
 
 def _checked(schedule: Json) -> Json:
@@ -76,7 +76,7 @@ def meaning(schedules: list[Json]) -> list[str]:
 
 def encode(schedules: list[Json]) -> list[Json]:
     def one(schedule: Json) -> Json:
-        when = present({"timeZone": schedule.get("time_zone", "UTC"), "startTime": schedule.get("start_time")})
+        when = drop_none({"timeZone": schedule.get("time_zone", "UTC"), "startTime": schedule.get("start_time")})
         status = "Enabled" if schedule.get("enabled", True) else "Disabled"
         common = {"status": status, "action": schedule["action"].capitalize()}
         if "cron" in schedule:
@@ -85,7 +85,7 @@ def encode(schedules: list[Json]) -> list[Json]:
         if "weekDays" in pattern:
             pattern["weekDays"] = [day.capitalize() for day in pattern["weekDays"]]
         when |= {"frequency": schedule["frequency"].capitalize(), "interval": schedule.get("interval", 1)}
-        return {**common, "triggerType": "Recurrence", "recurrence": present({**when, "schedule": pattern or None})}
+        return {**common, "triggerType": "Recurrence", "recurrence": drop_none({**when, "schedule": pattern or None})}
 
     return list(map(one, schedules))
 
@@ -102,6 +102,6 @@ def decode(entries: list[Json]) -> list[Json] | None:
             schedule |= {key: (trigger.get("schedule") or {}).get(wire) or None for key, wire in _PATTERN_KEYS.items()}
             schedule["week_days"] = schedule["week_days"] and [day.lower() for day in schedule["week_days"]]
         schedule |= {"time_zone": trigger.get("timeZone"), "start_time": trigger.get("startTime")}
-        return present({**schedule, "enabled": False if str(entry.get("status")).lower() == "disabled" else None})
+        return drop_none({**schedule, "enabled": False if str(entry.get("status")).lower() == "disabled" else None})
 
     return list(map(one, entries)) or None

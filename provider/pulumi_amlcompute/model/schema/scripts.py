@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator
 from typing_extensions import TypedDict
 
-from ..values import Json, present
-from .arguments import whole
+from ..values import Json, drop_none
+from .arguments import whole_number
 
 _WIRE_NAMES = {"creation": "creationScript", "startup": "startupScript"}
 
@@ -19,7 +19,7 @@ class Script(TypedDict, total=False):
     path: str
     inline: str
     arguments: str
-    timeout_minutes: Annotated[int, whole(1)]
+    timeout_minutes: Annotated[int, whole_number(1)]
 
 
 def _checked(script: Json) -> Json:
@@ -38,7 +38,7 @@ class SetupScripts(TypedDict, total=False):
 def encode(scripts: Json) -> Json:
     def one(script: Json) -> Json:
         inline = "inline" in script
-        return present(
+        return drop_none(
             {
                 "scriptSource": "inline" if inline else "workspaceStorage",
                 "scriptData": base64.b64encode(script["inline"].encode()).decode() if inline else script["path"],
@@ -56,7 +56,7 @@ def decode(scripts: Json) -> Json | None:
         inline = str(script.get("scriptSource")).lower() == "inline"
         source = {"inline": base64.b64decode(data).decode(errors="replace")} if inline else {"path": data}
         extras = {"arguments": script.get("scriptArguments") or None, "timeout_minutes": minutes and int(minutes[1])}
-        return present({**source, **extras})
+        return drop_none({**source, **extras})
 
     found = {key: scripts.get(wire) or {} for key, wire in _WIRE_NAMES.items()}
     return {key: one(script) for key, script in found.items() if script.get("scriptData")} or None

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, Val
 from pydantic import field_validator as validator
 
 from ..diagnostics import Problem
-from ..values import UNKNOWN, Values, known, present
+from ..values import UNKNOWN, Values, drop_none, is_known
 from .arguments import Arg, Bundle
 
 
@@ -35,21 +35,21 @@ class Spec(BaseModel):
     @classmethod
     @cache
     def defaults(cls) -> Values:
-        return present({name: field.default for name, field in cls.model_fields.items() if not field.is_required()})
+        return drop_none({name: field.default for name, field in cls.model_fields.items() if not field.is_required()})
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> tuple[Values, list[Problem]]:
         """Return the given values in normal form, and every problem. A bad value comes back unknown."""
         problems = [Problem((name,), cls._suggestion(name)) for name in given if name not in cls.model_fields]
         meant = {cls._meant(problem.arguments[0]) for problem in problems}
-        values = {name: value for name, value in present(given).items() if name in cls.model_fields}
+        values = {name: value for name, value in drop_none(given).items() if name in cls.model_fields}
         for name, field in cls.model_fields.items():
             if field.is_required() and name not in values:
                 values[name] = UNKNOWN
                 if name not in meant:
                     problems.append(Problem((name,), f"is required. {cls.arguments()[name].doc}"))
         parsed = cls.model_validate(values, context=problems)
-        values = present({name: getattr(parsed, name) for name in values})
+        values = drop_none({name: getattr(parsed, name) for name in values})
         stand_ins = {name: UNKNOWN for name in meant if name and name not in values}
         conflicts = cls.conflicts({**cls.defaults(), **stand_ins, **values})
         return values, [*problems, *conflicts]
@@ -65,14 +65,14 @@ class Spec(BaseModel):
         return {**cls.defaults(), **values}
 
     @classmethod
-    def sharing(cls, names: Collection[str]) -> set[str]:
+    def with_id_segments(cls, names: Collection[str]) -> set[str]:
         """Return these arguments and all that hold the same text: an id and its segments."""
         whole = {name: arg.part_of or name for name, arg in cls.arguments().items()}
         return {name for name in whole if whole[name] in {whole.get(other) for other in names}}
 
     @classmethod
     def _meant(cls, name: str) -> str | None:
-        by_name = {other: own for own, arg in cls.arguments().items() for other in (own, *arg.also_called)}
+        by_name = {other: own for own, arg in cls.arguments().items() for other in (own, *arg.other_names)}
         closest = difflib.get_close_matches(name.lower(), by_name, n=1, cutoff=0.7)
         return by_name[closest[0]] if closest else None
 
@@ -85,7 +85,7 @@ class Spec(BaseModel):
     @validator("*", mode="wrap")
     @classmethod
     def _collect(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-        if not known(value):
+        if not is_known(value):
             return value
         try:
             return validate(value)

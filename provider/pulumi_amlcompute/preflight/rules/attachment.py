@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..evaluation import Finding, judged, need
-from ..facts import Unread
+from ..evaluation import Finding, require, run_rules
+from ..facts import Unavailable
 
 
 @dataclass(frozen=True)
 class Attachment:
     resource_id: str
-    exists: bool | Unread
-    follows_creates: bool
+    exists: bool | Unavailable
+    has_pending_dependencies: bool
 
 
 def _resource_exists(case: Attachment) -> Iterator[Finding]:
-    if not need(case.exists):
+    if not require(case.exists):
         yield Finding(
-            level="warning" if case.follows_creates else "error",
+            level="warning" if case.has_pending_dependencies else "error",
             rule="resource-missing",
             evidence=f"{case.resource_id} does not exist.",
             fix="Correct resource_id. If this program creates the resource, pass its id.",
@@ -25,4 +25,4 @@ def _resource_exists(case: Attachment) -> Iterator[Finding]:
 
 
 def attachment_findings(case: Attachment) -> list[Finding]:
-    return judged({"what is attached": _resource_exists}, case)
+    return run_rules({"what is attached": _resource_exists}, case)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...model.azure.capacity import VmSize
 from ...model.azure.record import Record
 from ...model.diagnostics import plural
-from ..context import Case, rises
-from ..evaluation import CannotCheck, Finding, need
-from ..facts import Unread
+from ..context import RuleContext, rises
+from ..evaluation import CannotCheck, Finding, require
+from ..facts import Unavailable
 
 HOURS_PER_MONTH = 730
 
@@ -32,14 +32,14 @@ def monthly_cost(size: VmSize, priority: str, os_type: str, nodes: int) -> Cost 
     return None
 
 
-def idle_cost(case: Case) -> Iterator[Finding]:
+def idle_cost(case: RuleContext) -> Iterator[Finding]:
     new = case.new
     unchanged = not case.creates and case.old is not None and not rises(case.old.min_nodes, new.min_nodes)
-    if not case.is_cluster or unchanged or not (nodes := need(new.min_nodes)) or not (size := case.size):
+    if not case.is_cluster or unchanged or not (nodes := require(new.min_nodes)) or not (size := case.size):
         return
-    cost = monthly_cost(size, need(new.priority), need(new.os_type), nodes)
+    cost = monthly_cost(size, require(new.priority), require(new.os_type), nodes)
     if cost is None:
-        raise CannotCheck(Unread(f"Azure lists no price for {size.name}"))
+        raise CannotCheck(Unavailable(f"Azure lists no price for {size.name}"))
     yield Finding(
         level="warning",
         rule="idle-cost",

@@ -4,31 +4,31 @@ from collections.abc import Iterable, Iterator
 
 from ...model.azure.network import network_rules
 from ...model.diagnostics import plural
-from ..context import Case
-from ..evaluation import Finding, need
-from ..facts import Lock, Subnet, Unread
+from ..context import RuleContext
+from ..evaluation import Finding, require
+from ..facts import Lock, Subnet, Unavailable
 from .security_groups import blocker
 
 
-def _own_subnet(case: Case) -> Subnet | None:
+def _own_subnet(case: RuleContext) -> Subnet | None:
     """Return the subnet, unless there is none or `subnet_usable` has refused it for the managed network."""
     workspace = case.facts.workspace
-    if case.new.subnet_id is None or (not isinstance(workspace, Unread) and workspace.managed_network):
+    if case.new.subnet_id is None or (not isinstance(workspace, Unavailable) and workspace.managed_network):
         return None
-    return need(case.facts.subnet)
+    return require(case.facts.subnet)
 
 
-def managed_network(case: Case) -> Iterator[Finding]:
-    if not case.creates or not (workspace := need(case.facts.workspace)).managed_network:
+def managed_network(case: RuleContext) -> Iterator[Finding]:
+    if not case.creates or not (workspace := require(case.facts.workspace)).managed_network:
         return
-    if need(case.new.subnet_id):
+    if require(case.new.subnet_id):
         yield Finding(
             level="error",
             rule="subnet-on-managed-network",
             evidence="The workspace has a managed network, which places computes in a subnet of its own.",
             fix="Remove the subnet arguments.",
         )
-    if need(case.new.location) != workspace.location:
+    if require(case.new.location) != workspace.location:
         yield Finding(
             level="warning",
             rule="region-on-managed-network",
@@ -37,28 +37,32 @@ def managed_network(case: Case) -> Iterator[Finding]:
         )
 
 
-def subnet_usable(case: Case) -> Iterator[Finding]:
+def subnet_usable(case: RuleContext) -> Iterator[Finding]:
     workspace = case.facts.workspace
-    if not case.creates or not case.new.subnet_id or (not isinstance(workspace, Unread) and workspace.managed_network):
+    if (
+        not case.creates
+        or not case.new.subnet_id
+        or (not isinstance(workspace, Unavailable) and workspace.managed_network)
+    ):
         return
-    subnet = need(case.facts.subnet)
+    subnet = require(case.facts.subnet)
     if subnet is None:
         yield Finding(
-            level="warning" if case.follows_creates else "error",
+            level="warning" if case.has_pending_dependencies else "error",
             rule="subnet-missing",
             evidence=f"The subnet {case.new.subnet_id} does not exist.",
             fix="Correct subnet_id, or the names and vnet_resourcegroup_name. If this program creates it, pass its id.",
-            fatal_if_unmet=True,
+            blocks_replacement=True,
         )
         return
     if subnet.delegations:
         yield Finding(
-            level="warning" if case.follows_creates else "error",
+            level="warning" if case.has_pending_dependencies else "error",
             rule="subnet-delegated",
             evidence=f"The subnet {subnet.name} is delegated to {', '.join(subnet.delegations)}.",
             fix="Use a subnet with no delegation.",
         )
-    if need(subnet.location) != need(case.new.location):
+    if require(subnet.location) != require(case.new.location):
         yield Finding(
             level="error",
             rule="subnet-region",
@@ -67,8 +71,8 @@ def subnet_usable(case: Case) -> Iterator[Finding]:
         )
 
 
-def private_access(case: Case) -> Iterator[Finding]:
-    if not case.creates or need(case.new.public_ip) or (workspace := need(case.facts.workspace)).managed_network:
+def private_access(case: RuleContext) -> Iterator[Finding]:
+    if not case.creates or require(case.new.public_ip) or (workspace := require(case.facts.workspace)).managed_network:
         return
     if not workspace.private_endpoints:
         yield Finding(
@@ -76,7 +80,7 @@ def private_access(case: Case) -> Iterator[Finding]:
             rule="no-private-endpoint",
             evidence="enable_node_public_ip is false, and the workspace has no private endpoint.",
             fix="It fails unless this run creates one first: name the endpoint in depends_on.",
-            fatal_if_unmet=True,
+            blocks_replacement=True,
         )
     if case.new.subnet_id is None:
         yield Finding(
@@ -96,8 +100,8 @@ def private_access(case: Case) -> Iterator[Finding]:
         )
 
 
-def open_ssh(case: Case) -> Iterator[Finding]:
-    if case.creates and need(case.new.ssh_open) and need(case.new.public_ip):
+def open_ssh(case: RuleContext) -> Iterator[Finding]:
+    if case.creates and require(case.new.ssh_open) and require(case.new.public_ip):
         yield Finding(
             level="warning",
             rule="ssh-open",
@@ -106,10 +110,10 @@ def open_ssh(case: Case) -> Iterator[Finding]:
         )
 
 
-def addresses(case: Case) -> Iterator[Finding]:
+def addresses(case: RuleContext) -> Iterator[Finding]:
     if not (subnet := _own_subnet(case)):
         return
-    most, old = need(case.new.max_nodes), case.predecessor
+    most, old = require(case.new.max_nodes), case.predecessor
     free = subnet.free_addresses + (old.nodes if old and old.subnet_id == case.new.subnet_id else 0)
     fix = "Use a larger subnet" + (", or lower max_nodes." if case.is_cluster else ".")
     if free < most:
@@ -130,17 +134,17 @@ def addresses(case: Case) -> Iterator[Finding]:
         )
 
 
-def promised_addresses(case: Case) -> int:
+def promised_addresses(case: RuleContext) -> int:
     sharing = (each.max_nodes for each in case.fleet() if each.subnet_id == case.new.subnet_id)
     return sum(nodes for nodes in sharing if isinstance(nodes, int))
 
 
-def security_group(case: Case) -> Iterator[Finding]:
-    if not case.creates or not (subnet := _own_subnet(case)) or not (group := need(subnet.security_group)):
+def security_group(case: RuleContext) -> Iterator[Finding]:
+    if not case.creates or not (subnet := _own_subnet(case)) or not (group := require(subnet.security_group)):
         return
     blocked = [
         f"{found[0]} denies {rule.direction.lower()} port {found[1]} for {rule.service_tag}"
-        for rule in network_rules(need(case.new.location), node_public_ip=need(case.new.public_ip))
+        for rule in network_rules(require(case.new.location), node_public_ip=require(case.new.public_ip))
         if (found := blocker(group, rule, subnet.prefixes))
     ]
     if blocked:
@@ -164,6 +168,6 @@ def lock_findings(locks: Iterable[Lock]) -> Iterator[Finding]:
         )
 
 
-def scaling_locks(case: Case) -> Iterator[Finding]:
+def scaling_locks(case: RuleContext) -> Iterator[Finding]:
     if case.is_cluster:
-        yield from lock_findings(need(case.facts.locks))
+        yield from lock_findings(require(case.facts.locks))

@@ -7,9 +7,9 @@ from datetime import date
 
 from ...model.azure.capacity import VmSize
 from ...model.azure.hardware import retirement_of
-from ..context import Case
-from ..evaluation import Finding, need
-from ..facts import Unread
+from ..context import RuleContext
+from ..evaluation import Finding, require
+from ..facts import Unavailable
 from .quota import pools_of
 
 _SUGGESTIONS = 3
@@ -31,13 +31,13 @@ def closest_sizes(wanted: str, offered: Iterable[VmSize], today: date, like: VmS
     return [size.name for size in sorted(current, key=distance)[:_SUGGESTIONS]]
 
 
-def _successor_advice(case: Case, successor: str) -> str | None:
+def _successor_advice(case: RuleContext, successor: str) -> str | None:
     """Name the successor and its quota, or return None if it cannot be had here."""
-    size, priority = need(case.facts.sizes).get(successor.lower()), need(case.new.priority)
+    size, priority = require(case.facts.sizes).get(successor.lower()), require(case.new.priority)
     if size is None or not size.serves(case.new.compute_type, priority):
         return None
     usages = case.facts.usages
-    pools, lacking = ([], usages) if isinstance(usages, Unread) else pools_of(size, priority, usages)
+    pools, lacking = ([], usages) if isinstance(usages, Unavailable) else pools_of(size, priority, usages)
     if lacking or not pools:
         return f"Its successor is {size.name}."
     tightest = min(pools, key=lambda pool: pool.limit)
@@ -47,21 +47,21 @@ def _successor_advice(case: Case, successor: str) -> str | None:
     )
 
 
-def _alternatives(case: Case) -> str:
-    new, sizes = case.new, need(case.facts.sizes)
-    retirement = retirement_of(need(new.vm_size))
+def _alternatives(case: RuleContext) -> str:
+    new, sizes = case.new, require(case.facts.sizes)
+    retirement = retirement_of(require(new.vm_size))
     if retirement and retirement.on <= case.today and (advice := _successor_advice(case, retirement.successor)):
         return advice
-    offered = (size for size in sizes.values() if size.serves(new.compute_type, need(new.priority)))
-    closest = closest_sizes(new.spelled_size, offered, case.today, sizes.get(need(new.vm_size)))
+    offered = (size for size in sizes.values() if size.serves(new.compute_type, require(new.priority)))
+    closest = closest_sizes(new.spelled_size, offered, case.today, sizes.get(require(new.vm_size)))
     return f"The closest are {', '.join(closest)}." if closest else "`amlcompute sizes` lists those that are."
 
 
-def size_offered(case: Case) -> Iterator[Finding]:
+def size_offered(case: RuleContext) -> Iterator[Finding]:
     if case.size:
         return
-    new, location = case.new, need(case.new.location)
-    listed, retirement = need(case.facts.sizes).get(need(new.vm_size)), retirement_of(need(new.vm_size))
+    new, location = case.new, require(case.new.location)
+    listed, retirement = require(case.facts.sizes).get(require(new.vm_size)), retirement_of(require(new.vm_size))
     retired = retirement is not None and retirement.on <= case.today
     if listed and listed.serves(new.compute_type):
         evidence = f"vm_size {listed.name} is not offered at low priority in {location}."
@@ -76,11 +76,11 @@ def size_offered(case: Case) -> Iterator[Finding]:
     yield Finding(level="error" if case.creates else "warning", rule="size-not-offered", evidence=evidence, fix=fix)
 
 
-def size_lifetime(case: Case) -> Iterator[Finding]:
-    retirement = retirement_of(need(case.new.vm_size))
+def size_lifetime(case: RuleContext) -> Iterator[Finding]:
+    retirement = retirement_of(require(case.new.vm_size))
     if retirement is None:
         return
-    unread = isinstance(case.facts.sizes, Unread)
+    unread = isinstance(case.facts.sizes, Unavailable)
     if not unread and not case.size:
         return  # The rule above says it.
     retired = retirement.on <= case.today
