@@ -7,7 +7,7 @@ import pulumi
 
 from pulumi_amlcompute.host.options import is_deferred
 from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.diagnostics import Problem, bulleted
+from pulumi_amlcompute.model.diagnostics import Diagnostic, bulleted, invalid_argument
 
 T = TypeVar("T")
 
@@ -15,10 +15,10 @@ T = TypeVar("T")
 class Arguments:
     def __init__(self, component: str, name: str) -> None:
         self._subject = f"{component} {name!r}"
-        self._problems: list[Problem] = []
+        self._problems: list[Diagnostic] = []
 
     def reject(self, argument: str, text: str) -> None:
-        self._problems.append(Problem((argument,), text))
+        self._problems.append(invalid_argument(argument, text))
 
     def error(self, argument: str, text: str) -> pulumi.RunError:
         return pulumi.RunError(f"{self._subject}: {argument}: {text}")

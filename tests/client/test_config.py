@@ -1,4 +1,4 @@
-"""Finding and reading config.json."""
+"""Diagnostic and reading config.json."""
 
 import json
 

@@ -88,7 +88,7 @@ class ArmClient:
             return dict(self.fetch(target, deadline, api).body)
         except ArmError as error:
             # A subscription that the login cannot see is a 404 too, and proves nothing about what is in it.
-            if error.status == 404 and error.code != "SubscriptionNotFound":
+            if error.status == 404 and error.arm_code != "SubscriptionNotFound":
                 return None
             raise
 

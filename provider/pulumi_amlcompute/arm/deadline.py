@@ -21,7 +21,7 @@ class Clock:
 
 
 class TimedOut(AmlComputeError):
-    pass
+    default_code = "timed-out"
 
 
 class Deadline:

@@ -44,9 +44,11 @@ class Response:
 class ArmError(AmlComputeError):
     """Azure refused a request, and would do so again."""
 
+    default_code = "azure-refused"
+
     def __init__(self, request: str, answer: Response) -> None:
         self.status = answer.status
-        self.code = str(get_path(answer.body, "error.code") or answer.status)
+        self.arm_code = str(get_path(answer.body, "error.code") or answer.status)
         super().__init__(f"{describe_response(request, answer)} {_REMEDIES.get(answer.status, '')}".strip())
 
 

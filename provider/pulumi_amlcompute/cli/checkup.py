@@ -73,7 +73,7 @@ def as_text(diagnoses: Sequence[Diagnosis], width: int | None) -> str:
     blocks = []
     for entry, names in sorted(sufferers.items(), key=lambda item: item[0].level == "not checked"):
         label = entry.level if entry.level == "not checked" else f"{entry.level}: {entry.rule}"
-        lines = [folded(f"{', '.join(names)}: {label}", ""), folded(entry.evidence.removeprefix("Not checked: "))]
+        lines = [folded(f"{', '.join(names)}: {label}", ""), folded(entry.evidence.removeprefix("Could not check "))]
         lines += [folded(f"Fix: {entry.fix}")] if entry.fix else []
         lines += [f"{_INDENT * 2}{printable(entry.command)}"] if entry.command else []
         blocks.append("\n".join(lines))

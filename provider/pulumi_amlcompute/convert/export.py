@@ -67,7 +67,7 @@ def _draft(live: LiveCompute, workspace_id: ArmId, workspace: LiveWorkspace) -> 
     _keep_declarable_tags(draft)
     parsed, problems = spec.parse(values)
     if problems:
-        names = dict.fromkeys(name for problem in problems for name in problem.arguments)
+        names = dict.fromkeys(name for problem in problems for name in problem.subjects)
         raise _LeftOut(f"{spec.kind} does not accept its {', '.join(names)}")
     draft.values = _without_defaults(spec, parsed)
     _add_what_is_withheld(draft, live, held)
@@ -95,7 +95,7 @@ def _keep_declarable_tags(draft: Draft) -> None:
     """Azure has tags that a program may not set, such as `hidden-link:/...`. Undeclared ones are left alone."""
 
     def declarable(tags: Values) -> bool:
-        return not any("tags" in problem.arguments for problem in draft.spec.parse({"tags": tags})[1])
+        return not any("tags" in problem.subjects for problem in draft.spec.parse({"tags": tags})[1])
 
     tags = draft.values.get("tags")
     if tags and not declarable(tags):

@@ -131,8 +131,8 @@ class Reading:
         parsed, problems = self.spec.parse(as_previewed({**workspace, **self.values}))
         faults = []
         for problem in problems:
-            place = next((self._places[name] for name in problem.arguments if name in self._places), self.source)
-            faults.append(place.message(problem.text if place is not self.source else str(problem)))
+            place = next((self._places[name] for name in problem.subjects if name in self._places), self.source)
+            faults.append(place.message(problem.cause if place is not self.source else problem.text))
         if (behind := compute_type_of(self.values.get("resource_id"))) not in (None, self.compute_type):
             faults.append(self._places["resource_id"].message(f"names a {behind}, and the type is {self.compute_type}"))
         if faults:

@@ -2,14 +2,9 @@
 
 import shlex
 
+from ..model.diagnostics import Severity
 from ..model.ids import ArmId
-from ..preflight.evaluation import Finding, Level
 from .storage import Datastore
-
-
-class Symptom(Finding):
-    command: str = ""
-    """For a POSIX shell."""
 
 
 def command(program: str, *arguments: str) -> str:
@@ -25,7 +20,7 @@ def az_target(resource: ArmId, name_option: str = "--name") -> tuple[str, ...]:
     return name_option, resource.name, "--resource-group", resource.group, "--subscription", resource.subscription
 
 
-def level_for(datastore: Datastore) -> Level:
+def level_for(datastore: Datastore) -> Severity:
     """Every job uses the workspace's own storage."""
     return "error" if datastore.is_system else "warning"
 

@@ -6,22 +6,22 @@ from functools import partial
 
 from ..model.azure.computes import LiveCompute
 from ..model.azure.record import Record
+from ..model.diagnostics import Diagnostic, Severity
 from ..model.ids import ArmId
-from ..preflight.evaluation import Finding, Level, require, run_rules
+from ..preflight.evaluation import require, run_rules
 from ..preflight.facts import Unavailable
-from .commands import Symptom
 from .facts import Absence, Examination
 from .rules import absence, access, firewall, state
 from .rules.nodes import NodeRules
 
-_Rules = dict[str, Callable[[], Iterable[Finding]]]
-_ORDER: tuple[Level, ...] = ("error", "warning", "not checked")
+_Rules = dict[str, Callable[[], Iterable[Diagnostic]]]
+_ORDER: tuple[Severity, ...] = ("error", "warning", "not checked")
 
 
 class Entry(Record):
     """A finding, in the form that the command prints."""
 
-    level: Level
+    level: Severity
     rule: str
     evidence: str
     fix: str | None
@@ -87,14 +87,14 @@ def _data_rules(seen: Examination) -> _Rules:
     return rules
 
 
-def _diagnosis(compute: ArmId, rules: Mapping[str, Callable[[], Iterable[Finding]]]) -> Diagnosis:
+def _diagnosis(compute: ArmId, rules: Mapping[str, Callable[[], Iterable[Diagnostic]]]) -> Diagnosis:
     entries = (
         Entry(
-            level=each.level,
-            rule=each.rule,
-            evidence=each.evidence,
-            fix=each.fix or None,
-            command=(each.command or None) if isinstance(each, Symptom) else None,
+            level=each.severity,
+            rule=each.code,
+            evidence=each.text if each.subjects else each.cause,
+            fix=each.remedy or None,
+            command=each.command or None,
         )
         for each in run_rules({subject: partial(_run, rule) for subject, rule in rules.items()}, None)
     )
@@ -102,5 +102,5 @@ def _diagnosis(compute: ArmId, rules: Mapping[str, Callable[[], Iterable[Finding
     return Diagnosis(name=compute.name, id=str(compute), findings=tuple(findings))
 
 
-def _run(rule: Callable[[], Iterable[Finding]], _: None) -> Iterable[Finding]:
+def _run(rule: Callable[[], Iterable[Diagnostic]], _: None) -> Iterable[Diagnostic]:
     return rule()

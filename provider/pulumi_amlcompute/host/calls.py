@@ -4,19 +4,18 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pulumi import dynamic
 
+from ..arm.client import ArmClient
 from ..model.diagnostics import AmlComputeError
 from ..model.planning.state import Inputs, ResourceMetadata, State, arguments_in
-from ..model.planning.unchanged import declared_as_before, stored_as_declared
 from ..model.settings import ConfigLookup, Settings
 from ..model.values import Json
-from .display import Display
+from .display import Display, Log, log_to_engine
 from .keys import HAS_PENDING_DEPENDENCIES, PREVIEW, STABLE_OUTPUTS
 from .properties import from_pulumi, redact_secrets, to_pulumi
 from .workers import widen_pool
@@ -29,31 +28,25 @@ if TYPE_CHECKING:
 class Host:
     _instance: ClassVar["Host | None"] = None
 
-    def __init__(self, config: ConfigLookup) -> None:
+    def __init__(self, config: ConfigLookup, arm: ArmClient, log: Log) -> None:
+        self._arm = arm
+        self._log = log
         self._config = config
         self._lock = threading.RLock()
         self._session: Session | None = None
         self._login_secrets: list[str] = []
         self._just_checked: set[str] = set()
-        self._unchanged: dict[str, str] = {}
-        """The URN that declares each id. A second one is for the lifecycle to refuse."""
-        self._skipped: list[Callable[[], object]] = []
 
     @classmethod
     def of_this_process(cls, config: ConfigLookup) -> "Host":
         """State can hold several pickles of the provider, one per Python version; they share one run."""
         if cls._instance is None:
             widen_pool()
-            cls._instance = cls(config)
+            cls._instance = cls(config, ArmClient.logged_in(config), log_to_engine)
         return cls._instance
 
     def check(self, olds: Json, news: Json) -> dynamic.CheckResult:
         old, new = from_pulumi(olds), from_pulumi(news)
-        if declared_as_before(old, new):
-            same = Inputs.from_properties(old)
-            alone = self._unchanged.setdefault(same.compute_id.canonical, same.meta.urn) == same.meta.urn
-            if alone and self._put_off(partial(self.check, olds, news)):
-                return dynamic.CheckResult(to_pulumi(same.to_properties(), same.meta.secrets), [])
         try:
             with self._call(new, old) as (lifecycle, call):
                 earlier = Inputs.from_properties(old) if old else None
@@ -67,8 +60,6 @@ class Host:
 
     def diff(self, olds: Json, news: Json) -> dynamic.DiffResult:
         old, new = from_pulumi(olds), from_pulumi(news)
-        if stored_as_declared(old, new) and self._put_off(partial(self.diff, olds, news)):
-            return dynamic.DiffResult(False, [], delete_before_replace=True)
         with self._call(new, old) as (lifecycle, call):
             checked = call.meta.urn in self._just_checked
             verdict = lifecycle.diff(call, State.from_properties(old), Inputs.from_properties(new), checked)
@@ -120,7 +111,7 @@ class Host:
             lifecycle = LIFECYCLES[meta.kind]
             subject = f"{lifecycle.spec.noun} {subject!r}"
             flags = PREVIEW in properties, HAS_PENDING_DEPENDENCIES in properties
-            display = Display(meta.urn, scrub)
+            display = Display(meta.urn, scrub, self._log)
             yield lifecycle, Call(self._shared_session(), lifecycle.spec, meta, display, *flags)
             display.end_progress()
         except Exception as error:
@@ -131,25 +122,14 @@ class Host:
             sys.tracebacklimit = 0
             raise AmlComputeError(scrub(f"{subject}: {text}")) from None
 
-    def _put_off(self, call: Callable[[], object]) -> bool:
-        """Let a call that changes nothing skip the lifecycle, unless that is loaded already."""
-        with self._lock:
-            if self._session is None:
-                self._skipped.append(call)
-            return self._session is None
-
     def _shared_session(self) -> "Session":
         with self._lock:
             if self._session is None:
-                from ..arm.client import ArmClient
                 from ..arm.login_settings import LoginSettings
                 from ..lifecycle.session import Session
 
                 self._login_secrets = LoginSettings(self._config, os.environ).secrets
-                self._session = Session(ArmClient.logged_in(self._config), Settings.read(self._config, os.environ))
-                # The unchanged resources still hold their names and their share of quota. This makes no request.
-                for call in self._skipped:
-                    call()
+                self._session = Session(self._arm, Settings.read(self._config, os.environ))
             return self._session
 
 

@@ -1,47 +1,59 @@
-"""Messages in Pulumi's display. A dynamic provider has no logger, so this calls the engine itself."""
+"""Shows messages in Pulumi's output. A dynamic provider has no logger, so this calls the engine's own Log method."""
 
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import grpc
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
+Level = Literal["progress", "info", "warning"]
+Log = Callable[[str, Level, str], None]
+"""Takes a resource's URN, a level and the text."""
+
 
 @cache
 def _engine() -> Any:
-    address = next((word for word in reversed(sys.argv[1:]) if re.fullmatch(r"[\w.-]+:\d+", word)), None)
-    return address and engine_pb2_grpc.EngineStub(grpc.insecure_channel(address))
+    """Return a client for the engine, whose address is among the arguments of this process."""
+    addresses = [word for word in sys.argv[1:] if re.fullmatch(r"[\w.-]+:\d+", word)]
+    return engine_pb2_grpc.EngineStub(grpc.insecure_channel(addresses[-1])) if addresses else None
+
+
+def log_to_engine(urn: str, level: Level, text: str) -> None:
+    """Show the text beside the resource. If the engine cannot be reached, print it to standard error."""
+    severity = engine_pb2.WARNING if level == "warning" else engine_pb2.INFO
+    request = engine_pb2.LogRequest(severity=severity, message=text, urn=urn, ephemeral=level == "progress")
+    if engine := _engine():
+        with suppress(grpc.RpcError):
+            engine.Log(request, timeout=10)
+            return
+    if level != "progress":
+        print(text, file=sys.stderr)
 
 
 @dataclass
 class Display:
+    """The messages about one resource, with secrets removed."""
+
     urn: str
-    scrub: Callable[[str], str]
+    redact: Callable[[str], str]
+    log: Log
     _shows_progress: bool = False
 
     def progress(self, message: str) -> None:
         self._shows_progress = True
-        self._log(engine_pb2.INFO, message, ephemeral=True)
+        self.log(self.urn, "progress", self.redact(message))
 
     def end_progress(self) -> None:
         if self._shows_progress:
-            self._log(engine_pb2.INFO, " ", ephemeral=True)
+            self.log(self.urn, "progress", " ")
 
     def inform(self, message: str) -> None:
-        self._log(engine_pb2.INFO, message)
+        self.log(self.urn, "info", self.redact(message))
 
     def warn(self, message: str) -> None:
-        self._log(engine_pb2.WARNING, message)
-
-    def _log(self, severity: Any, message: str, ephemeral: bool = False) -> None:
-        text = self.scrub(message)
-        try:
-            request = engine_pb2.LogRequest(severity=severity, message=text, urn=self.urn, ephemeral=ephemeral)
-            _engine().Log(request, timeout=10)
-        except (grpc.RpcError, AttributeError):
-            if not ephemeral:
-                print(text, file=sys.stderr)
+        self.log(self.urn, "warning", self.redact(message))

@@ -8,7 +8,7 @@ from typing import Any
 
 import pulumi
 
-from ..model.diagnostics import Problem
+from ..model.diagnostics import Diagnostic, invalid_argument
 from ..model.planning.state import DEFAULT_TIMEOUTS
 
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
@@ -18,7 +18,7 @@ _ACCESS_TYPES = ("azure-native:authorization:", "azure-native:managedidentity:")
 _NETWORK_TYPES = ("azure-native:network:Subnet", "azure-native:network:VirtualNetwork")
 
 
-def timeouts_of(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Problem]]:
+def timeouts_of(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Diagnostic]]:
     """Return `custom_timeouts` in seconds by operation."""
     timeouts, problems = {}, []
     given: Any = opts.custom_timeouts
@@ -28,7 +28,7 @@ def timeouts_of(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Pr
             timeouts[operation] = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, text))
         elif text:
             problems.append(
-                Problem((f"custom_timeouts.{operation}",), f"{text!r} is no duration; use one like '1h30m'")
+                invalid_argument(f"custom_timeouts.{operation}", f"{text!r} is no duration; use one like '1h30m'")
             )
     return {operation: seconds for operation, seconds in timeouts.items() if seconds}, problems
 

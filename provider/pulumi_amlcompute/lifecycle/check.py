@@ -23,8 +23,6 @@ from .regional_names import require_free_in_region
 from .session import Call
 from .update import needs_restamp, require_ours
 
-ADOPTS = "Adopts"
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -206,7 +204,7 @@ def _announce(
     changes: list[Difference] | None,
     maybe_replacing: bool,
 ) -> None:
-    action = ADOPTS if ground is Claim.ADOPT else "Takes for an interrupted run"
+    action = "[adopting] Adopts" if ground is Claim.ADOPT else "Takes for an interrupted run"
     heading = f"{action} the existing {call.spec.noun} {live.name}"
     heading += " (unless this is a replacement)" if maybe_replacing else ""
     if live.provisioning_state in FAILED:

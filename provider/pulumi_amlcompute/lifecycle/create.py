@@ -15,7 +15,6 @@ from ..model.planning.wire import from_wire, to_wire
 from ..model.schema.compute import ComputeSpec
 from ..model.values import Values
 from .delete import remove
-from .guard import jobs_on
 from .session import Call
 from .write import apply, read_back, recorded, verified, wait_for_nodes
 
@@ -65,7 +64,7 @@ class _Creation:
     def _make(self) -> State:
         if self.declared.meta.import_id:
             raise AmlComputeError(NOTHING_TO_IMPORT)
-        workspace = self.call.session.workspace(self.compute.parent, self.deadline)
+        workspace = self.call.session.workspaces.get(self.compute.parent, self.deadline)
         self.written, self.claimed = True, None
         self.owner_tag = OwnerTag.for_create(self.owner_tag.owner, self.owner_tag.creation_id[1:])
         body = to_wire(self.call.spec, self.declared.values, workspace.location, self.owner_tag)
@@ -128,14 +127,14 @@ class _Creation:
             if settled is None or settled.created_on != live.created_on:
                 raise TransientError("The compute of that name went away.")
             live = settled
-        ground = self._ground(live, bool(jobs_on(session, self.compute, live, self.deadline)), was_creating)
+        ground = self._ground(live, bool(session.jobs.jobs_on(self.compute, live, self.deadline)), was_creating)
         if ground is Claim.RESUME and live.provisioning_state in FAILED:
             call.reporter.warn(
                 f"An interrupted run left it {live.provisioning_state} ({live.failure}). Creating it anew."
             )
             self._remove(live)
             return self.attempt()
-        managed_network = session.workspace(self.compute.parent, self.deadline).managed_network
+        managed_network = session.workspaces.get(self.compute.parent, self.deadline).managed_network
         changes = changes_to_claim(call.spec, self.declared, live, ground, managed_network)
         if ground is Claim.RESUME and not self.claimed:
             call.reporter.warn(f"An interrupted run left this {call.spec.noun} outside state. Finishing it.")

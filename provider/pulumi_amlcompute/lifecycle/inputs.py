@@ -43,8 +43,8 @@ def workspace_of(call: Call[WorkspaceResourceSpec], values: Values) -> LiveWorks
         return None
     workspace, deadline = ids.parse(values["workspace_id"], ids.WORKSPACE), call.deadline("read")
     if call.has_pending_dependencies:
-        return call.session.find_workspace(workspace, deadline)
-    return call.session.workspace(workspace, deadline)
+        return call.session.workspaces.find(workspace, deadline)
+    return call.session.workspaces.get(workspace, deadline)
 
 
 def _without_echoes(spec: type[WorkspaceResourceSpec], given: Values, earlier: Inputs | None) -> Values:

@@ -2,23 +2,18 @@
 
 from dataclasses import replace
 
-from ..model.diagnostics import AmlComputeError, bulleted
+from ..model.diagnostics import AmlComputeError, Diagnostic, bulleted
 from ..model.planning.state import Inputs
 from ..model.schema.attached import api_version_of
 from ..model.schema.compute import ComputeSpec
 from ..model.values import UNKNOWN, Values, is_known
 from ..preflight.context import grows
-from ..preflight.evaluation import Finding
 from ..preflight.facts import ComputeDemand, Unavailable
 from ..preflight.reader import PreflightReader
 from ..preflight.rules.attachment import Attachment, attachment_findings
 from ..preflight.runner import run_preflight_rules
 from .inputs import workspace_of
 from .session import Call
-
-PREFIX = "Preflight: "
-WOULD_FAIL = "This would fail. "
-"""Marks an error that the setting `warn` has made a warning."""
 
 
 def count_in(call: Call[ComputeSpec], declared: Inputs) -> None:
@@ -75,18 +70,18 @@ def _preflight_attachment(call: Call[ComputeSpec], declared: Inputs, replaces: b
     _tell(call, [each for each in findings if each not in fatal], fatal, replaces)
 
 
-def _tell(call: Call[ComputeSpec], warnings: list[Finding], fatal: list[Finding], replaces: bool) -> None:
+def _tell(call: Call[ComputeSpec], warnings: list[Diagnostic], fatal: list[Diagnostic], replaces: bool) -> None:
     for finding in warnings:
-        call.reporter.warn(f"{PREFIX}{WOULD_FAIL if finding.level == 'error' else ''}{finding}")
+        call.reporter.warn(finding.as_warning())
     if fatal:
         kept = f", and the old {call.spec.noun} was not deleted" if replaces else ""
         advice = "If this is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
         raise AmlComputeError(f"{bulleted(f'preflight found that Azure would refuse it{kept}:', fatal)}\n{advice}")
 
 
-def _fatal(call: Call[ComputeSpec], findings: list[Finding], replaces: bool) -> list[Finding]:
+def _fatal(call: Call[ComputeSpec], findings: list[Diagnostic], replaces: bool) -> list[Diagnostic]:
     if call.session.settings.preflight != "error":
         return []
     # A real run has finished all that the compute depends on, and is about to delete the old one.
     last_chance = replaces and not call.preview
-    return [each for each in findings if each.level == "error" or (each.blocks_replacement and last_chance)]
+    return [each for each in findings if each.severity == "error" or (each.blocks_replacement and last_chance)]

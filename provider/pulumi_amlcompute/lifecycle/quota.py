@@ -17,7 +17,6 @@ from ..model.spelling import family_key
 from ..model.values import Json, Values, is_known
 from . import inputs
 from .check import Verdict
-from .preflight import PREFIX, WOULD_FAIL
 from .session import Call
 
 _RESTORE = None
@@ -35,7 +34,7 @@ class _Limits:
     """The limits of one workspace, by `family_key`."""
 
     def __init__(self, call: Call[QuotaSpec], workspace: ArmId, deadline: Deadline) -> None:
-        location = call.session.workspace(workspace, deadline).location
+        location = call.session.workspaces.get(workspace, deadline).location
         self._region = RegionClient(call.session.arm, workspace.subscription, location)
         self._workspace, self._deadline = str(workspace), deadline
 
@@ -140,7 +139,7 @@ class QuotaLifecycle:
 
     def read(self, call: Call[QuotaSpec], resource_id: str, stored: State) -> State | None:
         deadline = call.deadline("read")
-        if call.session.find_workspace(stored.workspace_id, deadline) is None:
+        if call.session.workspaces.find(stored.workspace_id, deadline) is None:
             call.reporter.inform("Its workspace no longer exists.")
             return None
         live = _Limits(call, stored.workspace_id, deadline).read()
@@ -157,7 +156,7 @@ class QuotaLifecycle:
 
     def delete(self, call: Call[QuotaSpec], stored: State) -> None:
         deadline, wanted = call.deadline("delete"), self._restored(call, stored, stored.values["limits"])
-        if wanted and call.session.find_workspace(stored.workspace_id, deadline):
+        if wanted and call.session.workspaces.find(stored.workspace_id, deadline):
             _Limits(call, stored.workspace_id, deadline).write(wanted)
 
     def id_of(self, stored: State) -> str:
@@ -173,11 +172,13 @@ class QuotaLifecycle:
         if session.settings.preflight == "off":
             return
         if workspace is None or not is_known(declared.values["limits"]):
-            call.reporter.warn(f"{PREFIX}Not checked: the limits, because they or the workspace are not known yet.")
+            call.reporter.warn(
+                "[not-checked] Could not check the limits, because they or the workspace are not known yet."
+            )
             return
         rows = session.survey.quotas(str(declared.workspace_id), workspace.location)
         if not isinstance(rows, list):
-            call.reporter.warn(f"{PREFIX}Not checked: the limits, because {rows.reason}.")
+            call.reporter.warn(f"[not-checked] Could not check the limits, because {rows.reason}.")
             return
         live = _limits_among(rows, str(declared.workspace_id))
         wanted = _changed(old, declared.values["limits"])
@@ -185,7 +186,7 @@ class QuotaLifecycle:
         if problems and session.settings.preflight == "error":
             raise AmlComputeError(bulleted("preflight found that Azure would refuse it:", problems))
         for problem in problems:
-            call.reporter.warn(f"{PREFIX}{WOULD_FAIL}{problem}")
+            call.reporter.warn(f"[quota-limit-refused] [would-fail] {problem}")
         for family, cores in wanted.items():
             row = live.get(family_key(family))
             if row and family_key(family) not in by_family(old) and row.workspace not in (row.subscription, cores):

@@ -25,7 +25,7 @@ def require_free_in_region(call: Call[ComputeSpec], declared: Inputs, location: 
             )
             taken = answer.body.get("nameAvailable") is False
         except AmlComputeError as error:
-            call.reporter.warn(f"Not checked: whether the name is free in {location}. {error}")
+            call.reporter.warn(f"[name-not-checked] Could not check whether the name is free in {location}. {error}")
     if taken:
         free = unique_name(compute.name, str(compute.parent))
         raise AmlComputeError(
@@ -39,5 +39,5 @@ def _frees_the_name(call: Call[ComputeSpec], declared: Inputs, location: str) ->
     replaced = call.session.previous.get(declared.meta.urn)
     if replaced is None or replaced.meta.retain or replaced.compute_id.name.lower() != declared.compute_id.name.lower():
         return False
-    home = call.session.find_workspace(replaced.workspace_id, call.deadline("read"))
+    home = call.session.workspaces.find(replaced.workspace_id, call.deadline("read"))
     return home is not None and normalize_region(home.location) == normalize_region(location)

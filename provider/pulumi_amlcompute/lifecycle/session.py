@@ -1,17 +1,13 @@
 """What the calls of one run share, and what each call has to itself."""
 
-import threading
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from ..arm.client import ArmClient, retry
 from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
-from ..arm.history import RunHistory
-from ..model.azure.computes import LiveWorkspace
-from ..model.diagnostics import AmlComputeError
-from ..model.ids import ArmId
+from ..arm.jobs import JobReader
+from ..arm.workspaces import WorkspaceCache
 from ..model.planning.state import ResourceMetadata, State
 from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.settings import Settings
@@ -33,11 +29,8 @@ class Session:
         self.arm = arm
         self.computes = ComputeClient(arm)
         self.settings = settings
-        self.history = RunHistory(arm)
-        self.history_failures: dict[str, str] = {}
-        """Why the run history of a workspace has never answered. It is not asked again."""
-        self.runs_seen: dict[str, dict[str, list[str]]] = {}
-        """The active runs at the last look, by workspace and compute."""
+        self.workspaces = WorkspaceCache(arm)
+        self.jobs = JobReader(arm, self.workspaces)
         self.survey = PreflightReader(self.computes)
         self.ledger = PlannedComputes()
         self.declared_by: dict[str, str] = {}
@@ -53,32 +46,9 @@ class Session:
         self.importing: set[str] = set()
         self.found_creating: set[tuple[str, str]] = set()
         """The id and `createdOn` of what `check` found `Creating`, and may have waited for since."""
-        self._found: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
-
-    def once(self, key: Hashable, find: Callable[[], T]) -> T:
-        """Look something up once per run. None is not kept: the same run may yet create the thing."""
-        with self._locks.setdefault(key, threading.Lock()):
-            if self._found.get(key) is None:
-                self._found[key] = find()
-            found: T = self._found[key]
-            return found
 
     def subscription_id(self, deadline: Deadline) -> str:
         return retry(self.arm.credentials.subscription_id, deadline)
-
-    def find_workspace(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace | None:
-        body = self.once(workspace.canonical, lambda: self.arm.find(str(workspace), deadline))
-        return None if body is None else LiveWorkspace(body)
-
-    def workspace(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace:
-        if found := self.find_workspace(workspace, deadline):
-            return found
-        raise AmlComputeError(
-            f"the workspace {workspace.name!r} does not exist in resource group {workspace.group!r} of subscription "
-            f"{workspace.subscription}. Correct workspace_id, or resource_group_name and workspace_name. "
-            "If this program creates the workspace, pass its id."
-        )
 
 
 @dataclass(frozen=True)

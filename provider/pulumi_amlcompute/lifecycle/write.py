@@ -24,7 +24,7 @@ def apply(
     stamp: OwnerTag,
     deadline: Deadline,
 ) -> tuple[LiveCompute, Values]:
-    """Make these changes and no others. Return the compute as read back, and the values that Azure server_overrides."""
+    """Make these changes and no others. Return the compute as read back, and the values Azure overrode."""
     spec, computes, compute = call.spec, call.session.computes, declared.compute_id
     held = from_wire(spec, live)
     target = apply_changes({**declared.values, **held}, changes, declared.values)
@@ -32,7 +32,7 @@ def apply(
     if not needed and (live.owner_tag == stamp or not spec.supports_put_update):
         return live, {}
     names = {each.name for each in needed}
-    if clashes := [problem for problem in spec.conflicts(drop_none(target)) if names & set(problem.arguments)]:
+    if clashes := [problem for problem in spec.conflicts(drop_none(target)) if names & set(problem.subjects)]:
         heading = "the change conflicts with one made outside this stack. Run `pulumi up --refresh`."
         raise AmlComputeError(bulleted(heading, clashes))
 

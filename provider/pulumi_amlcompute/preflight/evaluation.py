@@ -1,28 +1,13 @@
 """What a rule finds, and how a rule says that it could not look."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from ..model.azure.record import Record
+from ..model.diagnostics import Diagnostic, not_checked
 from .facts import Unavailable
 
 T = TypeVar("T")
 C = TypeVar("C")
-Level = Literal["error", "warning", "not checked"]
-
-
-class Finding(Record):
-    level: Level
-    rule: str
-    evidence: str
-    fix: str = ""
-    topic: str = ""
-    """Findings with one topic say the same of several computes, so the first is enough."""
-    blocks_replacement: bool = False
-    """A warning only because the same run may yet provide what is missing."""
-
-    def __str__(self) -> str:
-        return f"{self.evidence} {self.fix}".strip()
 
 
 class CannotCheck(Exception):
@@ -38,9 +23,9 @@ def require(fact: T | Unavailable) -> T:
     return fact
 
 
-def run_rules(rules: Mapping[str, Callable[[C], Iterable[Finding]]], case: C) -> list[Finding]:
+def run_rules(rules: Mapping[str, Callable[[C], Iterable[Diagnostic]]], case: C) -> list[Diagnostic]:
     """Run rules, each named by what it checks. Every fact that was lacking gives one "not checked"."""
-    findings: list[Finding] = []
+    findings: list[Diagnostic] = []
     skipped: dict[Unavailable, list[str]] = {}
     for subject, rule in rules.items():
         try:
@@ -51,11 +36,6 @@ def run_rules(rules: Mapping[str, Callable[[C], Iterable[Finding]]], case: C) ->
     return [*findings, *_not_checked(skipped)]
 
 
-def _not_checked(skipped: Mapping[Unavailable, list[str]]) -> Iterator[Finding]:
+def _not_checked(skipped: Mapping[Unavailable, list[str]]) -> Iterator[Diagnostic]:
     for fact, subjects in skipped.items():
-        yield Finding(
-            level="not checked",
-            rule="not-checked",
-            evidence=f"Not checked: {', '.join(subjects)}, because {fact.reason}.",
-            topic=fact.reason if fact.shared else "",
-        )
+        yield not_checked(subjects, fact.reason, group=fact.reason if fact.shared else "")

@@ -126,9 +126,13 @@ class PreflightReader:
             try:
                 result.set_result(fetch(Deadline(self._arm.clock, _PATIENCE)))
             except ArmError as error:
-                result.set_result(Unavailable(f"{title} could not be read ({error.status} {error.code})"))
+                result.set_result(Unavailable(f"{title} could not be read ({error.status} {error.arm_code})"))
             except (AmlComputeError, AttributeError, KeyError, TypeError, ValueError) as error:
-                result.set_result(Unavailable(f"{title} could not be read ({str(error).rstrip('.')})"))
+                result.set_result(
+                    Unavailable(
+                        f"{title} could not be read ({(error.diagnostic.text if isinstance(error, AmlComputeError) else str(error)).rstrip('.')})"
+                    )
+                )
             except BaseException as error:
                 result.set_exception(error)
         return result.result()

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from datetime import date
 
+from ..model.diagnostics import Diagnostic
 from .context import RuleContext
-from .evaluation import Finding, run_rules
+from .evaluation import run_rules
 from .facts import ComputeDemand, Facts
 from .rules import cost, network, quota, sizes
 
-RULES: dict[str, Callable[[RuleContext], Iterable[Finding]]] = {
+RULES: dict[str, Callable[[RuleContext], Iterable[Diagnostic]]] = {
     "the size": sizes.size_offered,
     "its retirement": sizes.size_lifetime,
     "quota": quota.subscription_quota,
@@ -26,8 +27,37 @@ RULES: dict[str, Callable[[RuleContext], Iterable[Finding]]] = {
     "the cost of idle nodes": cost.idle_cost,
 }
 
+PREFLIGHT_CODES = frozenset(
+    [
+        "address-reach",
+        "addresses-shared",
+        "idle-cost",
+        "lock",
+        "no-private-endpoint",
+        "no-quota",
+        "no-slot",
+        "no-subnet",
+        "not-checked",
+        "quota-reach",
+        "quota-shared",
+        "region-on-managed-network",
+        "security-group",
+        "size-not-offered",
+        "size-retired",
+        "size-retiring",
+        "ssh-open",
+        "subnet-delegated",
+        "subnet-missing",
+        "subnet-on-managed-network",
+        "subnet-policies",
+        "subnet-region",
+        "workspace-quota",
+    ]
+)
+"""Every code that these rules can give."""
 
-def run_preflight_rules(case: RuleContext) -> list[Finding]:
+
+def run_preflight_rules(case: RuleContext) -> list[Diagnostic]:
     return run_rules(RULES, case)
 
 
@@ -59,9 +89,9 @@ class PlannedComputes:
         self.planned[new.key] = new
         return RuleContext(new, facts, today, creates, old, self.planned, earlier, follows)
 
-    def take_unreported(self, compute: ComputeDemand, findings: Iterable[Finding]) -> list[Finding]:
+    def take_unreported(self, compute: ComputeDemand, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
         """Return the findings that are news, and count them as said."""
-        news = {each.topic or (compute.key, each): each for each in findings}
+        news = {each.group or (compute.key, each): each for each in findings}
         fresh = [finding for key, finding in news.items() if key not in self._said]
         self._said.update(news)
         return fresh

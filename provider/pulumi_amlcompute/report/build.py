@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
-from ..preflight.evaluation import Level
+from ..model.diagnostics import Severity
 from ..preflight.facts import ComputeDemand, Unavailable
 from .access import access_in, is_assignment, remarks_on_access
 from .changes import action_of, change_of, claimed_by, remarks_on
@@ -49,7 +49,7 @@ def build(previews: Sequence[Preview], seen: Seen, gates: Collection[str], cost_
         access=sorted(access, key=lambda each: (each.action != "lose", not each.account_wide_write, each.principal)),
         cost=Costs(before=total(before) if whole else None, after=total(after) if whole else None),
         headroom=limits,
-        findings=sorted(dict.fromkeys(remarks), key=lambda each: get_args(Level).index(each.level)),
+        findings=sorted(dict.fromkeys(remarks), key=lambda each: get_args(Severity).index(each.level)),
     )
     jobs_unseen = any(isinstance(each.jobs, Unavailable) and action != "forget" for each, action in changed)
     return judged(report, gates, cost_limit, jobs_unseen)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..lifecycle.check import ADOPTS
-from ..lifecycle.guard import ActiveJobs
+from ..arm.jobs import ActiveJobs
+from ..model.diagnostics import ADOPTING
 from ..model.planning.plan import Difference, differences_from_live, mask_secrets, plan
 from ..model.schema import arguments
 from ..model.values import UNKNOWN, format_value, is_known, map_leaves
@@ -25,7 +25,7 @@ def action_of(sighting: Sighting, claimed: set[_Key]) -> Action | None:
             return "forget"
         return "detach" if resource.compute and resource.compute.delete_action == "Detach" else "delete"
     if resource.op == "create":
-        return "adopt" if any(each.startswith(ADOPTS) for each in resource.warnings) else "create"
+        return "adopt" if any(each.code == ADOPTING for each in resource.warnings) else "create"
     actions: dict[str, Action] = {"replace": "replace", "update": "update"}
     return actions.get(resource.op)
 
@@ -158,7 +158,7 @@ def _notes(sighting: Sighting, action: Action, fields: list[Field]) -> Iterator[
     elif action == "detach":
         yield "The machine or service behind it stays."
     elif action == "adopt" and sighting.existing is None:
-        yield from (each for each in resource.warnings if each.startswith(ADOPTS))
+        yield from (each.text for each in resource.warnings if each.code == ADOPTING)
     elif action == "adopt":
         yield "It exists already, and the stack takes it over" + ("." if fields else " as it is.")
     elif action == "create" and resource.unrefreshed:

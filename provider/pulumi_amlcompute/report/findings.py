@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
-from ..lifecycle.check import ADOPTS
-from ..lifecycle.guard import ActiveJobs
-from ..lifecycle.preflight import PREFIX, WOULD_FAIL
+from ..arm.jobs import ActiveJobs
+from ..model.diagnostics import ADOPTING, JOBS_RUNNING, Severity
 from ..preflight.context import RuleContext, grows
-from ..preflight.evaluation import Level
 from ..preflight.facts import ComputeDemand
-from ..preflight.runner import PlannedComputes, run_preflight_rules
+from ..preflight.runner import PREFLIGHT_CODES, PlannedComputes, run_preflight_rules
 from .model import Remark
 from .reader import Sighting
 
@@ -25,15 +23,16 @@ def findings(
         case = _case(ledger, sighting, today)
         found = run_preflight_rules(case) if case else []
         for each in ledger.take_unreported(case.new, found) if case else ():
-            everywhere = each.level == "not checked" and each.topic
+            everywhere = each.severity == "not checked" and each.group
             stack, name = (None, None) if everywhere else (resource.stack, resource.name)
             # Only the preview knows which of the resources that come first could provide what is missing.
-            level = "error" if f"{PREFIX}{WOULD_FAIL}{each}" in resource.warnings else each.level
-            yield Remark(level=level, rule=each.rule, stack=stack, name=name, text=str(each))
+            refused = any(one.code == each.code and one.severity == "error" for one in resource.warnings)
+            level: Severity = "error" if refused else each.severity
+            yield Remark(level=level, rule=each.code, stack=stack, name=name, text=each.text)
         # The preview may have had a login, or a secret value, that the report lacks.
-        complete = case is not None and all(each.level != "not checked" for each in found)
+        complete = case is not None and all(each.severity != "not checked" for each in found)
         for level, text in _warnings(sighting, with_preflight=not complete):
-            if text not in map(str, found):
+            if text not in (each.text for each in found):
                 yield Remark(level=level, rule="preview", stack=resource.stack, name=resource.name, text=text)
 
 
@@ -44,7 +43,7 @@ def _case(ledger: PlannedComputes, sighting: Sighting, today: date) -> RuleConte
         return None
     replaces = resource.op == "replace"
     old = sighting.before.footprint if sighting.before and not (replaces and resource.retained) else None
-    adopts_unseen = old is None and any(each.startswith(ADOPTS) for each in resource.warnings)
+    adopts_unseen = old is None and any(each.code == ADOPTING for each in resource.warnings)
     if adopts_unseen or (old and not replaces and not grows(old, after.footprint)):
         return None
     return ledger.case(
@@ -52,16 +51,10 @@ def _case(ledger: PlannedComputes, sighting: Sighting, today: date) -> RuleConte
     )
 
 
-def _warnings(sighting: Sighting, with_preflight: bool) -> Iterator[tuple[Level, str]]:
+def _warnings(sighting: Sighting, with_preflight: bool) -> Iterator[tuple[Severity, str]]:
     """Yield what the provider said in the preview, less what the report says better."""
-    for text in sighting.resource.warnings:
-        about_jobs = text.partition(" ")[2].startswith("is running ") and isinstance(sighting.jobs, ActiveJobs)
-        if text.startswith(ADOPTS) or about_jobs or (text.startswith(PREFIX) and not with_preflight):
+    for warning in sighting.resource.warnings:
+        about_jobs = warning.code == JOBS_RUNNING and isinstance(sighting.jobs, ActiveJobs)
+        if warning.code == ADOPTING or about_jobs or (warning.code in PREFLIGHT_CODES and not with_preflight):
             continue
-        finding = text.removeprefix(PREFIX)
-        if finding.startswith("Not checked"):
-            yield "not checked", finding
-        elif finding.startswith(WOULD_FAIL):
-            yield "error", finding.removeprefix(WOULD_FAIL)
-        else:
-            yield "warning", finding
+        yield warning.severity, warning.text

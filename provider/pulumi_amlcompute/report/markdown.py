@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..lifecycle.guard import ActiveJobs
+from ..arm.jobs import ActiveJobs
 from ..model import ids
 from ..model.schema.kinds import SPECS
 from ..model.values import leaves, map_leaves
@@ -17,7 +17,7 @@ from .model import DESTRUCTIVE, Access, Change, Field, Monthly, Remark, Report
 MARKER = "<!-- amlcompute-report -->"
 _ROOM = 65_000
 _MOST_STACKS = 10
-_NOT_CHECKED = "Not checked: "
+_NOT_CHECKED = "Could not check "
 
 
 def comment(report: Report) -> str:

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from ..model.azure.record import Record
-from ..preflight.evaluation import Level
+from ..model.diagnostics import Severity
 from ..preflight.rules.cost import Cost
 
 Action = Literal["delete", "replace", "detach", "forget", "adopt", "update", "create"]
@@ -77,7 +77,7 @@ class Headroom(Record):
 
 
 class Remark(Record):
-    level: Level
+    level: Severity
     rule: str
     stack: str | None = None
     name: str | None = None
@@ -101,5 +101,5 @@ class Report(Record):
 
 def not_checked(what: str, why: str, stack: str | None = None, name: str | None = None) -> Remark:
     return Remark(
-        level="not checked", rule="not-checked", stack=stack, name=name, text=f"Not checked: {what}, because {why}."
+        level="not checked", rule="not-checked", stack=stack, name=name, text=f"Could not check {what}, because {why}."
     )

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from ..model.diagnostics import Diagnostic
 from ..model.planning.state import Inputs, State
 from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..model.schema.kinds import SPECS
@@ -50,7 +51,7 @@ class Resource:
     retained: bool
     """The old one stays in Azure when the stack lets go of it."""
     has_pending_dependencies: bool
-    warnings: list[str]
+    warnings: list[Diagnostic]
 
     @property
     def values(self) -> Values:
@@ -143,7 +144,7 @@ def _divided(digest: Digest, steps: list[Step], stack: str, name: str) -> tuple[
             if not state.custom or state.external or state.type.startswith("pulumi:providers:"):
                 continue
             if spec := SPECS.get(state.type.removeprefix(_TYPE)):
-                said = list(dict.fromkeys(warnings.get(step.urn, ())))
+                said = list(map(Diagnostic.from_warning, dict.fromkeys(warnings.get(step.urn, ()))))
                 ours.append(_resource(stack, step, spec, unrefreshed.get(step.urn), created, said))
             else:
                 others.append(step)
@@ -164,7 +165,7 @@ def _resource(
     spec: type[WorkspaceResourceSpec],
     earlier: StepState | None,
     created: set[str],
-    warnings: list[str],
+    warnings: list[Diagnostic],
 ) -> Resource:
     old = None if step.op == "create" else _required(step.old_state).outputs
     new = None if step.op == "delete" else _required(step.new_state).inputs

@@ -8,16 +8,16 @@ from datetime import datetime
 from typing import TypeVar
 
 from ..arm.client import ArmClient, retry
+from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
+from ..arm.jobs import ActiveJobs, JobReader
 from ..arm.login_settings import LoginSettings
-from ..lifecycle.guard import ActiveJobs, jobs_on
-from ..lifecycle.session import Session
+from ..arm.workspaces import WorkspaceCache
 from ..model.azure.computes import IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.planning.plan import plan
 from ..model.planning.state import Inputs, State
 from ..model.planning.wire import from_wire
-from ..model.settings import Settings
 from ..model.values import UNKNOWN, Values, drop_none, is_known
 from ..preflight.facts import ComputeDemand, Facts, Unavailable
 from ..preflight.reader import PreflightReader
@@ -56,6 +56,14 @@ class Seen:
     sightings: list[Sighting]
 
 
+class _Clients:
+    def __init__(self, arm: ArmClient) -> None:
+        self.arm = arm
+        self.computes = ComputeClient(arm)
+        self.jobs = JobReader(arm, WorkspaceCache(arm))
+        self.survey = PreflightReader(self.computes)
+
+
 class _NoLogin(PreflightReader):
     def read(self, title: str, key: Hashable, fetch: Callable[[Deadline], T]) -> Unavailable:
         return Unavailable("the report could not log in to Azure")
@@ -63,7 +71,7 @@ class _NoLogin(PreflightReader):
 
 def look(resources: Sequence[Resource], warn: Callable[[str], None]) -> Seen:
     """Log in from the environment, and only if there is a compute to look at."""
-    session = Session(ArmClient.logged_in(), Settings())
+    session = _Clients(ArmClient.logged_in())
     at = session.arm.clock.now().replace(microsecond=0)
     logged_in = any(each.compute for each in resources) and _log_in(session.arm, warn)
     if not logged_in:
@@ -85,7 +93,7 @@ def _log_in(arm: ArmClient, warn: Callable[[str], None]) -> bool:
     return True
 
 
-def _sighting(session: Session, resource: Resource) -> Sighting:
+def _sighting(session: _Clients, resource: Resource) -> Sighting:
     old, new = resource.old, resource.new
     if resource.compute is None:
         return Sighting(resource)
@@ -106,7 +114,7 @@ def _endangers_jobs(resource: Resource) -> bool:
     return resource.op in ("delete", "replace") and not resource.retained
 
 
-def _read(session: Session, holder: Inputs | State, what: str, fetch: Callable[[Deadline], T]) -> T | Unavailable:
+def _read(session: _Clients, holder: Inputs | State, what: str, fetch: Callable[[Deadline], T]) -> T | Unavailable:
     """The title names the workspace, so that one refusal is not reported for each of its computes."""
     if not is_known(holder.values["workspace_id"], holder.values.get("compute_name")):
         return Unavailable("the compute's id is secret or not known yet", shared=False)
@@ -114,7 +122,7 @@ def _read(session: Session, holder: Inputs | State, what: str, fetch: Callable[[
     return session.survey.read(title, (what, holder.compute_id.canonical, holder.meta.urn), fetch)
 
 
-def _existing(session: Session, resource: Resource, new: Inputs) -> Values | None:
+def _existing(session: _Clients, resource: Resource, new: Inputs) -> Values | None:
     def fetch(deadline: Deadline) -> Values | None:
         spec, live = resource.compute, session.computes.get_cached(new.compute_id, deadline)
         if (
@@ -134,7 +142,7 @@ def _existing(session: Session, resource: Resource, new: Inputs) -> Values | Non
 
 
 def _jobs(
-    session: Session, resource: Resource, holder: Inputs | State
+    session: _Clients, resource: Resource, holder: Inputs | State
 ) -> tuple[ActiveJobs | Unavailable | None, str | None]:
     def fetch(deadline: Deadline) -> tuple[ActiveJobs | Unavailable | None, str | None]:
         compute, computes = holder.compute_id, session.computes
@@ -143,7 +151,7 @@ def _jobs(
             return ActiveJobs(), None
         if isinstance(holder, State) and resource.op == "delete" and (reason := holder.why_not_ours(live)):
             return None, reason
-        jobs = jobs_on(session, compute, live, deadline)
+        jobs = session.jobs.jobs_on(compute, live, deadline)
         return (
             Unavailable(f"it is {live.provisioning_state}", shared=False) if not jobs and _hides_nodes(live) else jobs
         ), None

@@ -13,7 +13,7 @@ from ..host.options import engine_options, has_pending_dependencies, is_deferred
 from ..host.outputs import untrack
 from ..host.properties import redact_secrets
 from ..model import ids
-from ..model.diagnostics import Problem, bulleted
+from ..model.diagnostics import Diagnostic, bulleted, invalid_argument
 from ..model.owner_tag import owner_hash
 from ..model.planning.state import OUTPUT_NAMES, STABLE_OUTPUT_NAMES, ResourceMetadata
 from ..model.schema.compute import WorkspaceResourceSpec
@@ -44,7 +44,9 @@ class SpecResource(dynamic.Resource):
             return
         timeouts, problems = timeouts_of(opts)
         if not name:
-            problems.append(Problem(("resource_name",), f"is required; give it first, as in {spec.kind}('gpu', ...)"))
+            problems.append(
+                invalid_argument("resource_name", f"is required; give it first, as in {spec.kind}('gpu', ...)")
+            )
         problems += spec.parse(map_leaves(lambda value: UNKNOWN if is_deferred(value) else value, arguments))[1]
         always_secret = [key for key, arg in spec.arguments().items() if arg.secret and arguments.get(key) is not None]
         if problems:
@@ -88,7 +90,7 @@ class SpecResource(dynamic.Resource):
             try:
                 return ids.parse(text, ids.COMPUTE).canonical
             except ValueError as error:
-                raise pulumi.RunError(self._refusal(name, [Problem(("id",), str(error))])) from None
+                raise pulumi.RunError(self._refusal(name, [invalid_argument("id", str(error))])) from None
 
         opts = engine_options(opts)
         if opts.id is not None:
@@ -105,7 +107,7 @@ class SpecResource(dynamic.Resource):
         # The bare value: as an Output it would make the resource depend on its parent, and so on its siblings.
         return pulumi.Output.from_input(pulumi.create_urn(name, token, opts.parent).future())  # type: ignore[arg-type]
 
-    def _refusal(self, name: str, problems: list[Problem]) -> str:
+    def _refusal(self, name: str, problems: list[Diagnostic]) -> str:
         return bulleted(f"{self._spec.noun} {name!r}: its arguments need correcting:", problems)
 
 

@@ -5,11 +5,10 @@ from typing import Literal
 from ..arm.client import retry
 from ..arm.deadline import Deadline
 from ..arm.errors import Response
-from ..lifecycle.guard import jobs_on
-from ..lifecycle.session import Session
+from ..arm.jobs import JobReader
+from ..arm.workspaces import WorkspaceCache
 from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError
-from ..model.settings import Settings
 from ..model.values import get_path
 from .connection import Connection
 from .waiting import in_transit, require_provisioned, require_type, watch
@@ -31,7 +30,9 @@ def switch(
         raise AmlComputeError(f"{before.name} is Stopped, so it cannot restart. Start it.")
     compute = connection.compute_id(name)
     guarded = action != "start" and not force
-    if guarded and (jobs := jobs_on(Session(connection.arm, Settings()), compute, before, deadline)):
+    if guarded and (
+        jobs := JobReader(connection.arm, WorkspaceCache(connection.arm)).jobs_on(compute, before, deadline)
+    ):
         raise AmlComputeError(
             f"{before.name} is running {jobs}, so it did not {action}. Let them finish, or use --force (force=True) "
             "to kill them."

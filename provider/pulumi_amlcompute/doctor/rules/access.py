@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...model.azure import roles
-from ...preflight.evaluation import CannotCheck, Finding, require
+from ...model.diagnostics import Diagnostic
+from ...preflight.evaluation import CannotCheck, require
 from ...preflight.facts import Unavailable
-from ..commands import Symptom, az_target, command, level_for, title_of
+from ..commands import az_target, command, level_for, title_of
 from ..facts import Assignment, Examination, Identity
 from ..storage import Datastore, StorageAccount, Store
 
@@ -41,29 +42,29 @@ def _living(seen: Examination) -> list[Identity]:
     return [each for each, now in seen.principals.items() if isinstance(now, Unavailable) or now == each.principal_id]
 
 
-def has_identity(seen: Examination) -> Iterator[Finding]:
+def has_identity(seen: Examination) -> Iterator[Diagnostic]:
     """An instance needs none, since it acts as its user."""
     if seen.principals or seen.live.compute_type != "AmlCompute":
         return
     datastores = (store.datastore for store in require(seen.stores))
     if keyless := [each for each in datastores if each.credential is None and _use_of(seen, each)]:
-        yield Symptom(
-            level="error" if any(each.is_system for each in keyless) else "warning",
-            rule="no-identity",
-            evidence="It has no identity, and the workspace holds no key for "
+        yield Diagnostic(
+            "error" if any(each.is_system for each in keyless) else "warning",
+            "no-identity",
+            "It has no identity, and the workspace holds no key for "
             f"{' or '.join(dict.fromkeys(map(title_of, keyless)))}. Only a job that runs as its submitter has access.",
-            fix="Set identity_ids or identity_type='SystemAssigned', or give a TrainingCluster storage.",
+            "Set identity_ids or identity_type='SystemAssigned', or give a TrainingCluster storage.",
         )
 
 
-def identity_exists(seen: Examination, identity: Identity) -> Iterator[Finding]:
+def identity_exists(seen: Examination, identity: Identity) -> Iterator[Diagnostic]:
     now = require(seen.principals[identity])
     if now is None or (identity.principal_id and now != identity.principal_id):
-        yield Symptom(
-            level="error",
-            rule="identity-gone",
-            evidence=f"Its {identity} was deleted" + (" and made again, as another principal." if now else "."),
-            fix="Take it out of identity_ids and run `pulumi up`, then put one in that exists, and grant its roles.",
+        yield Diagnostic(
+            "error",
+            "identity-gone",
+            f"Its {identity} was deleted" + (" and made again, as another principal." if now else "."),
+            "Take it out of identity_ids and run `pulumi up`, then put one in that exists, and grant its roles.",
         )
 
 
@@ -84,7 +85,7 @@ def _granting(held: list[Assignment], use: _Use, scope: str) -> Assignment | Non
     return None
 
 
-def data_role(seen: Examination, store: Store) -> Iterator[Finding]:
+def data_role(seen: Examination, store: Store) -> Iterator[Diagnostic]:
     datastore, use, identities = store.datastore, _use_of(seen, store.datastore), _living(seen)
     if datastore.credential or not use or not identities or not (account := require(store.account)):
         return
@@ -101,11 +102,11 @@ def data_role(seen: Examination, store: Store) -> Iterator[Finding]:
         evidence += ["Another of its identities has, but jobs may get this one."] * (lacking != identities)
         who = "--assignee-object-id", identity.principal_id, "--assignee-principal-type", "ServicePrincipal"
         what = "--role", use.role, "--scope", str(account.id) if datastore.is_system else scope
-        yield Symptom(
-            level=level_for(datastore) if lacking == identities else "warning",
-            rule=use.rule,
-            evidence=" ".join(evidence),
-            fix=_grant_advice(identity, datastore, use),
+        yield Diagnostic(
+            level_for(datastore) if lacking == identities else "warning",
+            use.rule,
+            " ".join(evidence),
+            _grant_advice(identity, datastore, use),
             command=command("az role assignment create", *who, *what),
         )
 
@@ -125,7 +126,7 @@ def _grant_advice(identity: Identity, datastore: Datastore, use: _Use) -> str:
     return f"{argument}, or run this. A grant can take 10 minutes to work."
 
 
-def stored_key(seen: Examination, store: Store) -> Iterator[Finding]:
+def stored_key(seen: Examination, store: Store) -> Iterator[Diagnostic]:
     datastore, use = store.datastore, _use_of(seen, store.datastore)
     if not datastore.credential or not use or not (account := require(store.account)):
         return
@@ -136,10 +137,10 @@ def stored_key(seen: Examination, store: Store) -> Iterator[Finding]:
     holds = f"The workspace holds a credential ({datastore.credential}) for {title_of(datastore)}"
     if datastore.credential == "AccountKey" and not account.takes_keys:
         evidence = f"{holds}, and the account {account.id.name} refuses keys."
-        yield Symptom(level=level_for(datastore), rule="key-refused", evidence=evidence, fix=fix, command=line)
+        yield Diagnostic(level_for(datastore), "key-refused", evidence, fix, command=line)
         return
     for identity in _living(seen):
         grant = _granting(require(seen.assignments[identity, account.id]), use, _scope_of(datastore, account))
         if grant:
             evidence = f"{holds}. Jobs use that, and not the role {require(grant.role).name} of its {identity}."
-            yield Symptom(level="warning", rule="stored-key", evidence=evidence, fix=fix, command=line)
+            yield Diagnostic("warning", "stored-key", evidence, fix, command=line)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ...model.azure.computes import LiveWorkspace
+from ...model.diagnostics import Diagnostic
 from ...model.values import get_path
-from ...preflight.evaluation import CannotCheck, Finding, require
+from ...preflight.evaluation import CannotCheck, require
 from ...preflight.facts import Subnet, Unavailable
-from ..commands import Symptom, az_target, command, level_for, title_of
+from ..commands import az_target, command, level_for, title_of
 from ..facts import Examination
 from ..storage import StorageAccount, Store, network_of
 
@@ -15,14 +16,14 @@ _Obstacle = tuple[str, str, str]
 _ENDPOINT, _GLOBAL_ENDPOINT = "Microsoft.Storage", "Microsoft.Storage.Global"
 
 
-def storage_route(seen: Examination, store: Store) -> Iterator[Finding]:
+def storage_route(seen: Examination, store: Store) -> Iterator[Diagnostic]:
     datastore, account = store.datastore, require(store.account)
     if account is None:
-        yield Symptom(
-            level=level_for(datastore),
-            rule="storage-missing",
-            evidence=f"The account {datastore.account_name}, which is {title_of(datastore)}, does not exist.",
-            fix="Recover it in the Azure portal, under Storage accounts, Restore.",
+        yield Diagnostic(
+            level_for(datastore),
+            "storage-missing",
+            f"The account {datastore.account_name}, which is {title_of(datastore)}, does not exist.",
+            "Recover it in the Azure portal, under Storage accounts, Restore.",
         )
         return
     if account.is_open:
@@ -40,11 +41,11 @@ def storage_route(seen: Examination, store: Store) -> Iterator[Finding]:
         obstacle = _from_subnet(seen, subnet, store, account) if subnet else None
     if obstacle:
         closed = "has no public access" if account.public_access == "disabled" else "has a firewall"
-        yield Symptom(
-            level=level_for(datastore),
-            rule="storage-firewall",
-            evidence=f"The account {account.id.name}, for {title_of(datastore)}, {closed}, and {obstacle[0]}.",
-            fix=obstacle[1],
+        yield Diagnostic(
+            level_for(datastore),
+            "storage-firewall",
+            f"The account {account.id.name}, for {title_of(datastore)}, {closed}, and {obstacle[0]}.",
+            obstacle[1],
             command=obstacle[2],
         )
 

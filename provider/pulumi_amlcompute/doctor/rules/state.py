@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from ...model.azure.computes import FAILED, LiveCompute
-from ...model.diagnostics import plural
+from ...model.diagnostics import Diagnostic, plural
 from ...model.ids import ArmId
-from ...preflight.evaluation import Finding
-from ..commands import Symptom, own_command
+from ..commands import own_command
 
 _REPLACE = "Remove the cause, then run `pulumi up --replace` with its URN"
 _AFTER_FAILURE = {
@@ -19,34 +18,31 @@ _NOTICE_FIXES = {
 }
 
 
-def provisioning(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
+def provisioning(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
     fix = _AFTER_FAILURE.get(live.compute_type, f"{_REPLACE}.")
     if live.provisioning_state in FAILED:
-        yield Symptom(
-            level="error",
-            rule="provisioning-failed",
-            evidence=f"It is {live.provisioning_state}: {_ended(live.failure)}",
-            fix=fix,
+        yield Diagnostic(
+            "error", "provisioning-failed", f"It is {live.provisioning_state}: {_ended(live.failure)}", fix
         )
     elif live.provisioning_state == "Deleting":
         fix = "When it has gone, `pulumi up --refresh` creates it again."
-        yield Symptom(level="error", rule="not-ready", evidence="It is being deleted.", fix=fix)
+        yield Diagnostic("error", "not-ready", "It is being deleted.", fix)
     elif live.provisioning_state != "Succeeded":
-        yield Symptom(
-            level="warning",
-            rule="not-ready",
-            evidence=f"Its provisioning state is {live.provisioning_state}.",
-            fix="Wait for it:",
+        yield Diagnostic(
+            "warning",
+            "not-ready",
+            f"Its provisioning state is {live.provisioning_state}.",
+            "Wait for it:",
             command=own_command("wait", compute),
         )
     elif live.unusable:
         evidence = f"The instance is {live.instance_state}" + (f": {_ended(live.notices)}" if live.notices else ".")
-        yield Symptom(level="error", rule="instance-unusable", evidence=evidence, fix=fix)
+        yield Diagnostic("error", "instance-unusable", evidence, fix)
     else:
         yield from _node_errors(compute, live)
 
 
-def _node_errors(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
+def _node_errors(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
     unusable = live.nodes("unusable")
     if not unusable and not live.notices:
         return
@@ -54,22 +50,22 @@ def _node_errors(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
     said += [f"Azure reports {_ended(live.notices)}"] if live.notices else []
     fixes = [fix for code, fix in _NOTICE_FIXES.items() if code in live.notices]
     look = "nodes" if live.compute_type == "AmlCompute" else "show"
-    yield Symptom(
-        level="warning",
-        rule="node-errors",
-        evidence=" ".join(said),
-        fix=" ".join(fixes) or "Remove the cause. For the present state:",
+    yield Diagnostic(
+        "warning",
+        "node-errors",
+        " ".join(said),
+        " ".join(fixes) or "Remove the cause. For the present state:",
         command="" if fixes else own_command(look, compute),
     )
 
 
-def stopped(compute: ArmId, live: LiveCompute) -> Iterator[Finding]:
+def stopped(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
     if live.provisioning_state == "Succeeded" and live.instance_state in ("Stopped", "Stopping"):
-        yield Symptom(
-            level="error",
-            rule="stopped",
-            evidence=f"The instance is {live.instance_state}.",
-            fix="Start it:",
+        yield Diagnostic(
+            "error",
+            "stopped",
+            f"The instance is {live.instance_state}.",
+            "Start it:",
             command=own_command("start", compute),
         )
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from .. import ids
-from ..diagnostics import Problem
+from ..diagnostics import Diagnostic, invalid_argument
 from ..values import UNKNOWN, Values, is_known
 from .arguments import NONE_IF_EMPTY, Arg, Change, ignore_case, matching, whole_number
 from .compute import ComputeSpec, name_rule
@@ -125,13 +125,13 @@ class AttachedSpec(ComputeSpec):
     ] = None
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
         if (kind := compute_type_of(values["resource_id"])) is None:
             return
         for name in dict.fromkeys(name for names in OWN_ARGUMENTS.values() for name in names):
             if name in values and is_known(values[name]) and name not in OWN_ARGUMENTS.get(kind, ()):
-                yield Problem((name,), f"does not apply to {kind}, which resource_id names; remove it")
+                yield invalid_argument(name, f"does not apply to {kind}, which resource_id names; remove it")
 
     @classmethod
     def complete(cls, values: Values) -> Values:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import StrictBool
 
-from ..diagnostics import Problem
+from ..diagnostics import Diagnostic, invalid_argument
 from ..spelling import normalize_region
 from ..values import UNKNOWN, Values, is_known
 from .arguments import NONE_IF_EMPTY, Arg, Change, matching, one_of, seconds_in, spelled_as, whole_number
@@ -153,17 +153,17 @@ class ClusterSpec(VirtualMachineSpec):
     ] = False
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
         least, most = values["min_nodes"], values["max_nodes"]
         if is_known(least, most) and least > most:
-            yield Problem(
+            yield invalid_argument(
                 ("min_nodes", "max_nodes"),
                 f"min_nodes ({least}) is above max_nodes ({most}); lower it, or raise max_nodes to {least}",
             )
         logins = tuple(name for name in ("admin_user_password", "admin_user_ssh_key") if name in values)
         if "admin_username" not in values and any(is_known(values[name]) for name in logins):
-            yield Problem(("admin_username",), f"is missing beside {', '.join(logins)}; add it")
+            yield invalid_argument("admin_username", f"is missing beside {', '.join(logins)}; add it")
 
     @classmethod
     def complete(cls, values: Values) -> Values:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, StrictBool
 
 from .. import ids
-from ..diagnostics import Problem
+from ..diagnostics import Diagnostic, invalid_argument
 from ..owner_tag import OWNER_TAG_NAME
 from ..values import UNKNOWN, Json, Values, is_known
 from .arguments import NONE_IF_EMPTY, SEGMENT, Arg, Bundle, Change, id_of, ignore_case, matching, one_of, spelled_as
@@ -45,7 +45,7 @@ class WorkspaceResourceSpec(Spec):
     ] = None
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
         yield from _one_way(values, "workspace", WORKSPACE_PARTS, WORKSPACE_PARTS[1:], required=True)
 
@@ -179,13 +179,15 @@ class ComputeSpec(WorkspaceResourceSpec):
         return {name: possible(arg) for name, arg in super().arguments().items()}
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
         kind, identities = values.get("identity_type"), values.get("identity_ids")
         if kind == "UserAssigned" and not identities:
-            yield Problem(("identity_type", "identity_ids"), "UserAssigned needs an identity; add identity_ids")
+            yield invalid_argument(
+                ("identity_type", "identity_ids"), "UserAssigned needs an identity; add identity_ids"
+            )
         if kind == "SystemAssigned" and identities not in (None, UNKNOWN):
-            yield Problem(
+            yield invalid_argument(
                 ("identity_type", "identity_ids"),
                 "a compute has a system identity or user-assigned ones, not both; remove one of the two arguments",
             )
@@ -253,7 +255,7 @@ class VirtualMachineSpec(ComputeSpec):
     ] = True
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
         yield from _one_way(values, "subnet", SUBNET_PARTS, SUBNET_PARTS[1:], required=False)
 
@@ -273,7 +275,7 @@ class VirtualMachineSpec(ComputeSpec):
 
 def _one_way(
     values: Values, thing: str, parts: tuple[str, ...], needed: tuple[str, ...], required: bool
-) -> Iterator[Problem]:
+) -> Iterator[Diagnostic]:
     """Check that a thing is named by its id or by its names, and not by both or by half."""
     whole, by_names = f"{thing}_id", " with ".join(needed)
     named = tuple(part for part in parts if part in values)
@@ -281,11 +283,13 @@ def _one_way(
     if whole in values and named:
         # An unknown value may yet turn out to be None.
         if is_known(values[whole]) and any(is_known(values[part]) for part in named):
-            yield Problem((whole, *named), f"the {thing} is named in two ways; keep either {whole}, or {by_names}")
+            yield invalid_argument(
+                (whole, *named), f"the {thing} is named in two ways; keep either {whole}, or {by_names}"
+            )
     elif named and missing:
-        yield Problem(missing, f"is missing beside {', '.join(named)}; add it, or give {whole} alone")
+        yield invalid_argument(missing, f"is missing beside {', '.join(named)}; add it, or give {whole} alone")
     elif required and whole not in values and not named:
-        yield Problem((whole,), f"the {thing} is required; give {whole}, or {by_names}")
+        yield invalid_argument(whole, f"the {thing} is required; give {whole}, or {by_names}")
 
 
 def _joined(subscription: Any, group: Any, resource_type: str, *names: Any) -> Any:

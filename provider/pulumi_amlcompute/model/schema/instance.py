@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from ..diagnostics import Problem
+from ..diagnostics import Diagnostic, invalid_argument
 from ..values import Json, Values, get_path, is_known
 from . import schedules as timetable
 from . import scripts
@@ -119,12 +119,12 @@ class InstanceSpec(VirtualMachineSpec):
     ] = None
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
         pair = ("assigned_user_object_id", "assigned_user_tenant_id")
         for given, other in (pair, pair[::-1]):
             if given in values and is_known(values[given]) and other not in values:
-                yield Problem((other,), f"is missing beside {given}; add it")
+                yield invalid_argument(other, f"is missing beside {given}; add it")
 
     @classmethod
     def implied(cls, values: Values) -> Json:

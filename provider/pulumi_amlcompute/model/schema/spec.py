@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, ValidatorFunctionWrapHandler
 from pydantic import field_validator as validator
 
-from ..diagnostics import Problem
+from ..diagnostics import Diagnostic, invalid_argument
 from ..values import UNKNOWN, Values, drop_none, is_known
 from .arguments import Arg, Bundle
 
@@ -38,16 +38,16 @@ class Spec(BaseModel):
         return drop_none({name: field.default for name, field in cls.model_fields.items() if not field.is_required()})
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> tuple[Values, list[Problem]]:
+    def parse(cls, given: Mapping[str, Any]) -> tuple[Values, list[Diagnostic]]:
         """Return the given values in normal form, and every problem. A bad value comes back unknown."""
-        problems = [Problem((name,), cls._suggestion(name)) for name in given if name not in cls.model_fields]
-        meant = {cls._meant(problem.arguments[0]) for problem in problems}
+        problems = [invalid_argument(name, cls._suggestion(name)) for name in given if name not in cls.model_fields]
+        meant = {cls._meant(problem.subjects[0]) for problem in problems}
         values = {name: value for name, value in drop_none(given).items() if name in cls.model_fields}
         for name, field in cls.model_fields.items():
             if field.is_required() and name not in values:
                 values[name] = UNKNOWN
                 if name not in meant:
-                    problems.append(Problem((name,), f"is required. {cls.arguments()[name].doc}"))
+                    problems.append(invalid_argument(name, f"is required. {cls.arguments()[name].doc}"))
         parsed = cls.model_validate(values, context=problems)
         values = drop_none({name: getattr(parsed, name) for name in values})
         stand_ins = {name: UNKNOWN for name in meant if name and name not in values}
@@ -55,7 +55,7 @@ class Spec(BaseModel):
         return values, [*problems, *conflicts]
 
     @classmethod
-    def conflicts(cls, values: Values) -> Iterator[Problem]:
+    def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         """Yield the problems that involve several arguments. Unknown values raise none."""
         return iter(())
 
@@ -93,7 +93,7 @@ class Spec(BaseModel):
             assert info.field_name is not None
             assert info.context is not None
             secret = cls.arguments()[info.field_name].secret
-            info.context.extend(Problem((info.field_name,), _explained(item, secret)) for item in error.errors())
+            info.context.extend(invalid_argument(info.field_name, _explained(item, secret)) for item in error.errors())
             return UNKNOWN
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..evaluation import Finding, require, run_rules
+from ...model.diagnostics import Diagnostic
+from ..evaluation import require, run_rules
 from ..facts import Unavailable
 
 
@@ -14,15 +15,15 @@ class Attachment:
     has_pending_dependencies: bool
 
 
-def _resource_exists(case: Attachment) -> Iterator[Finding]:
+def _resource_exists(case: Attachment) -> Iterator[Diagnostic]:
     if not require(case.exists):
-        yield Finding(
-            level="warning" if case.has_pending_dependencies else "error",
-            rule="resource-missing",
-            evidence=f"{case.resource_id} does not exist.",
-            fix="Correct resource_id. If this program creates the resource, pass its id.",
+        yield Diagnostic(
+            "warning" if case.has_pending_dependencies else "error",
+            "resource-missing",
+            f"{case.resource_id} does not exist.",
+            "Correct resource_id. If this program creates the resource, pass its id.",
         )
 
 
-def attachment_findings(case: Attachment) -> list[Finding]:
+def attachment_findings(case: Attachment) -> list[Diagnostic]:
     return run_rules({"what is attached": _resource_exists}, case)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ...model.azure.capacity import VmSize
 from ...model.azure.record import Record
-from ...model.diagnostics import plural
+from ...model.diagnostics import Diagnostic, plural
 from ..context import RuleContext, rises
-from ..evaluation import CannotCheck, Finding, require
+from ..evaluation import CannotCheck, require
 from ..facts import Unavailable
 
 HOURS_PER_MONTH = 730
@@ -32,7 +32,7 @@ def monthly_cost(size: VmSize, priority: str, os_type: str, nodes: int) -> Cost 
     return None
 
 
-def idle_cost(case: RuleContext) -> Iterator[Finding]:
+def idle_cost(case: RuleContext) -> Iterator[Diagnostic]:
     new = case.new
     unchanged = not case.creates and case.old is not None and not rises(case.old.min_nodes, new.min_nodes)
     if not case.is_cluster or unchanged or not (nodes := require(new.min_nodes)) or not (size := case.size):
@@ -40,9 +40,9 @@ def idle_cost(case: RuleContext) -> Iterator[Finding]:
     cost = monthly_cost(size, require(new.priority), require(new.os_type), nodes)
     if cost is None:
         raise CannotCheck(Unavailable(f"Azure lists no price for {size.name}"))
-    yield Finding(
-        level="warning",
-        rule="idle-cost",
-        evidence=f"min_nodes keeps {plural(nodes, 'node')} of {size.name} on when idle, for {cost} a month.",
-        fix="Set it to 0 unless jobs must start at once.",
+    yield Diagnostic(
+        "warning",
+        "idle-cost",
+        f"min_nodes keeps {plural(nodes, 'node')} of {size.name} on when idle, for {cost} a month.",
+        "Set it to 0 unless jobs must start at once.",
     )

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ...model.azure.capacity import Usage, VmSize
-from ...model.diagnostics import plural
+from ...model.diagnostics import Diagnostic, plural
 from ...model.spelling import family_key
 from ..context import RuleContext, rises
-from ..evaluation import CannotCheck, Finding, require
+from ..evaluation import CannotCheck, require
 from ..facts import ComputeDemand, Unavailable
 
 MORE_QUOTA = "Request more in Azure ML studio, under Quota"
@@ -104,26 +104,26 @@ def _shortfall(case: RuleContext, size: VmSize, pool: Pool) -> str | None:
     )
 
 
-def subscription_quota(case: RuleContext) -> Iterator[Finding]:
+def subscription_quota(case: RuleContext) -> Iterator[Diagnostic]:
     if not (size := case.size):
         return
     pools, lacking = pools_of(size, require(case.new.priority), require(case.facts.usages))
     for pool in pools:
         if evidence := _shortfall(case, size, pool):
             other = "lower min_nodes" if size.vcpus <= pool.limit else "choose another vm_size"
-            yield Finding(level="error", rule="no-quota", evidence=evidence, fix=f"{MORE_QUOTA}, or {other}.")
+            yield Diagnostic("error", "no-quota", evidence, f"{MORE_QUOTA}, or {other}.")
             return
     if lacking:
         raise CannotCheck(lacking)
 
 
-def workspace_quota(case: RuleContext) -> Iterator[Finding]:
+def workspace_quota(case: RuleContext) -> Iterator[Diagnostic]:
     if (size := case.size) and (pool := workspace_pool(case, size)) and (evidence := _shortfall(case, size, pool)):
-        yield Finding(
-            level="warning",
-            rule="workspace-quota",
-            evidence=evidence,
-            fix="It fails unless that limit is raised first, for example by a WorkspaceQuota that it depends on.",
+        yield Diagnostic(
+            "warning",
+            "workspace-quota",
+            evidence,
+            "It fails unless that limit is raised first, for example by a WorkspaceQuota that it depends on.",
             blocks_replacement=True,
         )
 
@@ -135,7 +135,7 @@ def _readable_pools(case: RuleContext, size: VmSize) -> list[Pool]:
     return [*pools, own] if own else pools
 
 
-def quota_reach(case: RuleContext) -> Iterator[Finding]:
+def quota_reach(case: RuleContext) -> Iterator[Diagnostic]:
     if not (size := case.size):
         return
     pools, most = _readable_pools(case, size), require(case.new.max_nodes)
@@ -146,16 +146,16 @@ def quota_reach(case: RuleContext) -> Iterator[Finding]:
     free = {pool: max(0, pool.limit - pool.used + cores_in(pool, own, sizes, at_most=False)) for pool in pools}
     tightest = min(pools, key=free.__getitem__)
     if (reach := free[tightest] // size.vcpus) < most:
-        yield Finding(
-            level="warning",
-            rule="quota-reach",
-            evidence=f"Quota reaches only {reach} of {plural(most, 'node')}: {free[tightest]} of the "
+        yield Diagnostic(
+            "warning",
+            "quota-reach",
+            f"Quota reaches only {reach} of {plural(most, 'node')}: {free[tightest]} of the "
             f"{tightest.limit} cores for {tightest.title} are free, and a node takes {size.vcpus}.",
-            fix=f"{MORE_QUOTA}, or " + ("lower max_nodes." if case.is_cluster else "free some."),
+            f"{MORE_QUOTA}, or " + ("lower max_nodes." if case.is_cluster else "free some."),
         )
 
 
-def combined_quota(case: RuleContext) -> Iterator[Finding]:
+def combined_quota(case: RuleContext) -> Iterator[Diagnostic]:
     if not (size := case.size):
         return
     sizes, region_wide = require(case.facts.sizes), sharing_quota(case)
@@ -164,18 +164,18 @@ def combined_quota(case: RuleContext) -> Iterator[Finding]:
         computes = [each for each in region_wide if each.workspace_id == scope] if scope else region_wide
         promised = cores_in(pool, computes, sizes, at_most=True)
         if promised > max(pool.limit, size.vcpus * require(case.new.max_nodes)):
-            yield Finding(
-                level="warning",
-                rule="quota-shared",
-                evidence=f"Together the computes promise at least {promised} cores, and the quota for {pool.title} "
+            yield Diagnostic(
+                "warning",
+                "quota-shared",
+                f"Together the computes promise at least {promised} cores, and the quota for {pool.title} "
                 f"in {require(case.new.location)} is {pool.limit}.",
-                fix=f"When all are busy, jobs will queue. {MORE_QUOTA}, or lower a max_nodes.",
-                topic=f"shared {pool.title} {scope or subscription_of(case)} {case.new.location}",
+                f"When all are busy, jobs will queue. {MORE_QUOTA}, or lower a max_nodes.",
+                group=f"shared {pool.title} {scope or subscription_of(case)} {case.new.location}",
             )
             return
 
 
-def compute_slot(case: RuleContext) -> Iterator[Finding]:
+def compute_slot(case: RuleContext) -> Iterator[Diagnostic]:
     frees_one = case.old is not None and case.old.location == case.new.location
     if not case.creates or frees_one:
         return
@@ -184,9 +184,9 @@ def compute_slot(case: RuleContext) -> Iterator[Finding]:
         raise CannotCheck(Unavailable("Azure reports no usage for the number of computes"))
     if row.limit is not None and row.used + case.slots_planned >= row.limit:
         added = f", and this run adds {case.slots_planned} before it" if case.slots_planned else ""
-        yield Finding(
-            level="error",
-            rule="no-slot",
-            evidence=f"No compute slot is free: {require(case.new.location)} allows {row.limit}, {row.used} exist{added}.",
-            fix=f"{MORE_QUOTA}, or delete a compute first.",
+        yield Diagnostic(
+            "error",
+            "no-slot",
+            f"No compute slot is free: {require(case.new.location)} allows {row.limit}, {row.used} exist{added}.",
+            f"{MORE_QUOTA}, or delete a compute first.",
         )

@@ -7,8 +7,9 @@ from datetime import date
 
 from ...model.azure.capacity import VmSize
 from ...model.azure.hardware import retirement_of
+from ...model.diagnostics import Diagnostic
 from ..context import RuleContext
-from ..evaluation import Finding, require
+from ..evaluation import require
 from ..facts import Unavailable
 from .quota import pools_of
 
@@ -57,7 +58,7 @@ def _alternatives(case: RuleContext) -> str:
     return f"The closest are {', '.join(closest)}." if closest else "`amlcompute sizes` lists those that are."
 
 
-def size_offered(case: RuleContext) -> Iterator[Finding]:
+def size_offered(case: RuleContext) -> Iterator[Diagnostic]:
     if case.size:
         return
     new, location = case.new, require(case.new.location)
@@ -73,10 +74,10 @@ def size_offered(case: RuleContext) -> Iterator[Finding]:
         fix = _alternatives(case)
     # Whether Azure still grows a cluster of such a size is not known.
     evidence += "" if case.creates else " It may get no more nodes, and its quota and cost were not checked."
-    yield Finding(level="error" if case.creates else "warning", rule="size-not-offered", evidence=evidence, fix=fix)
+    yield Diagnostic("error" if case.creates else "warning", "size-not-offered", evidence, fix)
 
 
-def size_lifetime(case: RuleContext) -> Iterator[Finding]:
+def size_lifetime(case: RuleContext) -> Iterator[Diagnostic]:
     retirement = retirement_of(require(case.new.vm_size))
     if retirement is None:
         return
@@ -84,12 +85,11 @@ def size_lifetime(case: RuleContext) -> Iterator[Finding]:
     if not unread and not case.size:
         return  # The rule above says it.
     retired = retirement.on <= case.today
-    yield Finding(
-        level="warning",
-        rule="size-retired" if retired else "size-retiring",
-        evidence=f"vm_size {case.new.spelled_size} "
+    yield Diagnostic(
+        "warning",
+        "size-retired" if retired else "size-retiring",
+        f"vm_size {case.new.spelled_size} "
         + (f"was retired on {retirement.on}, so it may get no nodes." if retired else f"retires on {retirement.on}."),
-        fix=(not unread and _successor_advice(case, retirement.successor))
-        or f"Its successor is {retirement.successor}.",
-        topic="" if retired else f"retiring {case.new.vm_size}",
+        (not unread and _successor_advice(case, retirement.successor)) or f"Its successor is {retirement.successor}.",
+        group="" if retired else f"retiring {case.new.vm_size}",
     )
