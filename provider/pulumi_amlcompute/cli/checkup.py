@@ -1,16 +1,12 @@
-"""The work of `amlcompute doctor`: read, judge and print."""
+"""Prints the results of `amlcompute doctor`."""
 
 import textwrap
 from collections.abc import Sequence
 
-from ..doctor.diagnosis import Diagnosis, Entry, diagnose, diagnose_absence
-from ..doctor.reader import DoctorReader, side_by_side
-from ..model.azure.computes import LiveCompute
-from ..model.diagnostics import AmlComputeError, plural
-from ..model.spelling import did_you_mean
-from ..preflight.facts import Unavailable
+from ..doctor.checkup import check_up
+from ..doctor.diagnosis import Diagnosis, Entry
+from ..model.diagnostics import plural
 from ..workspace.client import Workspace, connection_of
-from ..workspace.connection import Connection
 from .options import Output
 from .printing import print_result, printable, terminal_width
 
@@ -22,36 +18,6 @@ def run(workspace: Workspace, name: str | None, datastores: Sequence[str], outpu
     diagnoses = check_up(connection_of(workspace), name, datastores)
     print_result(diagnoses, output, lambda: as_text(diagnoses, terminal_width()))
     return int(any(each.faulty for each in diagnoses))
-
-
-def check_up(connection: Connection, name: str | None, datastores: Sequence[str] = ()) -> list[Diagnosis]:
-    """Diagnose one compute, or all. Raise AmlComputeError if the computes themselves cannot be read."""
-    examiner, today = DoctorReader(connection.computes, connection.id), connection.arm.clock.now().date()
-    if name is None:
-        found = connection.all()
-        examiner.remember_computes(found)
-    elif live := connection.computes.get(connection.compute_id(name), connection.deadline()):
-        found = [live]
-    else:
-        return [diagnose_absence(examiner.look_for(name))]
-    _require_datastores(examiner, datastores)
-
-    def diagnosis(live: LiveCompute) -> Diagnosis:
-        seen = examiner.examine(live, datastores)
-        return diagnose(connection.compute_id(live.name), live, seen, today, named=name is not None)
-
-    return side_by_side(diagnosis, found)
-
-
-def _require_datastores(examiner: DoctorReader, wanted: Sequence[str]) -> None:
-    """A mistyped name must not pass as a datastore with no fault."""
-    if not wanted or isinstance(datastores := examiner.datastores(), Unavailable):
-        return
-    names = [each.name for each in datastores]
-    for name in wanted:
-        if name.lower() not in map(str.lower, names):
-            hint = did_you_mean(name, names) or "`az ml datastore list` shows those that it has."
-            raise AmlComputeError(f"the workspace has no datastore {name!r}. {hint}")
 
 
 def as_text(diagnoses: Sequence[Diagnosis], width: int | None) -> str:
