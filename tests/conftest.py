@@ -1,3 +1,5 @@
+"""Options, markers and the fixtures that all tests share."""
+
 import os
 import sys
 
@@ -13,7 +15,10 @@ from amlcompute_sandbox.isolation import sandbox_environment
 from pulumi_amlcompute.arm.client import ArmClient
 from support.driver import Bench
 from support.outside import EmulatedOutside, Outside
+from support.processes import pytest_timeout_set_timer  # noqa: F401  (a hook, which pytest finds by its name)
 from support.stack import Stack
+
+AZURE_TIMEOUT_SECONDS = 2 * 3600
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -23,14 +28,24 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--azure", action="store_true", help="run the portable tests on a real subscription")
+    parser.addoption("--full", action="store_true", help="run real previews after every `up`, and a real destroy")
 
 
 def pytest_configure(config):
     if config.getoption("--azure") and not os.environ.get("AMLCOMPUTE_TEST_WORKSPACE_ID"):
         raise pytest.UsageError("set AMLCOMPUTE_TEST_WORKSPACE_ID to the id of a workspace that has no computes")
-    if not hasattr(config, "workerinput") and not os.environ.get("PYTEST_CURRENT_TEST"):
+    Stack.full = config.getoption("--full") or config.getoption("--azure")
+    is_first_process = not hasattr(config, "workerinput") and not os.environ.get("PYTEST_CURRENT_TEST")
+    if is_first_process and "not engine" not in config.getoption("markexpr"):
         # Before any output is captured: a first build takes minutes, and shows its progress.
         find_engine(lambda message: print(message, file=sys.__stderr__))
+
+
+def pytest_itemcollected(item):
+    if "engine" in item.fixturenames:
+        item.add_marker("engine")
+    if item.config.getoption("--azure"):
+        item.add_marker(pytest.mark.timeout(AZURE_TIMEOUT_SECONDS))
 
 
 @pytest.fixture(scope="session")
@@ -79,8 +94,7 @@ def stack(request, tmp_path, environment, outside):
     try:
         if request.session.testsfailed == failures:
             stack.assert_agrees_with(outside)
-            if stack.resources:
-                stack.destroy()
+            stack.tear_down()
             assert outside.names() == outside.own
     finally:
         if request.config.getoption("--azure"):

@@ -1,18 +1,33 @@
-"""The acceptance harness: a Pulumi project, run by the real CLI."""
+"""The acceptance harness: a Pulumi project, run by the real CLI.
+
+A command that runs the program takes about three seconds of CPU, however many resources it has, mostly to start
+Python. So the harness makes its own checks in this process where it can, unless pytest is given `--full`.
+"""
 
 import json
-import os
-import signal
+import re
 import subprocess
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
 
-import psutil
+import yaml
 
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute.arm.client import ArmClient
+from support import checkpoints
+from support.processes import kill_with_descendants
+from support.provider_run import (
+    TYPE_PREFIX,
+    ProviderRun,
+    ResourceState,
+    arguments_behind,
+    demand_convergence,
+    provider_process,
+)
 
 HEADER = """\
 import pulumi
@@ -54,6 +69,20 @@ def name_in(urn):
     return urn.rpartition("::")[2]
 
 
+def codes_in(text):
+    """Return the diagnostic codes, such as `no-quota`, that a text shows in square brackets."""
+    return set(re.findall(r"\[([a-z][a-z0-9-]+)\] ", text)) - {"secret"}
+
+
+def program_text(parts, workspace):
+    """Return a program made of HEADER and the parts."""
+    seeds = "\n".join(f"{name} = {getattr(seed, name)!r}" for name in _SEEDS)
+    body = "\n".join(map(dedent, parts))
+    uses_components = any(name in body for name in ("TrainingCluster", "ComputeIdentity", "ComputeSubnet"))
+    components = "from pulumi_amlcompute_components import *\n" if uses_components else ""
+    return HEADER.format(workspace=workspace, seeds=seeds, components=components) + body
+
+
 @dataclass
 class Result:
     status: int
@@ -92,22 +121,25 @@ class Preview(Result):
 
 
 class Stack:
+    """A stack in a local backend. Any command fails the test if it prints a traceback."""
+
+    full = False
+    """Whether the engine also makes the checks that are otherwise made in this process. Set by `--full`."""
+
     def __init__(self, folder, environment, workspace=seed.WORKSPACE, name="sandbox"):
-        self.folder, self.workspace = Path(folder), workspace
+        self.folder = Path(folder)
+        self.workspace = workspace
         self.environment = {**environment, "PULUMI_STACK": name}
+        self._engine_confirmed_no_changes = False
         self.folder.mkdir(parents=True, exist_ok=True)
         if not (self.folder / "Pulumi.yaml").exists():
             (self.folder / "Pulumi.yaml").write_text("name: test\nruntime: python\n")
-        self.run("stack", "select", "--create", name)
+        if not self.checkpoint.exists():
+            checkpoints.create_empty_stack(self.checkpoint, self._config_file)
 
     def write(self, *parts):
         """Set the program. It can use the names in HEADER."""
-        seeds = "\n".join(f"{name} = {getattr(seed, name)!r}" for name in _SEEDS)
-        body = "\n".join(map(dedent, parts))
-        uses_components = any(name in body for name in ("TrainingCluster", "ComputeIdentity", "ComputeSubnet"))
-        components = "from pulumi_amlcompute_components import *\n" if uses_components else ""
-        text = HEADER.format(workspace=self.workspace, seeds=seeds, components=components) + body
-        (self.folder / "__main__.py").write_text(text)
+        (self.folder / "__main__.py").write_text(program_text(parts, self.workspace))
         return self
 
     def _start(self, arguments, variables):
@@ -132,14 +164,33 @@ class Stack:
         return Preview(**vars(self.run("preview", "--json", *arguments, fails=fails, **variables)))
 
     def up(self, *arguments, **variables):
-        """Deploy, then demand an empty preview, with and without a refresh."""
+        """Like `deploy`, and the first time the engine also previews the program, with a refresh, as unchanged."""
+        result = self.deploy(*arguments, **variables)
+        if not self._engine_confirmed_no_changes:
+            self.run("preview", "--diff", "--expect-no-changes", "--refresh")
+            self._engine_confirmed_no_changes = True
+        return result
+
+    def deploy(self, *arguments, **variables):
+        """Run `pulumi up`, then demand that the provider plans no change, with and without a refresh."""
         result = self.run("up", "--yes", "--skip-preview", *arguments, **variables)
-        self.demand_no_changes()
+        self.demand_no_changes_in_process()
+        if self.full:
+            self.demand_no_changes()
         return result
 
     def demand_no_changes(self):
+        """Demand an empty preview from the engine, with and without a refresh."""
         self.run("preview", "--diff", "--expect-no-changes")
         self.run("preview", "--diff", "--expect-no-changes", "--refresh")
+        self._engine_confirmed_no_changes = True
+
+    def demand_no_changes_in_process(self):
+        """Demand the same of the provider alone, for the program that was last deployed."""
+        states = self._provider_states(unless=["external"])
+        arguments = {urn: arguments_behind(state.inputs) for urn, state in states.items()}
+        with self._in_process() as start_run:
+            demand_convergence(start_run, states, arguments)
 
     def failing_up(self, *arguments, **variables):
         return self.run("up", "--yes", "--skip-preview", *arguments, fails=True, **variables).output
@@ -150,29 +201,36 @@ class Stack:
     def destroy(self, *arguments, **options):
         return self.run("destroy", "--yes", "--skip-preview", *arguments, **options).output
 
+    def tear_down(self):
+        """Have the provider delete what a destroy would ask it to. The stack cannot be used afterwards."""
+        if self.full and self.resources:
+            self.destroy()
+        states = self._provider_states(unless=["external", "retainOnDelete", "pendingReplacement"])
+        with self._in_process() as start_run:
+            run = start_run()
+            for state in reversed(states.values()):
+                run.delete(state)
+
     def kill(self, *arguments, when):
         """Start a command, and SIGKILL it and its plugins as soon as `when()` holds."""
         with self._start([*arguments, "--yes", "--skip-preview"], {}) as process:
             while not when():
                 assert process.poll() is None, process.communicate()
                 time.sleep(0.01)
-            for each in [process, *psutil.Process(process.pid).children(recursive=True)]:
-                os.kill(each.pid, signal.SIGKILL)
+            kill_with_descendants(process.pid)
         self.run("cancel", "--yes")
 
     @property
     def checkpoint(self):
         backend = Path(self.environment["PULUMI_BACKEND_URL"].removeprefix("file://"))
-        (file,) = backend.glob(f".pulumi/stacks/*/{self.environment['PULUMI_STACK']}.json")
-        return file
+        project = yaml.safe_load((self.folder / "Pulumi.yaml").read_text())["name"]
+        return backend / ".pulumi" / "stacks" / project / f"{self.environment['PULUMI_STACK']}.json"
 
     @property
     def resources(self):
         """The resources in state by name, without the stack and the providers."""
-        latest = json.loads(self.checkpoint.read_text())["checkpoint"].get("latest") or {}
-        return {
-            name_in(each["urn"]): each for each in latest.get("resources", ()) if not each["type"].startswith("pulumi:")
-        }
+        stored = checkpoints.read_resources(self.checkpoint)
+        return {name_in(each["urn"]): each for each in stored if not each["type"].startswith("pulumi:")}
 
     def outputs(self, name):
         return self.resources[name]["outputs"]
@@ -181,7 +239,9 @@ class Stack:
         return self.resources[name]["urn"]
 
     def exports(self):
-        return json.loads(self.run("stack", "output", "--json", "--show-secrets").stdout)
+        """Return the stack's outputs, with secrets shown."""
+        (root,) = (each for each in self._decrypted_resources() if each["type"] == "pulumi:pulumi:Stack")
+        return root.get("outputs", {})
 
     def assert_agrees_with(self, outside):
         """Every compute in state is alive and the very one that state means; every other one is someone else's."""
@@ -194,3 +254,25 @@ class Stack:
         assert outside.names() == set(computes) | outside.own
         for name, outputs in computes.items():
             assert outputs["created_on"] == outside.created_on(name)
+
+    @property
+    def _config_file(self):
+        return self.folder / f"Pulumi.{self.environment['PULUMI_STACK']}.yaml"
+
+    def _decrypted_resources(self):
+        return checkpoints.read_decrypted_resources(self.checkpoint, self.environment["PULUMI_CONFIG_PASSPHRASE"])
+
+    def _provider_states(self, unless):
+        """Return the state of this provider's resources by URN, except those that have one of these flags."""
+        return {
+            each["urn"]: ResourceState(each["id"], each["inputs"], each["outputs"], each.get("ignoreChanges", []))
+            for each in self._decrypted_resources()
+            if each["type"].startswith(TYPE_PREFIX) and not any(map(each.get, unless))
+        }
+
+    @contextmanager
+    def _in_process(self):
+        """Yield a function that starts a provider run with this stack's config and login."""
+        config = yaml.safe_load(self._config_file.read_text()).get("config", {})
+        with provider_process(self.environment):
+            yield lambda: ProviderRun(config, ArmClient.logged_in(config.get))
