@@ -26,8 +26,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/installed
-	$(BIN)/python -m pulumi_amlcompute.model.schema.reference docs/reference.md
+docs: .venv/installed-dev
+	$(BIN)/python -m tools.generate docs/reference.md
 
 # About 45 minutes, on a machine that does nothing else. The tiny one only checks that the benchmark works.
 bench bench-tiny: .venv/installed-dev | $(PEERS)

@@ -1,13 +1,13 @@
 import inspect
 
 import pytest
+from tools.generate import with_current_tables
 
 import pulumi_amlcompute
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.kinds import SPECS
-from pulumi_amlcompute.model.schema.reference import with_current_tables
 from pulumi_amlcompute.model.settings import Settings
 from pulumi_amlcompute.model.values import UNKNOWN
 from support.shared import REPOSITORY

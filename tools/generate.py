@@ -4,8 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-from .kinds import SPECS
-from .spec import Spec
+from pulumi_amlcompute.model.schema.kinds import SPECS
+from pulumi_amlcompute.model.schema.spec import Spec
 
 
 def table(spec: type[Spec]) -> str:
