@@ -1,156 +1,206 @@
-"""Reads files as people and their shells save them. An error names the file, the line and the cause.
+"""Reads the text and JSON files that users give us, in the forms that editors and shells save them.
 
-No error quotes the file, which may hold a secret.
+An error names the file, the line and the cause. It never quotes the file, which may hold a secret.
 """
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import charset_normalizer
+import tree_sitter
+import tree_sitter_json
+
 from .model.diagnostics import AmlComputeError
 
-MOST_MEGABYTES = 50
-MOST_DEPTH = 100
-TOO_DEEP = f"it is nested deeper than {MOST_DEPTH} levels. Check that it is the right file."
+MAX_MEGABYTES = 50
+MAX_DEPTH = 100
 
-_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TOKEN = re.compile(rf"({_STRING})(\s*:)?|[\[\]{{}}]|NaN|Infinity|\d{{4300}}")
-_PIECE = re.compile(rf"{_STRING}|[\[\]{{}}]|[\w.+-]+")
-# A log line such as "[WARNING] ..." or "[12:00] ..." opens no array.
-_OPENING = re.compile(r'^[ \t]*(?=\{|\[\s*(?:[\[\]{"]|\Z|[-\d.]+\s*[,\]]))', re.MULTILINE)
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+# A line that opens an object or an array. A log line such as "[WARNING] ..." or "[12:00] ..." does not.
+_JSON_START = re.compile(r'^[ \t]*(?=\{|\[\s*(?:[\[\]{"]|/[/*]|\Z|[-\d.]+\s*[,\]]))', re.MULTILINE)
+_JSON_OR_COMMENT_START = re.compile(rf"{_JSON_START.pattern}|^[ \t]*(?=/\*)", re.MULTILINE)
+_UNUSABLE_NUMBER = re.compile(rb"NaN|-?Infinity|-?\d{4300}")
+_EXTRA_TEXT = "More text follows the end of the document"
 
 
 class FileError(AmlComputeError):
-    def __init__(self, name: str, cause: str, line: int | None = None) -> None:
-        super().__init__(f"{name}, line {line}: {cause}" if line else f"{name}: {cause}")
+    """A problem in a user's file. The diagnostic's subjects are the file, and the line and the key if known."""
+
+    default_code = "invalid-file"
+
+    def __init__(
+        self, name: str, cause: str, line: int | None = None, *, remedy: str = "", code: str = "", key: str = ""
+    ) -> None:
+        super().__init__(cause, remedy, code=code)
+        self.diagnostic = replace(self.diagnostic, subjects=file_location(name, line, key))
 
 
-def read_file(path: Path, most_megabytes: int = MOST_MEGABYTES) -> str:
+def file_location(name: str, line: int | None, key: str = "") -> tuple[str, ...]:
+    """Return the subjects of a diagnostic about a place in a file."""
+    return tuple(filter(None, [name, f"line {line}" if line else "", key]))
+
+
+def limit_error(name: str, cause: str, line: int | None = None) -> FileError:
+    """Return the error for a file that exceeds a limit on its size, depth or expansion."""
+    return FileError(name, cause, line, remedy="Check that it is the right file.", code="file-over-limit")
+
+
+def depth_error(name: str, line: int) -> FileError:
+    return limit_error(name, f"The file is nested deeper than {MAX_DEPTH} levels.", line)
+
+
+def duplicate_key_error(name: str, line: int) -> FileError:
+    return FileError(name, "This key appears twice.", line, remedy="Remove one of the two.", code="duplicate-key")
+
+
+def read_file(path: Path, most_megabytes: int = MAX_MEGABYTES) -> str:
     """Return a file's text, as `read_stream` does."""
     try:
         with path.open("rb") as stream:
             return read_stream(stream, str(path), most_megabytes)
     except OSError as error:
-        raise FileError(str(path), f"it cannot be read ({error.strerror}). Check the path.") from None
+        cause = f"The file cannot be read ({error.strerror})."
+        raise FileError(str(path), cause, remedy="Check the path.", code="unreadable-file") from None
 
 
-def read_stream(stream: BinaryIO, name: str, most_megabytes: int = MOST_MEGABYTES) -> str:
+def read_stream(stream: BinaryIO, name: str, most_megabytes: int = MAX_MEGABYTES) -> str:
     """Return UTF-8, UTF-16 or UTF-32 as text with no byte-order mark, and with `\\n` for every line end."""
     content = bytearray()
     while chunk := stream.read(2**20):
         content += chunk
         if len(content) > most_megabytes * 2**20:
-            raise FileError(name, f"it is larger than {most_megabytes} MB. Check that it is the right file.")
-    encoding = json.detect_encoding(bytes(content[:4]))
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
-        cause = f"it is not valid {error.encoding.upper()} ({error.reason}). Save it as UTF-8."
-        raise FileError(name, cause, line) from None
-    # A mark also stands inside a file that a shell has appended to.
-    return re.sub(r"\r+\n?", "\n", text).replace("\n\ufeff", "\n").lstrip("\ufeff")
+            raise limit_error(name, f"The file is larger than {most_megabytes} MB.")
+    # Only UTF-16 and UTF-32 text has zero bytes. If they were always candidates, a short UTF-8 or Windows-1252 file
+    # could be read as Chinese. The infinite threshold keeps valid text that is unusual, such as a row of emoji.
+    encodings = _WIDE_ENCODINGS if b"\0" in content else ["utf_8"]
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=math.inf).best()
+    if decoded is None:
+        line = content.decode(encodings[0], "replace").partition("\ufffd")[0].count("\n") + 1
+        cause = "The file is not valid UTF-8, UTF-16 or UTF-32."
+        raise FileError(name, cause, line, remedy="Save it as UTF-8.", code="unsupported-encoding")
+    text = re.sub(r"\r+\n?", "\n", str(decoded))
+    # A shell that appends to a file writes another byte-order mark.
+    return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 
 def parse_json(text: str, name: str) -> Any:
-    """Return the one JSON object or array in a text. Comments, lines above it and warnings below it are passed over."""
-    try:
-        return _document(text, name)
-    except FileError:
-        # Looking for comments takes longer than parsing does, and most files have none.
-        bare = _without_comments(text)
-        if bare == text:
-            raise
-    return _document(bare, name)
+    """Return the one JSON object or array in a text. Comments, lines above it and warnings below it are ignored."""
+    return _parse(text, name)[0]
 
 
-def json_tokens(text: str, name: str) -> Iterator[tuple[str, int]]:
-    """Yield the brackets and scalars of what `parse_json` accepts, as they are spelled and with their lines."""
-    parse_json(text, name)
-    bare = _without_comments(text)
-    opening = _OPENING.search(bare)
+def extract_json(text: str, name: str) -> bytes:
+    """Return the JSON that `parse_json` reads, as UTF-8. It is valid, has no comments and keeps its line numbers."""
+    _, plain_text, span = _parse(text, name)
+    return _cut_out(plain_text, span)
+
+
+def syntax_tree(source: bytes) -> tree_sitter.Node:
+    """Parse JSON, with or without comments, into nodes that know their position. Read a node's text from `source`."""
+    # The grammar does not know the plus sign in a number such as 1e+3.
+    source = source.replace(b"e+", b"e-").replace(b"E+", b"E-")
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_json.language())).parse(source).root_node
+
+
+def _parse(text: str, name: str, may_have_comments: bool = True) -> tuple[Any, str, slice]:
+    """Return the value, the text without its comments, and where the value is in that text."""
+    opening = _JSON_OR_COMMENT_START.search(text)
     if opening is None:
-        raise FileError(name, "its JSON is inside a comment. Close the comment.")
-    line, position = 1, 0
-    for token in _PIECE.finditer(bare, opening.end()):
-        line, position = line + bare.count("\n", position, token.start()), token.start()
-        yield token[0], line
-
-
-def _without_comments(text: str) -> str:
-    return _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
-
-
-def _document(text: str, name: str) -> Any:
-    opening = _OPENING.search(text)
-    if opening is None:
-        cause = "it holds no JSON object" if text.strip() else "it is empty"
-        raise FileError(name, f"{cause}. Check the command that wrote it.")
-    decoder = json.JSONDecoder(object_pairs_hook=_distinct, parse_constant=_refuse)
+        cause = "The file contains no JSON object." if text.strip() else "The file is empty."
+        raise FileError(name, cause, remedy="Check the command that wrote it.", code="empty-file")
+    start = opening.end()
+    decoder = json.JSONDecoder(object_pairs_hook=_build_object, parse_constant=_reject)
     try:
-        value, end = decoder.raw_decode(text, opening.end())
-        _limit_depth(value)
+        value, end = decoder.raw_decode(text, start)
+        _check_depth(value)
+        rest = text[end:].lstrip()
+        if rest and (not rest.lower().startswith("warning") or _JSON_START.search(rest)):
+            raise json.JSONDecodeError(_EXTRA_TEXT, text, len(text) - len(rest))
     except json.JSONDecodeError as error:
-        if "\n" not in text[error.pos :].rstrip() and not text.rstrip().endswith(("}", "]")):
-            cause = "the JSON is cut off. Write the file again."
-        elif error.pos >= len(text.rstrip()):
-            cause = "the JSON is cut off, or lacks a closing bracket. Write the file again."
-        else:
-            cause = f"it is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}). Correct it."
-        raise FileError(name, cause, min(error.lineno, _line_at(text, len(text.rstrip())))) from None
-    except (ValueError, RecursionError):
-        raise _located(text, opening.end(), name) from None
-    rest = text[end:].lstrip()
-    if rest and (not rest.lower().startswith("warning") or _OPENING.search(rest)):
-        line = _line_at(text, len(text) - len(rest))
-        raise FileError(name, "more follows the end of the JSON. Keep one document in a file.", line)
-    return value
+        # The standard library is many times faster than the parser that knows comments, and most files have none.
+        if may_have_comments and text.startswith("/", error.pos):
+            return _parse(_remove_comments(_cut_out(text, slice(start, None))), name, may_have_comments=False)
+        raise _explain_syntax_error(error, name) from None
+    except (ValueError, RecursionError):  # A duplicate key, an unusable number, or too many levels.
+        raise _find_rejected_value(_cut_out(text, slice(start, None)), name) from None
+    return value, text, slice(start, end)
 
 
-def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _cut_out(text: str, span: slice) -> bytes:
+    """Return a part of the text as UTF-8, below enough empty lines to keep its line numbers."""
+    return b"\n" * text.count("\n", 0, span.start) + text[span].encode()
+
+
+def _walk(source: bytes) -> Iterator[tree_sitter.Node]:
+    """Yield every node of the syntax tree, in the order of the text."""
+    pending = [syntax_tree(source)]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.children)
+
+
+def _remove_comments(source: bytes) -> str:
+    blanked = bytearray(source)
+    for node in _walk(source):
+        if node.type == "comment":
+            span = slice(*node.byte_range)
+            blanked[span] = re.sub(rb".", b" ", source[span])
+    return blanked.decode()
+
+
+def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
         raise ValueError
     return members
 
 
-def _refuse(_constant: str) -> None:
+def _reject(_constant: str) -> None:
     raise ValueError
 
 
-def _limit_depth(value: Any) -> None:
+def _check_depth(value: Any) -> None:
     level = [value]
-    for _ in range(MOST_DEPTH):
-        inside = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [item for items in inside for item in items if isinstance(item, dict | list)]
+    for _ in range(MAX_DEPTH):
+        contents = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in contents for item in items if isinstance(item, dict | list)]
     if level:
         raise ValueError
 
 
-def _located(text: str, start: int, name: str) -> FileError:
-    """Find the fault for which the parser gives no position."""
-    open_keys: list[set[str]] = []
-    for token in _TOKEN.finditer(text, start):
-        cause = ""
-        if token[2]:
-            if (key := json.loads(token[1])) in open_keys[-1]:
-                cause = "a key is there twice in one object. Keep one."
-            open_keys[-1].add(key)
-        elif token[0] in "[{":
-            open_keys.append(set())
-            if len(open_keys) > MOST_DEPTH:
-                cause = TOO_DEEP
-        elif token[0] in "]}":
-            open_keys.pop()
-        elif not token[1]:
-            cause = "a number is infinite, too long or not a number. Correct it."
-        if cause:
-            return FileError(name, cause, _line_at(text, token.start()))
-    return FileError(name, "it is not valid JSON. Correct it.")
+def _explain_syntax_error(error: json.JSONDecodeError, name: str) -> FileError:
+    text = error.doc.rstrip()
+    line = min(error.lineno, text.count("\n") + 1)
+    on_last_line = "\n" not in text[error.pos :]
+    if error.pos >= len(text) or (on_last_line and not text.endswith(("}", "]")) and error.msg != _EXTRA_TEXT):
+        cause = "The JSON is cut off, or lacks a closing bracket."
+        return FileError(name, cause, line, remedy="Write the file again.", code="truncated-json")
+    cause = f"The file is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
+    return FileError(name, cause, line, remedy="Correct this line.", code="invalid-json")
 
 
-def _line_at(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
+def _find_rejected_value(source: bytes, name: str) -> FileError:
+    """Find the line of a problem for which the standard library gives no position."""
+    keys_by_level: list[set[str]] = []
+    for node in _walk(source):
+        line = node.start_point[0] + 1
+        if node.type in ("[", "{"):
+            keys_by_level.append(set())
+            if len(keys_by_level) > MAX_DEPTH:
+                return depth_error(name, line)
+        elif node.type in ("]", "}"):
+            keys_by_level.pop()
+        elif node.type == "pair":
+            key = json.loads(source[slice(*node.children[0].byte_range)])
+            if key in keys_by_level[-1]:
+                return duplicate_key_error(name, line)
+            keys_by_level[-1].add(key)
+        elif not node.children and _UNUSABLE_NUMBER.match(source, node.start_byte) and node.type != "string_content":
+            break
+    cause = "A number is NaN, infinite or too long."
+    return FileError(name, cause, line, remedy="Correct the number.", code="invalid-json")

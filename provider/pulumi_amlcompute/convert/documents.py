@@ -1,190 +1,169 @@
-"""YAML and JSON as one kind of tree, in which every value keeps its spelling and its line."""
+"""Parses YAML and JSON into one kind of tree, in which every value keeps its spelling and its line number."""
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
+import tree_sitter
 import yaml
 
-from ..user_files import MOST_DEPTH, TOO_DEEP, FileError, json_tokens
+from ..user_files import MAX_DEPTH, FileError, depth_error, duplicate_key_error, extract_json, limit_error, syntax_tree
 from .drafts import Text
 
-_MOST_REPEATED = 200_000
-"""How many values the aliases of a file may stand for. A hundred characters count as one more."""
-_NULLS = ("", "~", "null", "Null", "NULL")
-_STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge)")
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-_AZ_NOTICES = re.compile(r"\A(?:(?:WARNING\b|Class \w+: This is an experimental|Command group ).*\n|[ \t]*\n)+")
+_MAX_ALIASED_VALUES = 200_000
+_STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge|value)")
+_AZ_WARNINGS = re.compile(r"\A(?:(?:WARNING\b|Class \w+: This is an experimental|Command group ).*\n|[ \t]*\n)+")
+_YAML_SEPARATOR = re.compile(r"^---(?:\s|$)", re.MULTILINE)
 _JSON_OPENING = r'(?:\[\s*)?(?:\{\s*["}/]|(?<=[\[\s])[\]/])'
-_JSON_AT_ONCE = re.compile(rf"\s*(?://|/\*|{_JSON_OPENING})")
-# YAML has no bracket in the first column, except to open a whole document.
-_JSON_BELOW = re.compile(rf"^(?=[\[{{]){_JSON_OPENING}", re.MULTILINE)
-_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|("[^"\\]*(?:\\.[^"\\]*)*")', re.DOTALL)
+# JSON either opens the file, or has a bracket in the first column of a later line, which YAML does not.
+_JSON = re.compile(rf"\A\s*(?://|/\*|{_JSON_OPENING})|^(?=[\[{{]){_JSON_OPENING}", re.MULTILINE)
+_TEMPLATE_EXPRESSION = re.compile(r'(?<!\\)"\[[^"\\]*(?:\\.[^"\\]*)*(?<=\])"')
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """A value in a file. Every scalar is text, because only a format's reader knows whether `no` means false."""
+
     value: "Text | list[Node] | dict[Text, Node]"
-    """A scalar is text, whatever it looks like: only its reader knows whether `no` is a word."""
     line: int
+    """For a value in a mapping, the line of its key."""
     null: bool = False
 
 
-def documents_in(text: str, name: str) -> list[Node]:
-    """Return the documents of a YAML or JSON text. Raise FileError for a broken one."""
-    bare = _AZ_NOTICES.sub(lambda notices: "\n" * notices[0].count("\n"), text)
-    if not re.search(r"^---(?:\s|$)", bare, re.MULTILINE) and (_JSON_AT_ONCE.match(bare) or _JSON_BELOW.search(bare)):
-        return [_from_json(text, name)]
-    try:
-        return [document for document in _YamlTrees(name).read(bare) if not document.null]
-    except yaml.MarkedYAMLError as error:
-        raise _explained(error, bare, name) from None
-    except yaml.reader.ReaderError:
-        control = re.search(r"[^\t\n\x20-\x7e\x85\xa0-\ufffd\U00010000-\U0010ffff]", bare)
-        line = control and bare.count("\n", 0, control.start()) + 1
-        raise FileError(name, "it holds a control character. Remove it, or check the file's kind.", line) from None
-
-
-def _from_json(text: str, name: str) -> Node:
+def parse_documents(text: str, name: str) -> list[Node]:
+    """Return the documents of a YAML or JSON text. Raise FileError if it is broken."""
+    content = _AZ_WARNINGS.sub(lambda warnings: "\n" * warnings[0].count("\n"), text)
+    if _YAML_SEPARATOR.search(content) or not _JSON.search(content):
+        return _parse_yaml(content, name)
     if "deploymenttemplate.json" in text[:2000].lower():
-        text = _COMMENT_OR_STRING.sub(_on_one_line, text)
-    open_nodes: list[Any] = []
-    key: tuple[str, int] | None = None
-    for token, line in json_tokens(text, name):
-        if token in ("]", "}"):
-            closed: Node = open_nodes.pop()
-            if not open_nodes:
-                break
-            continue
-        scalar = json.loads(token) if token[0] == '"' else "" if token == "null" else token
-        if open_nodes and isinstance(open_nodes[-1].value, dict) and key is None:
-            key = scalar, line
-            continue
-        value = [] if token == "[" else {} if token == "{" else scalar
-        node = Node(value, key[1] if key else line, token == "null")
-        if key:
-            open_nodes[-1].value[key[0]], key = node, None
-        elif open_nodes:
-            open_nodes[-1].value.append(node)
-        if token in ("[", "{"):
-            open_nodes.append(node)
-    return closed
+        text = _TEMPLATE_EXPRESSION.sub(_join_lines, text)
+    source = extract_json(text, name)
+    return [_convert_json(syntax_tree(source).children[0], source)]
 
 
-def _on_one_line(found: re.Match[str]) -> str:
-    """A template may break an expression over lines, which JSON forbids. The lines below keep their numbers."""
-    if found[1] and found[1].startswith('"[') and found[1].endswith(']"'):
-        return re.sub(r"[\n\t]", " ", found[1]) + "\n" * found[1].count("\n")
-    return found[0]
+def _join_lines(expression: re.Match[str]) -> str:
+    """ARM allows line breaks in an expression, and JSON does not. Move them behind it, to keep the line numbers."""
+    return re.sub(r"[\n\t]", " ", expression[0]) + "\n" * expression[0].count("\n")
 
 
-def _explained(error: yaml.MarkedYAMLError, text: str, name: str) -> FileError:
-    # What is never closed is found at the end of the file, and begins where the context does.
-    unclosed = error.context_mark and re.search("quoted|flow|simple key", error.context or "")
-    mark = error.context_mark if unclosed else error.problem_mark
-    lines = text.rstrip().split("\n")
-    line = min(mark.line + 1, len(lines)) if mark else 1
-    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and has a limit of its own.
-        return FileError(name, TOO_DEEP, line)
-    if "\t" in lines[line - 1].removesuffix(lines[line - 1].lstrip()):
-        return FileError(name, "it is indented with a tab, which YAML forbids. Use spaces.", line)
-    for suspect in range(max(1, line - 1), line + 1):  # The parser may notice a line late.
-        if ":\xa0" in lines[suspect - 1]:
-            return FileError(name, "a no-break space follows a colon. Use an ordinary space.", suspect)
-    cause = " ".join(filter(None, [error.problem, error.context]))
-    return FileError(name, f"it is not valid YAML ({cause}). Correct it.", line)
+def _convert_json(syntax: tree_sitter.Node, source: bytes) -> Node:
+    line = syntax.start_point[0] + 1
+    if syntax.type == "array":
+        return Node([_convert_json(item, source) for item in syntax.named_children], line)
+    if syntax.type == "object":
+        pairs = [[_convert_json(part, source) for part in pair.named_children] for pair in syntax.named_children]
+        return Node({str(key.value): replace(value, line=key.line) for key, value in pairs}, line)
+    if syntax.type == "null":
+        return Node("", line, null=True)
+    spelling = source[syntax.start_byte : syntax.end_byte].decode()
+    return Node(json.loads(spelling) if syntax.type == "string" else spelling, line)
 
 
-def _line_of(event: Any) -> int:
-    return int(event.start_mark.line) + 1
+def _parse_yaml(text: str, name: str) -> list[Node]:
+    documents = []
+    try:
+        composer = _YamlComposer(text, name)
+        while composer.check_node():
+            documents.append(composer.convert(composer.get_node()))
+    except yaml.MarkedYAMLError as error:
+        raise _explain_yaml_error(error, text, name) from None
+    except yaml.reader.ReaderError as error:
+        line = text.partition(chr(error.character))[0].count("\n") + 1
+        raise _yaml_error(name, line, "The file contains a control character.", "Remove it.") from None
+    return [document for document in documents if not document.null]
 
 
-@dataclass
-class _Measured:
-    """A node, with the size and the depth that it has once its aliases are spelled out."""
+class _YamlComposer(yaml.composer.Composer, yaml.resolver.Resolver):
+    """PyYAML's composer, with limits on depth and on aliases. No value is ever constructed from a tag."""
 
-    node: Node
-    size: int = 1
-    depth: int = 0
-    anchor: str | None = None
-    members: list[Node] = field(default_factory=list)
-
-
-class _YamlTrees:
-    """Builds from the parser's events, so that nothing is constructed, recursed into or expanded unmeasured."""
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, text: str, name: str) -> None:
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.Resolver.__init__(self)
+        # libyaml's parser is faster and accepts tabs between values. Its own composer has no limit on depth.
+        parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        self.check_event = parser.check_event
+        self.peek_event = parser.peek_event
+        self.get_event = parser.get_event
         self._name = name
-        self._anchors: dict[str, _Measured] = {}
-        self._repeated = 0
+        self._depth = 0
+        self._converted: set[yaml.Node] = set()
+        self._aliased_values = 0
+        self._line = 1
 
-    def read(self, text: str) -> Iterator[Node]:
-        open_nodes: list[_Measured] = []
-        for event in yaml.parse(text, _LOADER):
-            if isinstance(event, yaml.CollectionEndEvent):
-                done = self._closed(open_nodes.pop())
-            elif isinstance(event, yaml.NodeEvent):
-                done = self._begun(event)
-            else:
-                continue
-            if len(open_nodes) + done.depth > MOST_DEPTH:
-                raise FileError(self._name, TOO_DEEP, _line_of(event))
-            if isinstance(event, yaml.CollectionStartEvent):
-                open_nodes.append(done)
-                continue
-            if done.anchor:
-                self._anchors[done.anchor] = done
-            if not open_nodes:
-                yield done.node
-                continue
-            parent = open_nodes[-1]
-            parent.members.append(done.node)
-            parent.size, parent.depth = parent.size + done.size, max(parent.depth, done.depth + 1)
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()
+        if self._depth > MAX_DEPTH:
+            raise depth_error(self._name, event.start_mark.line + 1)
+        if not isinstance(event, yaml.AliasEvent):
+            self.anchors.pop(event.anchor, None)  # YAML lets a file define an anchor again, and PyYAML does not.
+        elif event.anchor not in self.anchors:  # PyYAML's own error would quote the text, which may be a password.
+            cause = "A value begins with *, which makes it an alias, but no anchor of that name is above it."
+            raise _yaml_error(self._name, event.start_mark.line + 1, cause, "If it is text, put it in quotes.")
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
-    def _begun(self, event: Any) -> _Measured:
-        line = _line_of(event)
-        if isinstance(event, yaml.AliasEvent):
-            return self._repeat(str(event.anchor), line)
-        if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
-            raise FileError(self._name, "a value begins with !, which YAML takes for a type. Put it in quotes.", line)
-        if isinstance(event, yaml.ScalarEvent):
-            null = not event.style and event.value in _NULLS and not str(event.tag).endswith(":str")
-            return _Measured(Node(event.value, line, null), 1 + len(event.value) // 100, anchor=event.anchor)
-        return _Measured(Node({} if isinstance(event, yaml.MappingStartEvent) else [], line), 1, 1, event.anchor)
+    def convert(self, node: Any, depth: int = 0) -> Node:
+        """Return our tree for one of PyYAML's nodes, with its aliases expanded."""
+        self._count(node)
+        line = node.start_mark.line + 1
+        if not _STANDARD_TAG.fullmatch(node.tag):
+            raise _yaml_error(self._name, line, "A value begins with !, which names a YAML type.", "Put it in quotes.")
+        if isinstance(node, yaml.ScalarNode):
+            return Node(node.value, line, null=node.tag.endswith(":null"))
+        if depth >= MAX_DEPTH:
+            raise depth_error(self._name, self._line)
+        if isinstance(node, yaml.SequenceNode):
+            return Node([self.convert(item, depth + 1) for item in node.value], line)
+        pairs = [(self.convert(key, depth + 1), self.convert(value, depth + 1)) for key, value in node.value]
+        return Node(self._build_mapping(pairs), line)
 
-    def _repeat(self, anchor: str, line: int) -> _Measured:
-        if anchor not in self._anchors:
-            raise FileError(self._name, "an alias has no finished anchor above it. If * is text, use quotes.", line)
-        self._repeated += self._anchors[anchor].size
-        if self._repeated > _MOST_REPEATED:
-            cause = f"its aliases expand to more than {_MOST_REPEATED:,} values. Check that it is the right file."
-            raise FileError(self._name, cause, line)
-        return self._anchors[anchor]
+    def _count(self, node: Any) -> None:
+        """Count a node that an alias repeats. A hundred characters of text count as one more value."""
+        if node not in self._converted:
+            self._converted.add(node)
+            self._line = node.start_mark.line + 1
+            return
+        self._aliased_values += 1 + len(node.value) // 100
+        if self._aliased_values > _MAX_ALIASED_VALUES:
+            raise limit_error(self._name, f"Aliases expand to more than {_MAX_ALIASED_VALUES:,} values.", self._line)
 
-    def _closed(self, collection: _Measured) -> _Measured:
-        value, members = collection.node.value, collection.members
-        if isinstance(value, list):
-            value += members
-        elif isinstance(value, dict):
-            value |= self._mapping(members[::2], members[1::2])
-        return collection
-
-    def _mapping(self, keys: list[Node], values: list[Node]) -> dict[Text, Node]:
+    def _build_mapping(self, pairs: list[tuple[Node, Node]]) -> dict[Text, Node]:
         own: dict[Text, Node] = {}
         merged: dict[Text, Node] = {}
-        for key, value in zip(keys, values, strict=True):
+        for key, value in pairs:
             if not isinstance(key.value, str):
-                raise FileError(self._name, "a key is not text. If it is a {{ placeholder }}, fill it in.", key.line)
+                raise _yaml_error(self._name, key.line, "A key is not text.", "Fill in any {{ placeholder }}.")
             if key.value in own:
-                raise FileError(self._name, "a key is there twice in one mapping. Keep one.", key.line)
+                raise duplicate_key_error(self._name, key.line)
             if key.value != "<<":
-                own[key.value] = Node(value.value, key.line, value.null)
+                own[key.value] = replace(value, line=key.line)
                 continue
             for source in value.value if isinstance(value.value, list) else [value]:
                 if not isinstance(source.value, dict):
-                    raise FileError(self._name, "<< merges only mappings. Correct it.", key.line)
-                merged = {**source.value, **merged}
-        return {**merged, **own}
+                    raise _yaml_error(self._name, key.line, "The key << can merge only mappings.", "Give it a mapping.")
+                merged = source.value | merged
+        return merged | own
+
+
+def _yaml_error(name: str, line: int, cause: str, remedy: str) -> FileError:
+    return FileError(name, cause, line, remedy=remedy, code="invalid-yaml")
+
+
+def _explain_yaml_error(error: yaml.MarkedYAMLError, text: str, name: str) -> FileError:
+    # The parser notices an unclosed quote or bracket at the end of the file. The context says where it was opened.
+    unclosed = error.context_mark and re.search("quoted|flow|simple key", error.context or "")
+    position = error.context_mark if unclosed else error.problem_mark
+    lines = text.rstrip().split("\n")
+    line = min(position.line + 1, len(lines)) if position else 1
+    if "nesting depth" in str(error.problem):  # libyaml reads ahead, so it may reach its own limit first.
+        return depth_error(name, line)
+    if re.match(r"\s*\t", lines[line - 1]):
+        return _yaml_error(name, line, "The line is indented with a tab, which YAML forbids.", "Use spaces.")
+    for suspect in range(max(1, line - 1), line + 1):  # The parser may notice it one line late.
+        if ":\xa0" in lines[suspect - 1]:
+            return _yaml_error(name, suspect, "A no-break space follows a colon.", "Use an ordinary space.")
+    problem = " ".join(filter(None, [error.problem, error.context]))
+    return _yaml_error(name, line, f"The file is not valid YAML ({problem}).", "Correct this line.")

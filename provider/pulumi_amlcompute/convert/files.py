@@ -11,7 +11,7 @@ from ..model.schema.compute import WORKSPACE_PARTS
 from ..model.values import Values, map_leaves
 from ..user_files import FileError
 from ..workspace import config_file
-from .documents import documents_in
+from .documents import parse_documents
 from .drafts import SHARED_SETTINGS, WORKSPACE_ID, Deferred, Draft, joined, parts_of, settings_in
 from .fields import Field
 from .program import Program, write_program
@@ -43,7 +43,7 @@ def convert_files(
     """
     findings = Findings()
     for name, text in files:
-        documents, before = documents_in(text, name), len(findings.drafts)
+        documents, before = parse_documents(text, name), len(findings.drafts)
         if not documents:
             raise FileError(name, f"it is empty. Give {_FORMATS}.")
         for document in documents:
