@@ -2,11 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test test-azure lint lint-workflow docs bench bench-tiny
+.PHONY: demo test test-fast test-full test-azure lint lint-workflow docs bench bench-tiny
 
 # An editable install has no bytecode, and without it every process starts 0.4 s later.
 COMPILE := $(BIN)/python -m compileall -q provider components sandbox benchmarks
 PEERS ?= .venv/peers
+PARALLEL := --numprocesses auto --dist worksteal
+FAST := -m "not engine and not slow"
 
 demo: .venv/installed
 	$(COMPILE)
@@ -14,7 +16,17 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(COMPILE)
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest $(PARALLEL)
+
+# Needs no Pulumi engine.
+test-fast: .venv/installed-dev
+	$(COMPILE)
+	$(BIN)/pytest $(PARALLEL) $(FAST)
+
+# Like `test`, with real previews after every `pulumi up` and a real `pulumi destroy` after every story.
+test-full: .venv/installed-dev
+	$(COMPILE)
+	$(BIN)/pytest $(PARALLEL) --full
 
 # Creates and deletes clusters in the real workspace that AMLCOMPUTE_TEST_WORKSPACE_ID names.
 test-azure: .venv/installed-dev
