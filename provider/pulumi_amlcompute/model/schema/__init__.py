@@ -1,1 +1,1 @@
-"""The arguments of each kind of resource, each declared once."""
+"""The arguments of each kind of resource. Each is declared once, here; run `make docs` after changing one."""

@@ -1,22 +1,23 @@
-"""What a spec says about each argument, besides its type."""
+"""The building blocks of a spec: `argument` declares one argument, and the validators check a program's value."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from annotated_types import GroupedMetadata
-from pydantic import AfterValidator, BeforeValidator, TypeAdapter
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WrapValidator
 
 from .. import ids
 from ..values import is_known
 
+T = TypeVar("T")
+
 
 class Change(Enum):
-    """What a change of an argument does. The value is the wording in the docs."""
+    """What happens when the program changes an argument. The value is the wording in the reference tables."""
 
     FIXED = "replaces"
     IN_PLACE = "in place"
@@ -29,114 +30,168 @@ def as_is(value: Any) -> Any:
 
 
 def ignore_case(value: Any) -> Any:
+    """Normalize a name or an ARM id, in which letter case and a trailing slash mean nothing."""
     return str(value).lower().rstrip("/")
 
 
 @dataclass(frozen=True)
 class Arg:
+    """Everything about an argument except its type and default: its meaning, its place in ARM, and how it changes."""
+
     change: Change
     doc: str
+    """The meaning, in complete sentences. `make docs` adds the choices, the default and the effect of a change."""
     path: str | None = None
-    """Where the value stands in ARM's body."""
+    """The dotted path of the value in ARM's request and response bodies."""
     fallback_path: str | None = None
-    """Where to read it when `path` is empty."""
+    """The path to read when a response has nothing at `path`."""
     normalize: Callable[[Any], Any] = as_is
-    """Two values are the same if their meanings are equal."""
+    """Two values are the same if this function gives equal results for them."""
     encode: Callable[[Any], Any] = as_is
+    """Converts the program's value to ARM's form."""
     decode: Callable[[Any], Any] = as_is
+    """Converts ARM's value to the program's form. For a malformed value it raises ValueError, and nothing else."""
     may_be_omitted: bool = False
-    """Azure may leave it out of an answer even though it is set."""
+    """True if Azure may leave the value out of a response even though it is set."""
     overridable: bool = False
-    """Azure or a policy may keep another value; that is a warning, not an error."""
+    """True if Azure or a policy may keep another value than the one sent. That gives a warning, not an error."""
     secret: bool = False
+    """True if the value is a secret even when the program passes plain text."""
     part_of: str | None = None
-    """The id argument of which this is one segment."""
+    """The name of the id argument of which this argument is one segment."""
     action: str | None = None
-    """The POST that changes it, where a second PUT does not."""
+    """The POST action that changes the value, where a second PUT does not."""
     cleared: Any = None
-    """What that POST sends to remove the value."""
+    """The value that the POST action sends to remove the setting."""
     default_doc: str | None = None
+    """Describes a default that is worked out at run time, as a phrase that can follow "Default:"."""
+    filled_in: bool = False
+    """True if the provider always works out a value that the program omits, so that the output is never None."""
     other_names: tuple[str, ...] = ()
-    """Its names in Microsoft's SDKs and Terraform."""
+    """The argument's names in Microsoft's SDKs and Terraform. A program that uses one is told our name."""
 
     def same(self, one: Any, other: Any) -> bool:
+        """Return whether two values mean the same. An unknown value is the same as nothing else."""
         if one is None or other is None:
             return one is other
         return is_known(one, other) and bool(self.normalize(one) == self.normalize(other))
 
 
-class Bundle(GroupedMetadata):
-    """Several annotations of one field, for a declaration that kinds share with a difference."""
-
-    def __init__(self, *annotations: object) -> None:
-        self._annotations = annotations
-
-    def __iter__(self) -> Iterator[object]:
-        return iter(self._annotations)
+def argument(change: Change, doc: str, *validators: object, default: Any = None, **details: Any) -> Any:
+    """Declare a field of a spec. `default=...` makes it required, and `details` are the other fields of `Arg`."""
+    field = Field(default)
+    field.metadata += [*validators, Arg(change, doc, **details)]
+    return field
 
 
-def _squeezed(text: object) -> str:
+class InvalidValue(ValueError):
+    """Raised by a validator. The cause and the remedy are complete sentences."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+        self.remedy = remedy
+
+
+def _strip_separators(text: object) -> str:
     return re.sub(r"[\s_-]", "", str(text)).lower()
 
 
 def spelled_as(*words: str) -> Callable[[Any], Any]:
-    """Map any case or separators of these words to the word, and leave other values alone."""
-    by_squeezed = {_squeezed(word): word for word in words}
-    return lambda value: by_squeezed.get(_squeezed(value), value)
+    """Return a function that maps these words, in any case and with any separators, to the spelling given here.
+
+    The function returns any other value unchanged.
+    """
+    spellings = {_strip_separators(word): word for word in words}
+    return lambda value: spellings.get(_strip_separators(value), value)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The check behind `one_of`. It is an object so that `make docs` can list the words."""
+
+    words: tuple[str, ...]
+
+    def __call__(self, value: Any) -> Any:
+        word = spelled_as(*self.words)(value)
+        if word not in self.words:
+            raise InvalidValue(f"The value {value!r} is not allowed.", f"Use {' or '.join(map(repr, self.words))}.")
+        return word
 
 
 def one_of(*words: str) -> BeforeValidator:
-    respell = spelled_as(*words)
-
-    def choose(value: Any) -> Any:
-        if respell(value) not in words:
-            raise ValueError(f"{value!r} is not allowed; use {' or '.join(map(repr, words))}")
-        return respell(value)
-
-    return BeforeValidator(choose)
+    """Accept these words, in any case and with any separators."""
+    return BeforeValidator(Choices(words))
 
 
-def whole_number(least: int, most: int = 2**31 - 1) -> BeforeValidator:
+def whole_number(minimum: int, maximum: int = 2**31 - 1) -> BeforeValidator:
     """Accept 4, 4.0 (Pulumi has one number type) and "4" (stack config is text)."""
 
     def convert(value: Any) -> int:
-        number = value
-        if (isinstance(value, float) and value.is_integer()) or (
-            isinstance(value, str) and re.fullmatch(r"-?\d{1,12}", value)
-        ):
-            number = int(value)
-        if type(number) is not int:
-            raise ValueError(f"{value!r} is not a whole number; use one such as {max(least, 2)}")
-        if not least <= number <= most:
-            bound = f"at least {least}" if number < least else f"at most {most}"
-            raise ValueError(f"{number} is out of range; use {bound}")
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        is_digits = isinstance(value, str) and re.fullmatch(r"-?\d{1,12}", value)
+        if not (type(value) is int or is_whole_float or is_digits):
+            raise InvalidValue(f"The value {value!r} is not a whole number.", f"Use one such as {max(minimum, 2)}.")
+        number = int(value)
+        if number < minimum:
+            raise InvalidValue(f"The value {number} is too small.", f"Use at least {minimum}.")
+        if number > maximum:
+            raise InvalidValue(f"The value {number} is too large.", f"Use at most {maximum}.")
         return number
 
     return BeforeValidator(convert)
 
 
 def matching(pattern: str, remedy: str) -> AfterValidator:
+    """Accept text that matches the whole pattern."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(f"{text!r} is not valid; {remedy}")
+            raise InvalidValue(f"The value {text!r} is not valid.", remedy)
         return text
 
     return AfterValidator(check)
 
 
+def validate_id(text: object, resource_type: str) -> str:
+    """Return the ARM id in its usual spelling. Raise InvalidValue if the text is not an id of this type."""
+    parsed = ids.try_parse(text, resource_type)
+    if parsed is None:
+        form = ids.ArmId("<subscription>", "<group>", resource_type, ("<name>",) * resource_type.count("/"))
+        raise InvalidValue(f"The value {text!r} is not an ARM id of the right type.", f"Use the form {form}.")
+    return str(parsed)
+
+
 def id_of(resource_type: str) -> AfterValidator:
-    return AfterValidator(lambda text: str(ids.parse(text, resource_type)))
+    """Accept the ARM id of a resource of this type."""
+    return AfterValidator(lambda text: validate_id(text, resource_type))
 
 
-SEGMENT = matching(ids.SEGMENT, "give the bare name, not an id")
 NONE_IF_EMPTY = AfterValidator(lambda value: value or None)
+OptionalText = Annotated[str | None, NONE_IF_EMPTY]
 
 
-@cache
-def _durations() -> TypeAdapter[timedelta]:
-    return TypeAdapter(timedelta)
+def _keep_placeholder(value: Any, validate: Callable[[Any], Any]) -> Any:
+    return validate(value) if isinstance(value, str | int | float | list | dict | None) else value
+
+
+OrPlaceholder = Annotated[T, WrapValidator(_keep_placeholder)]
+"""A JSON value of type T, or the object that `amlcompute convert` puts in place of a value that a template computes."""
+
+_type_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def parse_as(shape: Any, value: object) -> Any:
+    """Parse a value from Azure as this type. Raise pydantic's ValidationError, a ValueError, if it does not fit."""
+    return _type_adapter(shape).validate_python(value)
+
+
+def decode_text(value: object) -> Any:
+    """Parse text from Azure. Empty text means that the value is not set."""
+    return parse_as(str | None, value) or None
 
 
 def seconds_in(duration: str) -> int:
-    """Read an ISO 8601 duration such as PT1M40S."""
-    return round(_durations().validate_python(duration).total_seconds())
+    """Return the seconds in an ISO 8601 duration such as PT1M40S. Raise ValueError for anything else."""
+    parsed: timedelta = parse_as(timedelta, duration)
+    return round(parsed.total_seconds())

@@ -1,4 +1,4 @@
-"""The arguments that the kinds of compute have in common."""
+"""The arguments that several kinds of resource share: the workspace, the identity, the tags and the subnet."""
 
 import re
 from collections.abc import Iterator
@@ -6,191 +6,201 @@ from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, StrictBool
+from pydantic import AfterValidator
 
 from .. import ids
-from ..diagnostics import Diagnostic, invalid_argument
+from ..diagnostics import Diagnostic
 from ..owner_tag import OWNER_TAG_NAME
 from ..values import UNKNOWN, Json, Values, is_known
-from .arguments import NONE_IF_EMPTY, SEGMENT, Arg, Bundle, Change, id_of, ignore_case, matching, one_of, spelled_as
-from .spec import Spec
+from .arguments import (
+    NONE_IF_EMPTY,
+    Arg,
+    Change,
+    InvalidValue,
+    OptionalText,
+    argument,
+    decode_text,
+    id_of,
+    ignore_case,
+    matching,
+    one_of,
+    parse_as,
+    spelled_as,
+)
+from .spec import Spec, conflicting_arguments, missing_argument
 
 WORKSPACE_PARTS = ("subscription_id", "resource_group_name", "workspace_name")
 SUBNET_PARTS = ("vnet_resourcegroup_name", "vnet_name", "subnet_name")
-_MOST_TAGS = 49  # ARM allows 50, and one is the ownership tag.
+PROPERTIES = "properties.properties"
+"""The path in ARM's body of the properties that depend on the compute's type."""
+_MAX_TAGS = 49  # ARM allows 50, and one is the owner tag.
+_IDENTITY_TYPES = ("SystemAssigned", "UserAssigned")
 
 
-def _part(of: str, doc: str, default: str | None = None, other_names: tuple[str, ...] = ()) -> Arg:
-    return Arg(Change.FIXED, doc, normalize=ignore_case, part_of=of, default_doc=default, other_names=other_names)
+def _id_segment(id_name: str, doc: str, **details: Any) -> Any:
+    """Declare an argument that gives one segment of the id argument `id_name`."""
+    bare_name = matching(ids.SEGMENT, "Give the name alone, not an ARM id.")
+    return argument(Change.FIXED, doc, bare_name, normalize=ignore_case, part_of=id_name, **details)
 
 
 class WorkspaceResourceSpec(Spec):
-    workspace_id: Annotated[
-        str | None,
-        id_of(ids.WORKSPACE),
-        Arg(
-            Change.FIXED,
-            "The workspace's ARM id.",
-            normalize=ignore_case,
-            default_doc="required, or the two names below",
-            other_names=("workspace", "machine_learning_workspace_id"),
-        ),
-    ] = None
-    resource_group_name: Annotated[
-        str | None, SEGMENT, _part("workspace_id", "The workspace's resource group.", other_names=("resource_group",))
-    ] = None
-    workspace_name: Annotated[str | None, SEGMENT, _part("workspace_id", "The workspace's name.")] = None
-    subscription_id: Annotated[
-        str | None, SEGMENT, _part("workspace_id", "The workspace's subscription, with the two names.", "the login's")
-    ] = None
+    """A resource in a workspace. The program identifies the workspace by its id or by its names."""
+
+    workspace_id: Annotated[str | None, id_of(ids.WORKSPACE)] = argument(
+        Change.FIXED,
+        "The workspace's ARM id. Give either this, or `resource_group_name` with `workspace_name`.",
+        normalize=ignore_case,
+        filled_in=True,
+        other_names=("workspace", "machine_learning_workspace_id"),
+    )
+    resource_group_name: str | None = _id_segment(
+        "workspace_id", "The workspace's resource group.", filled_in=True, other_names=("resource_group",)
+    )
+    workspace_name: str | None = _id_segment("workspace_id", "The workspace's name.", filled_in=True)
+    subscription_id: str | None = _id_segment(
+        "workspace_id", "The subscription of `workspace_name`.", default_doc="the login's subscription", filled_in=True
+    )
 
     @classmethod
     def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
-        yield from _one_way(values, "workspace", WORKSPACE_PARTS, WORKSPACE_PARTS[1:], required=True)
+        yield from _check_id_or_names(values, "workspace", WORKSPACE_PARTS, required=True)
 
     @classmethod
     def complete(cls, values: Values) -> Values:
-        """With the two names, the caller supplies `subscription_id`."""
+        """If the workspace is given by its names, the caller must have filled in `subscription_id`."""
         values = super().complete(values)
         if "workspace_id" not in values:
-            subscription, group, name = (values[part] for part in WORKSPACE_PARTS)
-            values["workspace_id"] = _joined(subscription, group, ids.WORKSPACE, name)
+            values["workspace_id"] = _build_id(ids.WORKSPACE, *(values[part] for part in WORKSPACE_PARTS))
         return {**cls.segments(values), **values}
 
     @classmethod
     def segments(cls, values: Values) -> Values:
-        """Return the arguments that are segments of an id."""
-        return _segments(values.get("workspace_id"), WORKSPACE_PARTS)
+        """Return the values of the arguments that are segments of an id, taken from that id."""
+        return _split_id(values.get("workspace_id"), WORKSPACE_PARTS)
 
 
-def _checked_tags(tags: dict[str, str]) -> dict[str, str]:
-    faults = []
-    if len(tags) > _MOST_TAGS:
-        faults.append(f"there are {len(tags)}; keep at most {_MOST_TAGS}, since one of Azure's 50 marks the owner")
+def _find_tag_problems(tags: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield the cause and the remedy of each problem."""
+    if len(tags) > _MAX_TAGS:
+        yield f"There are {len(tags)} tags.", f"Keep at most {_MAX_TAGS}: Azure allows 50, and one is the owner tag."
     seen: set[str] = set()
     for name, value in tags.items():
         if name.lower() == OWNER_TAG_NAME:
-            faults.append(f"{name!r} is reserved for the owner's stamp; remove it")
+            yield f"The tag {name!r} is reserved for recording which stack owns the compute.", "Remove that tag."
         elif not re.fullmatch(r"[^<>%&\\?/]{1,512}", name):
-            faults.append(f"{name!r} is not a valid name; use 1 to 512 characters and none of <>%&\\?/")
+            yield f"The tag name {name!r} is not valid.", "Use 1 to 512 characters, and none of <>%&\\?/ in a name."
         elif name.lower() in seen:
-            faults.append(f"{name!r} is there twice, as Azure ignores the case of names; keep one")
+            yield f"The tag {name!r} is given twice, because Azure ignores the case of tag names.", "Keep one."
         if len(value) > 256:
-            faults.append(f"the value of {name!r} has {len(value)} characters; shorten it to 256")
+            yield f"The value of the tag {name!r} has {len(value)} characters.", "Shorten it to 256 characters."
         seen.add(name.lower())
-    if faults:
-        raise ValueError(". Also, ".join(faults))
+
+
+def _check_tags(tags: dict[str, str]) -> dict[str, str]:
+    if problems := list(_find_tag_problems(tags)):
+        causes, remedies = zip(*problems, strict=True)
+        raise InvalidValue(" ".join(causes), " ".join(dict.fromkeys(remedies)))
     return tags
 
 
-def _distinct(identity_ids: list[str]) -> list[str]:
-    return list({identity.lower(): identity for identity in identity_ids}.values())
+def _decode_tags(value: object) -> Json | None:
+    tags = parse_as(Json, value)
+    return {name: text for name, text in tags.items() if name.lower() != OWNER_TAG_NAME} or None
 
 
-def name_rule(pattern: str, rule: str) -> Bundle:
-    """Declare `compute_name`, whose rule differs by kind."""
-    return Bundle(
-        matching(pattern, f"use {rule}. It defaults to the resource's name"),
-        Arg(
-            Change.FIXED,
-            f"The name that jobs use: {rule}.",
-            normalize=ignore_case,
-            default_doc="the resource's name",
-            other_names=("name", "cluster_name"),
-        ),
+def _decode_identity_ids(value: object) -> list[str] | None:
+    return [str(ids.try_parse(text, ids.IDENTITY) or text) for text in parse_as(Json | list[str], value)] or None
+
+
+def name_argument(pattern: str, rule: str) -> Any:
+    """Declare `compute_name`. Each kind of compute has its own pattern, which `rule` puts into words."""
+    return argument(
+        Change.FIXED,
+        f"The compute's name in Azure, which jobs refer to: {rule}.",
+        matching(pattern, f"Use {rule}. If compute_name is omitted, the Pulumi resource's name is used."),
+        default=...,  # The constructor supplies the default, so a spec always gets a value.
+        normalize=ignore_case,
+        default_doc="the Pulumi resource's name",
+        other_names=("name", "cluster_name"),
     )
 
 
 class ComputeSpec(WorkspaceResourceSpec):
+    """A compute of any kind."""
+
     compute_types: ClassVar[tuple[str, ...]]
     """The values of ARM's `computeType` that this kind covers."""
     delete_action: ClassVar[str] = "Delete"
+    """The `underlyingResourceAction` that a DELETE request sends."""
     supports_put_update: ClassVar[bool] = False
-    """Whether a second PUT is known to work. If not, the compute is never restamped."""
+    """Whether a second PUT is known to update the compute. If not, its owner tag is never rewritten either."""
     unwritable_change: ClassVar[Change] = Change.FIXED
-    """What becomes of a change that would need a second PUT, where that does not work."""
+    """What happens to a change that needs a second PUT, if this kind does not support one."""
     can_be_recreated: ClassVar[bool] = True
-    """Whether it may be replaced for having failed. If not, it holds someone's files."""
+    """Whether a compute that has failed may be replaced automatically. False if it holds someone's files."""
     preserved_paths: ClassVar[tuple[str, ...]] = ()
-    """Writable properties with no argument, which a second PUT must send back."""
+    """Writable properties that have no argument. A second PUT must send their live values back."""
 
-    identity_type: Annotated[
-        str | None,
-        one_of("SystemAssigned", "UserAssigned"),
-        Arg(
-            Change.IN_PLACE,
-            "`SystemAssigned` or `UserAssigned`.",
-            path="identity.type",
-            decode=lambda kind: None if kind == "None" else spelled_as("SystemAssigned", "UserAssigned")(kind),
-            default_doc="none; `UserAssigned` with ids",
-            other_names=("identity",),
-        ),
-    ] = None
-    identity_ids: Annotated[
-        list[Annotated[str, id_of(ids.IDENTITY)]] | None,
-        AfterValidator(_distinct),
+    identity_type: Annotated[str | None, one_of(*_IDENTITY_TYPES)] = argument(
+        Change.IN_PLACE,
+        "The type of the compute's managed identity.",
+        path="identity.type",
+        decode=lambda value: None if value == "None" else spelled_as(*_IDENTITY_TYPES)(decode_text(value)),
+        default_doc="no identity, or `UserAssigned` if `identity_ids` is given",
+        other_names=("identity",),
+    )
+    identity_ids: list[Annotated[str, id_of(ids.IDENTITY)]] | None = argument(
+        Change.IN_PLACE,
+        "The ARM ids of the compute's user-assigned identities.",
+        AfterValidator(lambda identities: list({identity.lower(): identity for identity in identities}.values())),
         NONE_IF_EMPTY,
-        Arg(
-            Change.IN_PLACE,
-            "A list of the ARM ids of user-assigned identities.",
-            path="identity.userAssignedIdentities",
-            normalize=lambda identities: set(map(ignore_case, identities)),
-            encode=lambda identities: {identity: {} for identity in identities},
-            decode=lambda identities: [str(ids.try_parse(key, ids.IDENTITY) or key) for key in identities] or None,
-            other_names=("identity_id", "user_assigned_identities"),
-        ),
-    ] = None
-    tags: Annotated[
-        dict[str, str] | None,
-        AfterValidator(_checked_tags),
-        NONE_IF_EMPTY,
-        Arg(
-            Change.IN_PLACE,
-            f"At most {_MOST_TAGS}. Tags that the program never declared are left alone.",
-            path="tags",
-            normalize=lambda tags: {name.lower(): value for name, value in tags.items()},
-            decode=lambda tags: {name: value for name, value in tags.items() if name.lower() != OWNER_TAG_NAME} or None,
-        ),
-    ] = None
-    description: Annotated[
-        str | None,
-        NONE_IF_EMPTY,
-        Arg(
-            Change.IN_PLACE,
-            "Free text.",
-            path="properties.description",
-            decode=lambda text: text or None,
-            overridable=True,
-        ),
-    ] = None
-    adopt: Annotated[
-        StrictBool,
-        Arg(Change.NEVER, "Take over a compute of this name if there is one.", normalize=lambda _: None),
-    ] = False
+        path="identity.userAssignedIdentities",
+        normalize=lambda identities: set(map(ignore_case, identities)),
+        encode=lambda identities: {identity: {} for identity in identities},
+        decode=_decode_identity_ids,
+        other_names=("identity_id", "user_assigned_identities"),
+    )
+    tags: Annotated[dict[str, str] | None, AfterValidator(_check_tags), NONE_IF_EMPTY] = argument(
+        Change.IN_PLACE,
+        f"At most {_MAX_TAGS} Azure tags. Tags that the program never declared are left alone.",
+        path="tags",
+        normalize=lambda tags: {name.lower(): value for name, value in tags.items()},
+        decode=_decode_tags,
+    )
+    description: OptionalText = argument(
+        Change.IN_PLACE,
+        "Text that describes the compute.",
+        path="properties.description",
+        decode=decode_text,
+        overridable=True,
+    )
+    adopt: bool = argument(
+        Change.NEVER,
+        "Whether to start managing an existing compute of this name, if there is one.",
+        default=False,
+        normalize=lambda _: None,
+    )
 
     @classmethod
     @cache
     def arguments(cls) -> dict[str, Arg]:
-        def possible(arg: Arg) -> Arg:
-            needs_put = arg.change is Change.IN_PLACE and not arg.action
-            return replace(arg, change=cls.unwritable_change) if needs_put and not cls.supports_put_update else arg
-
-        return {name: possible(arg) for name, arg in super().arguments().items()}
+        """Return the declarations, with `unwritable_change` in place of each update that this kind cannot make."""
+        arguments = dict(super().arguments())
+        for name, arg in arguments.items():
+            if arg.change is Change.IN_PLACE and not arg.action and not cls.supports_put_update:
+                arguments[name] = replace(arg, change=cls.unwritable_change)
+        return arguments
 
     @classmethod
     def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
-        kind, identities = values.get("identity_type"), values.get("identity_ids")
-        if kind == "UserAssigned" and not identities:
-            yield invalid_argument(
-                ("identity_type", "identity_ids"), "UserAssigned needs an identity; add identity_ids"
-            )
-        if kind == "SystemAssigned" and identities not in (None, UNKNOWN):
-            yield invalid_argument(
-                ("identity_type", "identity_ids"),
-                "a compute has a system identity or user-assigned ones, not both; remove one of the two arguments",
-            )
+        names = ("identity_type", "identity_ids")
+        if values.get("identity_type") == "UserAssigned" and not values.get("identity_ids"):
+            yield missing_argument(names, "The type UserAssigned needs at least one identity.", "Add identity_ids.")
+        if values.get("identity_type") == "SystemAssigned" and values.get("identity_ids") not in (None, UNKNOWN):
+            cause = "A compute cannot have both a system-assigned identity and user-assigned identities."
+            yield conflicting_arguments(names, cause, "Remove one of the two arguments.")
 
     @classmethod
     def complete(cls, values: Values) -> Values:
@@ -201,106 +211,98 @@ class ComputeSpec(WorkspaceResourceSpec):
 
     @classmethod
     def compute_type(cls, values: Values) -> str:
+        """Return ARM's `computeType` for a compute with these values."""
         return cls.compute_types[0]
 
     @classmethod
     def implied(cls, values: Values) -> Json:
-        """Return, by path, what a create sends besides the arguments."""
+        """Return the properties that a create sends although they have no argument, by their paths."""
         return {}
 
     @classmethod
     def inferred(cls, body: Json) -> Values:
-        """Return the values that follow from ARM's body where it does not state them."""
+        """Return the argument values that can be deduced from an ARM response that does not state them."""
         return {}
 
 
 class VirtualMachineSpec(ComputeSpec):
-    """A compute whose machines Azure ML makes."""
+    """A compute whose virtual machines Azure ML creates: a cluster or an instance."""
 
-    vm_size: Annotated[
-        str,
-        matching(r"[A-Za-z]\w*(-\w+)*", "use a size's name, such as Standard_DS3_v2"),
-        Arg(
-            Change.FIXED,
-            "The machine size, such as `Standard_DS3_v2`.",
-            path="properties.properties.vmSize",
-            normalize=ignore_case,
-            other_names=("size", "virtual_machine_size", "instance_type"),
-        ),
-    ]
-    subnet_id: Annotated[
-        str | None,
-        id_of(ids.SUBNET),
-        Arg(
-            Change.FIXED,
-            "The subnet's ARM id.",
-            path="properties.properties.subnet.id",
-            normalize=ignore_case,
-            other_names=("subnet", "subnet_resource_id", "network_settings"),
-        ),
-    ] = None
-    vnet_name: Annotated[str | None, SEGMENT, _part("subnet_id", "The virtual network, in place of an id.")] = None
-    subnet_name: Annotated[str | None, SEGMENT, _part("subnet_id", "The subnet, with `vnet_name`.")] = None
-    vnet_resourcegroup_name: Annotated[
-        str | None, SEGMENT, _part("subnet_id", "The virtual network's resource group.", "the workspace's")
-    ] = None
-    enable_node_public_ip: Annotated[
-        StrictBool,
-        Arg(
-            Change.FIXED,
-            "Whether the machines get public addresses.",
-            path="properties.properties.enableNodePublicIp",
-            other_names=("node_public_ip_enabled",),
-        ),
-    ] = True
+    vm_size: str = argument(
+        Change.FIXED,
+        "The virtual machine size, such as `Standard_DS3_v2`.",
+        matching(r"[A-Za-z]\w*(-\w+)*", "Use the name of a VM size, such as Standard_DS3_v2."),
+        default=...,
+        path=f"{PROPERTIES}.vmSize",
+        normalize=ignore_case,
+        other_names=("size", "virtual_machine_size", "instance_type"),
+    )
+    subnet_id: Annotated[str | None, id_of(ids.SUBNET)] = argument(
+        Change.FIXED,
+        "The ARM id of the subnet in which the virtual machines run.",
+        path=f"{PROPERTIES}.subnet.id",
+        normalize=ignore_case,
+        other_names=("subnet", "subnet_resource_id", "network_settings"),
+    )
+    vnet_name: str | None = _id_segment("subnet_id", "The virtual network's name, as an alternative to `subnet_id`.")
+    subnet_name: str | None = _id_segment("subnet_id", "The name of the subnet in `vnet_name`.")
+    vnet_resourcegroup_name: str | None = _id_segment(
+        "subnet_id", "The resource group of `vnet_name`.", default_doc="the workspace's resource group"
+    )
+    enable_node_public_ip: bool = argument(
+        Change.FIXED,
+        "Whether the virtual machines get public IP addresses.",
+        default=True,
+        path=f"{PROPERTIES}.enableNodePublicIp",
+        other_names=("node_public_ip_enabled",),
+    )
 
     @classmethod
     def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
         yield from super().conflicts(values)
-        yield from _one_way(values, "subnet", SUBNET_PARTS, SUBNET_PARTS[1:], required=False)
+        yield from _check_id_or_names(values, "subnet", SUBNET_PARTS, required=False)
 
     @classmethod
     def complete(cls, values: Values) -> Values:
         values = super().complete(values)
         if "subnet_id" not in values and {"vnet_name", "subnet_name"} <= values.keys():
-            group = values.setdefault("vnet_resourcegroup_name", values["resource_group_name"])
-            names = values["vnet_name"], values["subnet_name"]
-            values["subnet_id"] = _joined(values["subscription_id"], group, ids.SUBNET, *names)
+            values.setdefault("vnet_resourcegroup_name", values["resource_group_name"])
+            values["subnet_id"] = _build_id(ids.SUBNET, *(values[part] for part in ("subscription_id", *SUBNET_PARTS)))
         return values
 
     @classmethod
     def segments(cls, values: Values) -> Values:
-        return {**super().segments(values), **_segments(values.get("subnet_id"), SUBNET_PARTS)}
+        return {**super().segments(values), **_split_id(values.get("subnet_id"), SUBNET_PARTS)}
 
 
-def _one_way(
-    values: Values, thing: str, parts: tuple[str, ...], needed: tuple[str, ...], required: bool
-) -> Iterator[Diagnostic]:
-    """Check that a thing is named by its id or by its names, and not by both or by half."""
-    whole, by_names = f"{thing}_id", " with ".join(needed)
-    named = tuple(part for part in parts if part in values)
-    missing = tuple(part for part in needed if part not in values)
-    if whole in values and named:
+def _check_id_or_names(values: Values, noun: str, parts: tuple[str, ...], required: bool) -> Iterator[Diagnostic]:
+    """Check that a workspace or subnet is given either by its id or by its names. The first part is optional."""
+    id_name = f"{noun}_id"
+    given = [part for part in parts if part in values]
+    missing = [part for part in parts[1:] if part not in values]
+    remedy = f"Give either {id_name}, or {' with '.join(parts[1:])}."
+    if id_name in values and given:
         # An unknown value may yet turn out to be None.
-        if is_known(values[whole]) and any(is_known(values[part]) for part in named):
-            yield invalid_argument(
-                (whole, *named), f"the {thing} is named in two ways; keep either {whole}, or {by_names}"
-            )
-    elif named and missing:
-        yield invalid_argument(missing, f"is missing beside {', '.join(named)}; add it, or give {whole} alone")
-    elif required and whole not in values and not named:
-        yield invalid_argument(whole, f"the {thing} is required; give {whole}, or {by_names}")
+        if is_known(values[id_name]) and any(is_known(values[part]) for part in given):
+            yield conflicting_arguments([id_name, *given], f"The {noun} is given both by id and by name.", remedy)
+    elif given and missing:
+        yield missing_argument(missing, f"The {noun} cannot be found from {' and '.join(given)} alone.", remedy)
+    elif required and id_name not in values and not given:
+        yield missing_argument([id_name], f"The {noun} is required.", remedy)
 
 
-def _joined(subscription: Any, group: Any, resource_type: str, *names: Any) -> Any:
-    return (
-        str(ids.ArmId(subscription, group, resource_type, names)) if is_known(subscription, group, names) else UNKNOWN
-    )
+def _build_id(resource_type: str, subscription: Any, group: Any, *names: Any) -> Any:
+    if not is_known(subscription, group, names):
+        return UNKNOWN
+    return str(ids.ArmId(subscription, group, resource_type, names))
 
 
-def _segments(whole: Any, parts: tuple[str, ...]) -> Values:
-    if whole is UNKNOWN:
+def _split_id(resource_id: Any, parts: tuple[str, ...]) -> Values:
+    """Return the last segments of an id, under the argument names in `parts`."""
+    if resource_id is UNKNOWN:
         return dict.fromkeys(parts, UNKNOWN)
-    found = ids.try_parse(whole)
-    pieces = (found.subscription, found.group, *found.names)[-len(parts) :] if found else ()
-    return dict(zip(parts, pieces, strict=False))
+    parsed = ids.try_parse(resource_id)
+    if parsed is None:
+        return {}
+    segments = (parsed.subscription, parsed.group, *parsed.names)
+    return dict(zip(parts, segments[-len(parts) :], strict=False))

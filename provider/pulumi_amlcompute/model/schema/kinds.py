@@ -1,4 +1,4 @@
-"""The kinds of resource, by the name that state holds."""
+"""Looks up the spec for a kind of resource, by the name stored in state or by ARM's compute type."""
 
 from .attached import AttachedSpec
 from .cluster import ClusterSpec
@@ -11,5 +11,5 @@ SPECS: dict[str, type[WorkspaceResourceSpec]] = {**COMPUTE_SPECS, QuotaSpec.kind
 
 
 def spec_for_compute_type(compute_type: str) -> type[ComputeSpec] | None:
-    """Return the kind for a value of ARM's `computeType`."""
+    """Return the spec for a value of ARM's `computeType`, or None if no resource covers that type."""
     return next((spec for spec in COMPUTE_SPECS.values() if compute_type in spec.compute_types), None)

@@ -1,26 +1,27 @@
 """The arguments of a workspace's quota."""
 
 from collections.abc import Mapping
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator
 
 from ..spelling import family_key
-from .arguments import Arg, Change, matching, whole_number
+from .arguments import Change, InvalidValue, T, argument, matching, whole_number
 from .compute import WorkspaceResourceSpec
 
-T = TypeVar("T")
+_Family = Annotated[str, matching(r"\w[\w -]*", "Use the name of a VM family, as `amlcompute quota` lists it.")]
 
 
 def by_family(values: Mapping[str, T]) -> dict[str, T]:
+    """Return the mapping with its keys, which are VM families, in one spelling."""
     return {family_key(family): value for family, value in values.items()}
 
 
-def _checked(limits: dict[str, int]) -> dict[str, int]:
+def _check_limits(limits: dict[str, int]) -> dict[str, int]:
     if not limits:
-        raise ValueError("is empty; name a family, as in {'standardNCADSA100v4Family': 48}")
+        raise InvalidValue("The mapping is empty.", "Name a VM family, as in {'standardNCADSA100v4Family': 48}.")
     if len(by_family(limits)) < len(limits):
-        raise ValueError("names one family in two spellings; keep one")
+        raise InvalidValue("One VM family is given in two spellings.", "Keep one of them.")
     return limits
 
 
@@ -28,16 +29,10 @@ class QuotaSpec(WorkspaceResourceSpec):
     kind = "WorkspaceQuota"
     noun = "workspace quota"
 
-    limits: Annotated[
-        dict[
-            Annotated[str, matching(r"\w[\w -]*", "use a family's name, as `amlcompute quota` lists them")],
-            Annotated[int, whole_number(0)],
-        ],
-        AfterValidator(_checked),
-        Arg(
-            Change.IN_PLACE,
-            "The most dedicated cores, by VM family. Other families are left alone.",
-            normalize=by_family,
-            other_names=("vm_family", "limit", "quotas"),
-        ),
-    ]
+    limits: Annotated[dict[_Family, Annotated[int, whole_number(0)]], AfterValidator(_check_limits)] = argument(
+        Change.IN_PLACE,
+        "The number of dedicated cores that the workspace may use, by VM family. Other families are left alone.",
+        default=...,
+        normalize=by_family,
+        other_names=("vm_family", "limit", "quotas"),
+    )

@@ -1,4 +1,4 @@
-"""When an instance starts and stops."""
+"""The schedules that start and stop a compute instance: their form in a program, and the conversion to and from ARM."""
 
 import re
 from datetime import date
@@ -7,101 +7,165 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, StrictBool
 from typing_extensions import Required, TypedDict
 
+from ..azure.responses import AzureModel
 from ..values import Json, drop_none
-from .arguments import matching, one_of, whole_number
+from .arguments import InvalidValue, OrPlaceholder, matching, one_of, parse_as, whole_number
 
-MOST_SCHEDULES = 4
+MAX_SCHEDULES = 4
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PATTERN_KEYS = {"hours": "hours", "minutes": "minutes", "week_days": "weekDays", "month_days": "monthDays"}
-_CRON_FIELDS = (("minute", 0, 59), ("hour", 0, 23), ("day", 1, 31), ("month", 1, 12), ("weekday", 0, 7))
-_LISTED = BeforeValidator(
-    lambda value: value if isinstance(value, list) else list(value) if isinstance(value, tuple) else [value]
-)
+_AS_LIST = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
+
+
+def _check_cron(expression: str) -> str:
+    from croniter import croniter  # Imported here because most programs have no schedule.
+
+    # croniter knows days and months by their first three letters only.
+    abbreviated = re.sub(r"([A-Za-z]{3})[A-Za-z]+", r"\1", expression)
+    if len(expression.split()) != 5 or not croniter.is_valid(abbreviated):
+        remedy = "Use five fields, as in '0 18 * * 1-5': minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-7."
+        raise InvalidValue(f"The value {expression!r} is not a valid cron expression.", remedy)
+    return expression
+
+
+def _check_start_time(text: str) -> str:
+    try:
+        date.fromisoformat(text[:10])
+    except ValueError:
+        raise InvalidValue(f"The date in {text!r} does not exist.", "Correct the month or the day.") from None
+    return text
+
+
+_TIMESTAMP = matching(r"\d{4}-\d\d-\d\d(T\d\d?:\d\d\S*)?", "Use the form 2030-01-31T18:00:00.")
 
 
 class Schedule(TypedDict, total=False):
-    """An `action` with either `cron`, or `frequency` and the keys after it."""
+    """When to start or stop an instance. Give an `action`, and either `cron` or `frequency`."""
 
     action: Required[Annotated[str, one_of("start", "stop")]]
-    time_zone: Annotated[str, matching(r"[^/]+", "use a Windows name, such as 'Pacific Standard Time' or 'UTC'")]
-    start_time: Annotated[str, matching(r"\d{4}-\d\d-\d\d(T\d\d?:\d\d\S*)?", "use the form 2030-01-31T18:00:00")]
+    """`start` or `stop`."""
+    time_zone: Annotated[str, matching(r"[^/]+", "Use a Windows name, such as 'Pacific Standard Time' or 'UTC'.")]
+    """The Windows name of a time zone, such as `Pacific Standard Time`. Default: `UTC`."""
+    start_time: Annotated[str, _TIMESTAMP, AfterValidator(_check_start_time)]
+    """When the schedule takes effect, such as `2030-01-31T18:00:00`. A change of this key alone is not applied."""
     enabled: StrictBool
-    cron: Annotated[str, matching(r"\s*\S+(\s+\S+){4}\s*", "use five fields, such as '0 18 * * 1-5'")]
+    """Default: `True`."""
+    cron: Annotated[str, AfterValidator(_check_cron)]
+    """A cron expression with five fields, such as `0 18 * * 1-5`."""
     frequency: Annotated[str, one_of("minute", "hour", "day", "week", "month")]
+    """The unit of `interval`: `minute`, `hour`, `day`, `week` or `month`."""
     interval: Annotated[int, whole_number(1)]
-    hours: Annotated[list[Annotated[int, whole_number(0, 23)]], _LISTED]
-    minutes: Annotated[list[Annotated[int, whole_number(0, 59)]], _LISTED]
-    week_days: Annotated[list[Annotated[str, one_of(*_DAYS)]], _LISTED]
-    month_days: Annotated[list[Annotated[int, whole_number(1, 31)]], _LISTED]
+    """With `frequency`: the number of units between two runs. Default: 1."""
+    hours: Annotated[list[Annotated[int, whole_number(0, 23)]], _AS_LIST]
+    """With `frequency` and `minutes`: the hours of the day, from 0 to 23."""
+    minutes: Annotated[list[Annotated[int, whole_number(0, 59)]], _AS_LIST]
+    """With `frequency` and `hours`: the minutes of the hour, from 0 to 59."""
+    week_days: Annotated[list[Annotated[str, one_of(*_DAYS)]], _AS_LIST]
+    """With `hours` and `minutes`: the days of the week, such as `monday`."""
+    month_days: Annotated[list[Annotated[int, whole_number(1, 31)]], _AS_LIST]
+    """With `hours` and `minutes`: the days of the month, from 1 to 31."""
 
 
-def _checked(schedule: Json) -> Json:
-    recurring = [key for key in ("frequency", "interval", *_PATTERN_KEYS) if key in schedule]
-    if "cron" in schedule and recurring:
-        raise ValueError(f"has both cron and {', '.join(recurring)}; keep one way")
+def _check_schedule(schedule: Json) -> Json:
+    recurrence_keys = [key for key in ("frequency", "interval", *_PATTERN_KEYS) if key in schedule]
+    if "cron" in schedule and recurrence_keys:
+        raise InvalidValue(f"The schedule has both cron and {', '.join(recurrence_keys)}.", "Keep one or the other.")
     if "cron" not in schedule and "frequency" not in schedule:
-        raise ValueError("has no time; give cron, or frequency with hours and minutes")
-    for field, (unit, least, most) in zip(schedule.get("cron", "").split(), _CRON_FIELDS, strict=False):
-        if any(not least <= int(number) <= most for number in re.findall(r"(?<![/\d])\d{1,9}", field)):
-            raise ValueError(f"has the {unit} {field} in its cron; use {least} to {most}")
-    try:
-        date.fromisoformat(schedule.get("start_time", "2030-01-31")[:10])
-    except ValueError:
-        raise ValueError(f"has the start_time {schedule['start_time']!r}, which is no date; correct it") from None
+        raise InvalidValue("The schedule has no time.", "Give cron, or frequency with hours and minutes.")
     if schedule.keys() & _PATTERN_KEYS and not (schedule.get("hours") and schedule.get("minutes")):
-        raise ValueError("needs both hours and minutes; add what is missing")
+        raise InvalidValue("The schedule needs both hours and minutes.", "Add whichever is missing.")
     return schedule
 
 
-def _at_most(schedules: list[Json]) -> list[Json]:
-    if len(schedules) > MOST_SCHEDULES:
-        raise ValueError(f"there are {len(schedules)}; keep at most {MOST_SCHEDULES}")
+def _check_count(schedules: list[Json]) -> list[Json]:
+    if len(schedules) > MAX_SCHEDULES:
+        raise InvalidValue(f"There are {len(schedules)} schedules.", f"Keep at most {MAX_SCHEDULES}.")
     return schedules
 
 
-Schedules = Annotated[list[Annotated[Schedule, AfterValidator(_checked)]], AfterValidator(_at_most)]
+Schedules = Annotated[list[Annotated[Schedule, AfterValidator(_check_schedule)]], AfterValidator(_check_count)]
 
 
-def meaning(schedules: list[Json]) -> list[str]:
-    """Azure reorders schedules and their lists. It may also fill in a start time, so that is not compared."""
+def normalize_schedules(schedules: list[Json]) -> list[str]:
+    """Return a form for comparison. Azure reorders schedules and their lists, and may fill in a start time."""
 
-    def one(schedule: Json) -> Any:
+    def normalize(schedule: Json) -> Any:
         pattern = [sorted(set(schedule.get(key) or ())) for key in _PATTERN_KEYS]
         trigger = schedule.get("cron", "").lower().split(), schedule.get("frequency"), schedule.get("interval", 1)
         zone = schedule.get("time_zone", "UTC").lower()
         return schedule["action"], schedule.get("enabled", True), zone, trigger, pattern
 
-    return sorted(repr(one(each)) for each in schedules)
+    return sorted(repr(normalize(schedule)) for schedule in schedules)
 
 
-def encode(schedules: list[Json]) -> list[Json]:
-    def one(schedule: Json) -> Json:
-        when = drop_none({"timeZone": schedule.get("time_zone", "UTC"), "startTime": schedule.get("start_time")})
-        status = "Enabled" if schedule.get("enabled", True) else "Disabled"
-        common = {"status": status, "action": schedule["action"].capitalize()}
-        if "cron" in schedule:
-            return {**common, "triggerType": "Cron", "cron": {**when, "expression": schedule["cron"]}}
-        pattern = {wire: schedule[key] for key, wire in _PATTERN_KEYS.items() if schedule.get(key)}
-        if "weekDays" in pattern:
-            pattern["weekDays"] = [day.capitalize() for day in pattern["weekDays"]]
-        when |= {"frequency": schedule["frequency"].capitalize(), "interval": schedule.get("interval", 1)}
-        return {**common, "triggerType": "Recurrence", "recurrence": drop_none({**when, "schedule": pattern or None})}
-
-    return list(map(one, schedules))
+def encode_schedules(schedules: list[Json]) -> list[Json]:
+    return [_encode_schedule(schedule) for schedule in schedules]
 
 
-def decode(entries: list[Json]) -> list[Json] | None:
-    def one(entry: Json) -> Json:
-        is_cron = str(entry.get("triggerType") or ("cron" if entry.get("cron") else "")).lower() == "cron"
-        trigger = entry["cron" if is_cron else "recurrence"]
-        schedule = {"action": entry["action"].lower()}
-        if is_cron:
-            schedule["cron"] = trigger["expression"]
-        else:
-            schedule |= {"frequency": trigger["frequency"].lower(), "interval": trigger.get("interval")}
-            schedule |= {key: (trigger.get("schedule") or {}).get(wire) or None for key, wire in _PATTERN_KEYS.items()}
-            schedule["week_days"] = schedule["week_days"] and [day.lower() for day in schedule["week_days"]]
-        schedule |= {"time_zone": trigger.get("timeZone"), "start_time": trigger.get("startTime")}
-        return drop_none({**schedule, "enabled": False if str(entry.get("status")).lower() == "disabled" else None})
+def _encode_schedule(schedule: Json) -> Json:
+    status = "Enabled" if schedule.get("enabled", True) else "Disabled"
+    body = {"status": status, "action": schedule["action"].capitalize()}
+    trigger = drop_none({"timeZone": schedule.get("time_zone", "UTC"), "startTime": schedule.get("start_time")})
+    if "cron" in schedule:
+        return {**body, "triggerType": "Cron", "cron": {**trigger, "expression": schedule["cron"]}}
+    pattern = {arm_key: schedule[key] for key, arm_key in _PATTERN_KEYS.items() if schedule.get(key)}
+    if "weekDays" in pattern:
+        pattern["weekDays"] = [day.capitalize() for day in pattern["weekDays"]]
+    trigger |= {"frequency": schedule["frequency"].capitalize(), "interval": schedule.get("interval", 1)}
+    return {**body, "triggerType": "Recurrence", "recurrence": drop_none({**trigger, "schedule": pattern or None})}
 
-    return list(map(one, entries)) or None
+
+_Lowercase = Annotated[str, AfterValidator(str.lower)]
+_Numbers = OrPlaceholder[list[OrPlaceholder[int]]]
+
+
+class _ArmSchedule(AzureModel):
+    action: _Lowercase
+    status: Any = None
+    trigger_type: Any = None
+    # Only the trigger that is in use gets parsed, because the other one may be incomplete.
+    cron: Any = None
+    recurrence: Any = None
+
+
+class _ArmPattern(AzureModel):
+    hours: _Numbers | None = None
+    minutes: _Numbers | None = None
+    week_days: list[_Lowercase] | None = None
+    month_days: _Numbers | None = None
+
+
+class _ArmTrigger(AzureModel):
+    time_zone: OrPlaceholder[str | None] = None
+    start_time: OrPlaceholder[str | None] = None
+
+
+class _ArmCron(_ArmTrigger):
+    expression: OrPlaceholder[str]
+
+
+class _ArmRecurrence(_ArmTrigger):
+    frequency: _Lowercase
+    interval: OrPlaceholder[int | None] = None
+    schedule: _ArmPattern | None = None
+
+
+def decode_schedules(value: object) -> list[Json] | None:
+    """Convert ARM's schedules to the program's form. Raise ValueError if they are malformed."""
+    return [_decode_schedule(entry) for entry in parse_as(list[_ArmSchedule], value)] or None
+
+
+def _decode_schedule(entry: _ArmSchedule) -> Json:
+    schedule: Json = {"action": entry.action}
+    trigger: _ArmCron | _ArmRecurrence
+    if str(entry.trigger_type).lower() == "cron" or (entry.cron and not entry.trigger_type):
+        trigger = _ArmCron.model_validate(entry.cron)
+        schedule["cron"] = trigger.expression
+    else:
+        trigger = _ArmRecurrence.model_validate(entry.recurrence)
+        schedule |= {"frequency": trigger.frequency, "interval": trigger.interval}
+        schedule |= {key: times for key, times in trigger.schedule or () if times}
+    schedule |= {"time_zone": trigger.time_zone, "start_time": trigger.start_time}
+    if str(entry.status).lower() == "disabled":
+        schedule["enabled"] = False
+    return drop_none(schedule)

@@ -1,7 +1,11 @@
-"""A spec declares each argument of a resource once; everything else is derived from it."""
+"""The base class of the specs. A spec declares each argument of one kind of resource, and validates a program's values.
+
+The mapping to ARM, the diff, the constructors' signatures and the reference tables are all derived from the specs.
+"""
 
 import difflib
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar
 
@@ -10,81 +14,95 @@ from pydantic import field_validator as validator
 
 from ..diagnostics import Diagnostic, invalid_argument
 from ..values import UNKNOWN, Values, drop_none, is_known
-from .arguments import Arg, Bundle
+from .arguments import Arg, InvalidValue
+
+
+def missing_argument(names: Collection[str], cause: str, remedy: str) -> Diagnostic:
+    """Return the error for an argument that is required, always or because another one is given."""
+    return replace(invalid_argument(names, cause, remedy), code="missing-argument")
+
+
+def conflicting_arguments(names: Collection[str], cause: str, remedy: str) -> Diagnostic:
+    """Return the error for arguments that are each valid but cannot be used together."""
+    return replace(invalid_argument(names, cause, remedy), code="conflicting-arguments")
 
 
 class Spec(BaseModel):
-    """The arguments of one kind of resource. Values travel as plain dicts, since some may be unknown."""
+    """The arguments of one kind of resource. Values are plain dicts, because in a preview some are unknown."""
 
     model_config = ConfigDict(defer_build=True, extra="forbid", strict=True)
 
     kind: ClassVar[str]
+    """The name of the resource's class, which is also stored in state."""
     noun: ClassVar[str]
+    """What messages call the resource."""
 
     @classmethod
     @cache
     def arguments(cls) -> dict[str, Arg]:
-        return {
-            name: item
-            for name, field in cls.model_fields.items()
-            for annotation in field.metadata
-            for item in (annotation if isinstance(annotation, Bundle) else [annotation])
-            if isinstance(item, Arg)
-        }
+        """Return the declaration of each argument, by name."""
+        fields = cls.model_fields
+        return {name: item for name in fields for item in fields[name].metadata if isinstance(item, Arg)}
 
     @classmethod
     @cache
     def defaults(cls) -> Values:
+        """Return each argument's default. An argument that is required, or unset by default, has no key."""
         return drop_none({name: field.default for name, field in cls.model_fields.items() if not field.is_required()})
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> tuple[Values, list[Diagnostic]]:
-        """Return the given values in normal form, and every problem. A bad value comes back unknown."""
-        problems = [invalid_argument(name, cls._suggestion(name)) for name in given if name not in cls.model_fields]
-        meant = {cls._meant(problem.subjects[0]) for problem in problems}
+        """Return the given values in normal form, and every problem. An invalid value is returned as UNKNOWN."""
+        unknown_names = [name for name in given if name not in cls.model_fields]
+        problems = [cls._describe_unknown_argument(name) for name in unknown_names]
+        # A misspelt argument is reported once, and not a second time as missing.
+        misspelt = {intended: UNKNOWN for intended in map(cls._guess_argument, unknown_names) if intended}
         values = {name: value for name, value in drop_none(given).items() if name in cls.model_fields}
         for name, field in cls.model_fields.items():
             if field.is_required() and name not in values:
                 values[name] = UNKNOWN
-                if name not in meant:
-                    problems.append(invalid_argument(name, f"is required. {cls.arguments()[name].doc}"))
+                if name not in misspelt:
+                    remedy = f"Add {name}. {cls.arguments()[name].doc}"
+                    problems.append(missing_argument([name], "This argument is required.", remedy))
         parsed = cls.model_validate(values, context=problems)
         values = drop_none({name: getattr(parsed, name) for name in values})
-        stand_ins = {name: UNKNOWN for name in meant if name and name not in values}
-        conflicts = cls.conflicts({**cls.defaults(), **stand_ins, **values})
-        return values, [*problems, *conflicts]
+        return values, [*problems, *cls.conflicts({**cls.defaults(), **misspelt, **values})]
 
     @classmethod
     def conflicts(cls, values: Values) -> Iterator[Diagnostic]:
-        """Yield the problems that involve several arguments. Unknown values raise none."""
+        """Yield the problems that involve several arguments. An unknown value never causes one."""
         return iter(())
 
     @classmethod
     def complete(cls, values: Values) -> Values:
-        """Return valid values with the defaults and all that follows from them filled in."""
+        """Return valid values with the defaults, and the values derived from other arguments, filled in."""
         return {**cls.defaults(), **values}
 
     @classmethod
     def with_id_segments(cls, names: Collection[str]) -> set[str]:
-        """Return these arguments and all that hold the same text: an id and its segments."""
-        whole = {name: arg.part_of or name for name, arg in cls.arguments().items()}
-        return {name for name in whole if whole[name] in {whole.get(other) for other in names}}
+        """Return these argument names, and those that share text with them: an id and all of its segments."""
+        id_names = {name: arg.part_of or name for name, arg in cls.arguments().items()}
+        wanted = {id_names.get(name) for name in names}
+        return {name for name, id_name in id_names.items() if id_name in wanted}
 
     @classmethod
-    def _meant(cls, name: str) -> str | None:
-        by_name = {other: own for own, arg in cls.arguments().items() for other in (own, *arg.other_names)}
-        closest = difflib.get_close_matches(name.lower(), by_name, n=1, cutoff=0.7)
-        return by_name[closest[0]] if closest else None
+    def _guess_argument(cls, name: str) -> str | None:
+        """Return the argument that an unknown name probably stands for."""
+        our_names = {alias: ours for ours, arg in cls.arguments().items() for alias in (ours, *arg.other_names)}
+        closest = difflib.get_close_matches(name.lower(), our_names, n=1, cutoff=0.7)
+        return our_names[closest[0]] if closest else None
 
     @classmethod
-    def _suggestion(cls, name: str) -> str:
-        if meant := cls._meant(name):
-            return f"is not an argument of {cls.kind}; use {meant}. {cls.arguments()[meant].doc}"
-        return f"is not an argument of {cls.kind}; remove it. The arguments are {', '.join(cls.model_fields)}"
+    def _describe_unknown_argument(cls, name: str) -> Diagnostic:
+        remedy = f"Remove it. The arguments are {', '.join(cls.model_fields)}."
+        if intended := cls._guess_argument(name):
+            remedy = f"Use {intended} instead. {cls.arguments()[intended].doc}"
+        return Diagnostic("error", "unknown-argument", f"{cls.kind} has no argument of this name.", remedy, (name,))
 
     @validator("*", mode="wrap")
     @classmethod
-    def _collect(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    def _collect_problems(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        """Skip an unknown value. Add an invalid value's problems to the context, so that all are reported at once."""
         if not is_known(value):
             return value
         try:
@@ -93,18 +111,22 @@ class Spec(BaseModel):
             assert info.field_name is not None
             assert info.context is not None
             secret = cls.arguments()[info.field_name].secret
-            info.context.extend(invalid_argument(info.field_name, _explained(item, secret)) for item in error.errors())
+            info.context.extend(_to_diagnostic(info.field_name, item, secret) for item in error.errors())
             return UNKNOWN
 
 
-def _explained(error: Mapping[str, Any], secret: bool) -> str:
-    where = "".join(f"[{step!r}]" for step in error["loc"])
-    if error["type"] == "value_error":
-        text = str(error["ctx"]["error"])
+def _to_diagnostic(name: str, error: Mapping[str, Any], secret: bool) -> Diagnostic:
+    """Reword one of pydantic's errors about the argument `name`."""
+    raised = error.get("ctx", {}).get("error")
+    if isinstance(raised, InvalidValue):
+        problem = invalid_argument(name, raised.cause, raised.remedy)
     elif error["type"] == "missing":
-        text = "is required"
+        problem = invalid_argument(name, "A required key is missing.", "Add it.")
     elif error["type"] == "extra_forbidden":
-        text = "is not a known key; remove it"
+        problem = invalid_argument(name, "This key is not known.", "Correct its spelling, or remove it.")
     else:
-        text = f"{'the value' if secret else repr(error['input'])} {error['msg'].removeprefix('Input ')}"
-    return f"{where} {text}".strip()
+        subject = "The value" if secret else f"The value {error['input']!r}"
+        problem = invalid_argument(name, f"{subject} {error['msg'].removeprefix('Input ')}.", "Correct the value.")
+    if location := "".join(f"[{step!r}]" for step in error["loc"] if step != "[key]"):
+        return replace(problem, cause=f"At {location}, {problem.cause[0].lower()}{problem.cause[1:]}")
+    return problem
