@@ -1,4 +1,4 @@
-"""The provider object. Every stack's state holds this class's import path, so it never moves."""
+"""The provider object. Pulumi pickles it into state by its import path, so this class must never move."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class Provider(dynamic.ResourceProvider):
-    """Has no attributes until it is configured, so that it pickles as a name and nothing else."""
+    """Hands each call to `Host`. It has no attributes until it is configured, so that its pickle is only a name."""
 
     serialize_as_secret_always = False
     _host: "Host"

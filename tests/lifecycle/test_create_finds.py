@@ -4,8 +4,8 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from pulumi_amlcompute.model.settings import Settings
+from support.driver import refused
 from support.outside import scale, settings, writes
 
 
@@ -25,7 +25,7 @@ def test_a_cluster_being_deleted_is_waited_for(bench):
 
 def test_a_create_that_is_still_under_way_is_finished_however_long_it_took(bench):
     bench.azure.cloud.provisioning_seconds, bench.gpu.options = 5000, {"timeouts": {"create": 4000}}
-    with pytest.raises(AmlComputeError, match="is not in this stack's state"):
+    with refused("timed-out", "az ml compute delete --name gpu"):
         bench.gpu.up()
     created_on, bench.azure.cloud.provisioning_seconds = bench.outside.created_on("gpu"), 5
 
@@ -35,12 +35,12 @@ def test_a_create_that_is_still_under_way_is_finished_however_long_it_took(bench
 
 
 @pytest.mark.parametrize(("hours_old", "jobs"), [(2, []), (0, ["train"])])
-def test_our_stamp_on_an_old_or_busy_cluster_is_no_proof_of_an_interrupted_run(bench, hours_old, jobs):
+def test_our_owner_tag_on_an_old_or_busy_cluster_is_no_proof_of_an_interrupted_run(bench, hours_old, jobs):
     lost_from_state(bench, hours_old)
     bench.outside.run_jobs("gpu", *jobs)
 
     assert bench.gpu.preview() == "create"
-    with pytest.raises(AmlComputeError, match=r"pass adopt=True|AMLCOMPUTE_TAKE=gpu"):
+    with refused(*(("jobs-running", "AMLCOMPUTE_TAKE=gpu") if jobs else ("name-taken", "adopt=True"))):
         bench.gpu.up()
 
     assert writes(bench.azure) == [("PUT", "gpu")]
@@ -51,8 +51,8 @@ def test_our_stamp_on_an_old_or_busy_cluster_is_no_proof_of_an_interrupted_run(b
 @pytest.mark.parametrize(
     ("made", "advice"),
     [
-        ({"size": "Standard_DS2_v2"}, r"vm_size='STANDARD_DS2_V2'  \(the program says 'Standard_DS3_v2'\)"),
-        ({"subnet": {"id": seed.SUBNET}}, r"subnet_id='/subscriptions.*\(the program omits it\)"),
+        ({"size": "Standard_DS2_v2"}, "vm_size='STANDARD_DS2_V2'"),
+        ({"subnet": {"id": seed.SUBNET}}, "subnet_id='/subscriptions"),
         ({"identity": {"type": "SystemAssigned"}}, "identity_type='SystemAssigned'"),
         ({"remoteLoginPortPublicAccess": "NotSpecified"}, "remote_login_port_public_access='Enabled'"),
     ],
@@ -60,7 +60,7 @@ def test_our_stamp_on_an_old_or_busy_cluster_is_no_proof_of_an_interrupted_run(b
 def test_adoption_refuses_and_prints_the_argument_to_add(bench, made, advice):
     bench.outside.make("gpu", **made)
 
-    with pytest.raises(AmlComputeError, match=advice):
+    with refused("adoption-mismatch", advice):
         bench.gpu.up(adopt=True)
 
     assert writes(bench.azure) == []
@@ -72,9 +72,9 @@ def test_adoption_refuses_another_kind_and_a_failed_cluster(bench):
     bench.outside.make("failed")
     bench.outside.fail("failed")
 
-    with pytest.raises(AmlComputeError, match=r"another kind of compute \(ComputeInstance\)"):
+    with refused("name-taken", "ComputeInstance"):
         bench.gpu.up(adopt=True)
-    with pytest.raises(AmlComputeError, match=r"because it is Failed \(Broken"):
+    with refused("cannot-adopt-failed", "Broken"):
         bench.driver("failed").up(adopt=True)
 
 
@@ -83,7 +83,7 @@ def test_adoption_says_which_declared_values_azure_does_not_report(bench):
 
     bench.gpu.preview(adopt=True, enable_node_public_ip=False)
 
-    assert "Azure does not report enable_node_public_ip" in bench.gpu.said
+    assert "enable_node_public_ip" in bench.gpu.message("adopting")
 
 
 def test_adoption_keeps_settings_that_have_no_argument(bench):
@@ -95,22 +95,22 @@ def test_adoption_keeps_settings_that_have_no_argument(bench):
     assert settings(put.body)["isolatedNetwork"] is True
 
 
-def test_a_removed_stamp_is_put_back_after_a_refresh(bench):
+def test_a_removed_owner_tag_is_put_back_after_a_refresh(bench):
     bench.gpu.up()
-    stamped = bench.outside.get("gpu")["tags"]
+    tagged = bench.outside.get("gpu")["tags"]
     bench.outside.edit("gpu", lambda body: body.update(tags={}))
 
     bench.gpu.refresh()
 
     assert bench.gpu.converge() == "update"
-    assert bench.outside.get("gpu")["tags"] == stamped
+    assert bench.outside.get("gpu")["tags"] == tagged
 
 
 def test_an_update_that_clashes_with_drift_asks_for_a_refresh(bench):
     bench.gpu.up()
     bench.outside.edit("gpu", lambda body: scale(body).update(minNodeCount=6, maxNodeCount=10))
 
-    with pytest.raises(AmlComputeError, match=r"(?s)pulumi up --refresh.*min_nodes \(6\) is above max_nodes \(5\)"):
+    with refused("conflicts-with-drift", "pulumi up --refresh", "min_nodes", "6"):
         bench.gpu.up(max_nodes=5)
 
 
@@ -120,7 +120,7 @@ def test_an_adopted_cluster_that_fails_is_never_taken_for_a_failed_create(bench)
     bench.gpu.forget()
     bench.outside.fail("gpu")
 
-    with pytest.raises(AmlComputeError, match="cannot be adopted, because it is Failed"):
+    with refused("cannot-adopt-failed"):
         bench.gpu.up(adopt=True)
 
     assert writes(bench.azure) == [("PUT", "gpu")]
@@ -131,15 +131,15 @@ def test_the_preview_announces_what_finishing_an_interrupted_run_changes(bench):
 
     bench.gpu.preview(max_nodes=2)
 
-    assert "interrupted run the existing cluster gpu (unless this is a replacement), changing:" in bench.gpu.said
-    assert "max_nodes: 4 -> 2" in bench.gpu.said
+    assert "--replace" in bench.gpu.message("resuming-create")
+    assert "max_nodes: 4 -> 2" in bench.gpu.message("resuming-create")
 
 
-def test_an_adoption_whose_stamp_does_not_take_fails(bench):
+def test_an_adoption_whose_owner_tag_does_not_take_fails(bench):
     bench.outside.make("gpu")
     bench.azure.faults.append(Fault("ignore", "PUT"))
 
-    with pytest.raises(AmlComputeError, match="amlcompute-owner tag did not take"):
+    with refused("write-not-applied", "amlcompute-owner"):
         bench.gpu.up(adopt=True)
 
 
@@ -150,7 +150,7 @@ def test_an_adoption_hides_the_live_value_of_a_secret_and_warns_of_an_undeclared
     bench.gpu.preview(adopt=True, tags={"token": "new"}, admin_username="admin")
 
     assert "tags: '[secret]' -> '[secret]'" in bench.gpu.said
-    assert "give admin_user_password" in bench.gpu.said
+    assert "admin_user_password" in bench.gpu.message("adopting")
 
 
 def test_a_cluster_whose_jobs_cannot_be_told_is_not_deleted(bench):
@@ -158,7 +158,7 @@ def test_a_cluster_whose_jobs_cannot_be_told_is_not_deleted(bench):
     bench.outside.fail("gpu")
     bench.azure.faults.append(Fault("503", "POST", times=None))
 
-    with pytest.raises(AmlComputeError, match="listNodes"):
+    with refused("timed-out", "listNodes"):
         bench.gpu.destroy()
 
     assert writes(bench.azure) == [("PUT", "gpu")]

@@ -4,7 +4,7 @@ import pytest
 
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute.model.diagnostics import AmlComputeError
-from support.driver import Bench
+from support.driver import Bench, refused
 from support.outside import scale, writes
 
 PASSING = ["throttle", "500", "503", "504-after", "drop", "drop-after", "stall", "not-json", "expired-token"]
@@ -38,11 +38,11 @@ def test_a_passing_fault_at_any_request_is_ridden_out(kind):
 @pytest.mark.parametrize(
     ("kind", "reason"),
     [
-        ("throttle", r"429.*SubscriptionRequestsThrottled.*request id: \w"),
-        ("503", r"503.*InternalServerError.*request id: \w"),
-        ("stall", "No answer"),
+        ("throttle", r"^\[timed-out\].*429.*SubscriptionRequestsThrottled.*request id: \w"),
+        ("503", r"^\[timed-out\].*503.*InternalServerError.*request id: \w"),
+        ("stall", r"^\[timed-out\].*No answer"),
         ("expired-token", r"401.*ExpiredAuthenticationToken.*request id: \w"),
-        ("403", r"403.*AuthorizationFailed.*request id: \w.*Give the login a role"),
+        ("403", r"403.*AuthorizationFailed.*request id: \w.*role"),
     ],
 )
 def test_a_lasting_fault_ends_within_the_timeout_with_its_reason(bench, method, kind, reason):
@@ -96,31 +96,29 @@ def test_an_operation_that_cannot_be_read_is_followed_on_the_cluster_itself(benc
     whole_life(bench)
 
     bench.azure.faults.append(Fault("fail-later", "PUT"))
-    with pytest.raises(AmlComputeError, match=r"RequestDisallowedByPolicy.*Nothing was left behind"):
+    with refused("operation-failed", "RequestDisallowedByPolicy"):
         bench.gpu.up()
+    assert bench.outside.names() == set()
 
 
 def test_a_change_that_is_accepted_and_ignored_names_the_field(bench):
     bench.gpu.up(tags={"old": "x"})
     bench.azure.faults.append(Fault("ignore", "PUT"))
 
-    with pytest.raises(
-        AmlComputeError, match=r"(?s)did not take.*tags is \{'old': 'x'\}, and was not removed.*max_nodes is 4, not 9"
-    ):
+    with refused("write-not-applied", "{'old': 'x'}", "max_nodes is 4, not 9"):
         bench.gpu.up(max_nodes=9)
 
     assert bench.gpu.converge(max_nodes=9) == "update"
 
 
-def test_r29_a_create_that_comes_back_with_another_size_is_removed(bench):
+def test_a_create_that_comes_back_with_another_size_is_removed(bench):
     bench.outside.make("gpu", size="Standard_DS2_v2")
     bench.outside.write("DELETE", "gpu", to="?underlyingResourceAction=Detach")
 
-    with pytest.raises(
-        AmlComputeError, match=r"(?s)vm_size is 'STANDARD_DS2_V2', not 'Standard_DS3_v2'.*Nothing was left"
-    ):
+    with refused("write-not-applied", "STANDARD_DS2_V2", "Standard_DS3_v2"):
         bench.gpu.up()
 
+    assert bench.outside.names() == set()
     assert bench.gpu.converge() == "create"
 
 
@@ -128,9 +126,9 @@ def test_a_failed_update_or_delete_is_explained_and_keeps_the_cluster(bench):
     bench.gpu.up()
     bench.azure.faults += [Fault("fail-later", "PUT"), Fault("fail-later", "DELETE")]
 
-    with pytest.raises(AmlComputeError, match=r"could not update it: BadRequest.*request id"):
+    with refused("operation-failed", "update", "BadRequest", "request id"):
         bench.gpu.up(max_nodes=9)
-    with pytest.raises(AmlComputeError, match=r"could not delete it: BadRequest.*request id"):
+    with refused("operation-failed", "delete", "BadRequest", "request id"):
         bench.gpu.destroy()
 
     assert bench.gpu.converge(max_nodes=9) == "update"
@@ -138,12 +136,12 @@ def test_a_failed_update_or_delete_is_explained_and_keeps_the_cluster(bench):
 
 def test_a_failed_create_that_cannot_be_removed_says_so_and_the_next_run_heals(bench):
     bench.azure.faults += [Fault("fail-later", "PUT"), Fault("403", "DELETE")]
-    with pytest.raises(AmlComputeError, match="It could not be deleted again"):
+    with refused("operation-failed", "left in Azure", "AuthorizationFailed"):
         bench.gpu.up()
 
     bench.gpu.converge()
 
-    assert "An interrupted run left it Failed" in bench.gpu.said
+    assert "Failed" in bench.gpu.message("resuming-create")
 
 
 @pytest.mark.parametrize(

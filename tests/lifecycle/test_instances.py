@@ -4,12 +4,12 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.instance import InstanceSpec, unique_name
 from pulumi_amlcompute.model.values import drop_none
 from support.attachable import ATTACHABLE, add_attachable
+from support.driver import refused
 from support.outside import settings, writes
 from support.schema import schema_problems
 from support.shared import exchanges, needs_shared
@@ -27,40 +27,40 @@ def box(bench):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"),
+    ("arguments", "data"),
     [
-        ({"compute_name": "dev-box-1"}, "no ending like `-1`"),  # R25
-        ({"compute_name": "a" * 25}, "3 to 24"),
-        ({"idle_minutes_before_shutdown": 14}, "at least 15"),
-        ({"idle_time_before_shutdown_minutes": 30}, "use idle_minutes_before_shutdown"),
-        ({"schedules": [STOP] * 5}, "keep at most 4"),
-        ({"schedules": [{**STOP, "hours": [1]}]}, "both cron and hours"),
-        ({"schedules": [{**STOP, "cron": "0 18"}]}, "five fields"),
-        ({"schedules": [{**STOP, "cron": "*/90 8-24 * * *"}]}, "the hour 8-24 in its cron; use 0 to 23"),
-        ({"schedules": [{**STOP, "start_time": "2030-13-45"}]}, "no date"),
-        ({"schedules": [{**STOP, "time_zone": "Europe/Paris"}]}, "Windows name"),
-        ({"schedules": [{**STOP, "timezone": "UTC"}]}, "not a known key"),
-        ({"schedules": [{"action": "stop"}]}, "has no time"),
-        ({"schedules": [{"action": "stop", "frequency": "day", "hours": [1]}]}, "both hours and minutes"),
-        ({"setup_scripts": {"startup": {"arguments": "x"}}}, "either path or inline"),
-        ({"assigned_user_object_id": seed.CALLER}, "assigned_user_tenant_id: is missing"),
+        ({"compute_name": "dev-box-1"}, "'dev-box-1'"),
+        ({"compute_name": "a" * 25}, "24"),
+        ({"idle_minutes_before_shutdown": 14}, "15"),
+        ({"idle_time_before_shutdown_minutes": 30}, "idle_minutes_before_shutdown"),
+        ({"schedules": [STOP] * 5}, "4"),
+        ({"schedules": [{**STOP, "hours": [1]}]}, "hours"),
+        ({"schedules": [{**STOP, "cron": "0 18"}]}, "0 18"),
+        ({"schedules": [{**STOP, "cron": "*/90 8-24 * * *"}]}, "8-24"),
+        ({"schedules": [{**STOP, "start_time": "2030-13-45"}]}, "2030-13-45"),
+        ({"schedules": [{**STOP, "time_zone": "Europe/Paris"}]}, "Europe/Paris"),
+        ({"schedules": [{**STOP, "timezone": "UTC"}]}, "timezone"),
+        ({"schedules": [{"action": "stop"}]}, "frequency"),
+        ({"schedules": [{"action": "stop", "frequency": "day", "hours": [1]}]}, "minutes"),
+        ({"setup_scripts": {"startup": {"arguments": "x"}}}, "inline"),
+        ({"assigned_user_object_id": seed.CALLER}, "assigned_user_tenant_id"),
     ],
 )
-def test_bad_arguments(box, arguments, words):
-    with pytest.raises(AmlComputeError, match=words):
+def test_a_bad_argument_of_an_instance_is_refused(box, arguments, data):
+    with refused("invalid-arguments", *arguments, data):
         box.preview(**arguments)
 
 
-def test_r26_a_name_of_twenty_characters_is_fine(box):
+def test_a_name_of_twenty_characters_is_fine(box):
     assert box.converge(compute_name="a-name-of-20-letters") == "create"
 
 
-def test_r27_a_name_that_is_taken_in_the_region_is_refused_before_the_old_instance_goes(bench, box):
+def test_a_name_that_is_taken_in_the_region_is_refused_before_the_old_instance_goes(bench, box):
     bench.driver("taken", "ComputeInstance", workspace_id=seed.MANAGED_WORKSPACE).up()
     box.up()
     free = unique_name("taken", seed.WORKSPACE)
 
-    with pytest.raises(AmlComputeError, match=f"unique in a whole region.*compute_name='{free}'"):
+    with refused("name-taken-in-region", f"compute_name='{free}'"):
         box.up(compute_name="taken")
 
     assert bench.outside.names() == {"dev-box"}
@@ -75,7 +75,7 @@ def test_a_move_keeps_its_name_within_a_region_and_is_refused_where_the_name_is_
     bench.driver("dev-box", "ComputeInstance", stack="other", workspace_id=farther).up()
     box.up()
 
-    with pytest.raises(AmlComputeError, match="unique in a whole region"):
+    with refused("name-taken-in-region"):
         box.up(workspace_id=far)
 
     assert bench.outside.names() == {"dev-box"}
@@ -86,12 +86,12 @@ def test_a_move_keeps_its_name_within_a_region_and_is_refused_where_the_name_is_
 def test_what_azure_cannot_change_is_refused_and_replace_gives_it(bench, box, change):
     box.up()
 
-    with pytest.raises(AmlComputeError, match=f"(?s)cannot make these changes in place.*{next(iter(change))}"):
+    with refused("cannot-update-in-place", *change):
         box.up(**change)
 
     assert writes(bench.azure) == [("PUT", "dev-box")]
     assert box.converge(replace=True, **change) == "replace"
-    assert "erases the disk" in box.said
+    assert "disk-erased" in box.codes
 
 
 def test_a_refused_change_that_someone_has_made_already_is_accepted(bench, box):
@@ -116,11 +116,11 @@ def test_idle_time_and_schedules_can_be_added_and_removed_and_their_drift_is_put
 
 
 @pytest.mark.parametrize("change", [{"idle_minutes_before_shutdown": 60}, {"schedules": [STOP]}])
-def test_r03_a_change_that_azure_ignores_is_an_error(bench, box, change):
+def test_a_change_that_azure_ignores_is_an_error(bench, box, change):
     box.up()
     bench.azure.faults.append(Fault("ignore", "POST", "/update"))
 
-    with pytest.raises(AmlComputeError, match=f"(?s)did not take.*{next(iter(change))}"):
+    with refused("write-not-applied", *change):
         box.up(**change)
 
 
@@ -129,7 +129,7 @@ def test_a_failed_instance_is_reported_and_never_replaced(bench, box):
     bench.outside.fail("dev-box")
     box.refresh()
 
-    assert (box.preview(), "It is Failed" in box.said) == ("same", True)
+    assert (box.preview(), "provisioning-failed" in box.codes) == ("same", True)
 
 
 def test_an_instance_is_adopted_without_a_write_and_a_busy_one_stays(bench, box):
@@ -137,12 +137,12 @@ def test_an_instance_is_adopted_without_a_write_and_a_busy_one_stays(bench, box)
     maker.up(schedules=[STOP])
     del bench.outside.record("dev-box")["tags"]["amlcompute-owner"]
 
-    with pytest.raises(AmlComputeError, match="schedules="):
+    with refused("adoption-mismatch", "schedules="):
         box.up(adopt=True)
     box.converge(adopt=True, schedules=[STOP])
     bench.outside.run_jobs("dev-box", "notebook")
 
-    with pytest.raises(AmlComputeError, match="notebook"):
+    with refused("jobs-running", "notebook"):
         box.destroy()
     assert writes(bench.azure) == [("PUT", "dev-box")]
 
@@ -150,9 +150,9 @@ def test_an_instance_is_adopted_without_a_write_and_a_busy_one_stays(bench, box)
 def test_preflight_knows_the_sizes_and_quota_of_instances(bench, box):
     bench.world.sizes[0]["supportedComputeTypes"] = ["AmlCompute"]
 
-    with pytest.raises(AmlComputeError, match="not offered for instances"):
+    with refused("size-not-offered"):
         box.preview(vm_size=bench.world.sizes[0]["name"])
-    with pytest.raises(AmlComputeError, match="needs 40 cores"):
+    with refused("no-quota", "40"):
         box.preview(vm_size="Standard_NC40ads_H100_v5")
 
 
@@ -184,22 +184,22 @@ def test_recorded_schedules_mean_what_was_sent():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"),
+    ("arguments", "data"),
     [
-        ({"resource_id": seed.LAKE}, "cannot be attached"),
-        ({**ATTACHABLE["vm"], "namespace": "x"}, "namespace: does not apply to VirtualMachine"),
-        ({**ATTACHABLE["aks"], "namespace": "Upper"}, "lower-case"),
+        ({"resource_id": seed.LAKE}, seed.LAKE),
+        ({**ATTACHABLE["vm"], "namespace": "x"}, "VirtualMachine"),
+        ({**ATTACHABLE["aks"], "namespace": "Upper"}, "'Upper'"),
     ],
 )
-def test_bad_attachments(bench, arguments, words):
-    with pytest.raises(AmlComputeError, match=words):
+def test_a_bad_argument_of_an_attachment_is_refused(bench, arguments, data):
+    with refused("invalid-arguments", data):
         bench.driver("attached", "AttachedCompute").preview(**arguments)
 
 
 def test_a_failed_attachment_is_detached_and_the_machine_stays(bench):
     machine = bench.world.add(ATTACHABLE["vm"]["resource_id"], osProfile={"adminUsername": "someone-else"})
 
-    with pytest.raises(AmlComputeError, match=r"refused the SSH login.*Nothing was left behind"):
+    with refused("operation-failed", "refused the SSH login"):
         bench.driver("vm", "AttachedCompute").up(**ATTACHABLE["vm"])
 
     assert (bench.outside.names(), bench.world.find(machine["id"])) == (set(), machine)
@@ -210,18 +210,18 @@ def test_a_mistyped_resource_is_refused_before_the_old_one_is_detached(bench):
     aks = bench.driver("aks", "AttachedCompute", **ATTACHABLE["aks"])
     aks.up()
 
-    with pytest.raises(AmlComputeError, match=r"(?s)was not deleted.*akss does not exist"):
+    with refused("resource-missing", "akss"):
         aks.up(resource_id=f"{ATTACHABLE['aks']['resource_id']}s")
     assert (bench.outside.names(), aks.said) == ({"aks"}, "")
 
     bench.azure.faults.append(Fault("403", "GET", "managedClusters", times=None))
     assert aks.up(namespace="other") == "replace"
-    assert "Not checked: what is attached" in aks.said
+    assert "403" in aks.message("not-checked")
 
 
 def test_an_attachment_never_takes_a_clusters_name(bench):
     add_attachable(bench.world)
     bench.outside.make("aks")
 
-    with pytest.raises(AmlComputeError, match="another kind of compute"):
+    with refused("name-taken", "AmlCompute"):
         bench.driver("aks", "AttachedCompute").up(**ATTACHABLE["aks"], adopt=True)

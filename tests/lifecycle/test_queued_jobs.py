@@ -3,8 +3,8 @@
 import pytest
 
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.model.settings import Settings
+from support.driver import refused
 
 
 def test_a_queued_job_on_any_page_keeps_the_cluster_and_an_ended_one_does_not(bench):
@@ -12,7 +12,7 @@ def test_a_queued_job_on_any_page_keeps_the_cluster_and_an_ended_one_does_not(be
     bench.outside.queue_jobs("gpu", *(f"old-{n}" for n in range(120)), status="Completed")
     bench.outside.queue_jobs("gpu", "waiting")
 
-    with pytest.raises(AmlComputeError, match=r"1 job \(waiting\)"):
+    with refused("jobs-running", "1 job (waiting)"):
         bench.gpu.destroy()
 
     bench.outside.record("gpu")["runs"].pop()
@@ -29,7 +29,7 @@ def test_a_history_that_cannot_be_read_is_said_and_blocks_nothing(bench, fault, 
 
     bench.gpu.destroy()
 
-    assert (bench.outside.names(), bench.gpu.said.count("Not checked: queued jobs")) == (set(), 1)
+    assert (bench.outside.names(), bench.gpu.codes.count("queue-not-checked")) == (set(), 1)
 
 
 @pytest.mark.parametrize("times", [1, None])
@@ -40,7 +40,7 @@ def test_a_job_that_is_waited_for_still_counts_while_the_history_stalls(bench, t
     bench.gpu.settings = Settings(when_busy="wait")
     bench.azure.faults.append(Fault("stall", path="^/history", skip=1, times=times))
 
-    with pytest.raises(AmlComputeError, match=r"timed out.*1 job \(waiting\)"):
+    with refused("timed-out", "1 job (waiting)"):
         bench.gpu.destroy()
 
     assert bench.outside.names() == {"gpu"}

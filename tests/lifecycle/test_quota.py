@@ -5,6 +5,7 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError
+from support.driver import refused
 from support.outside import writes
 
 CPU, T4 = "standardDSv2Family", "Standard NCASv3_T4 Family"
@@ -20,17 +21,17 @@ def limits(bench):
 
 
 @pytest.mark.parametrize(
-    ("given", "words"),
+    ("given", "code", "data"),
     [
-        ({T4: 129}, "above the subscription's 128"),
-        ({"standardDSv2Famly": 1}, f"use '{CPU}'"),
-        ({CPU: -1}, "at least 0"),
-        ({CPU: 1, CPU.upper(): 2}, "two spellings"),
-        ({}, "is empty"),
+        ({T4: 129}, "limit-too-high", "128"),
+        ({"standardDSv2Famly": 1}, "unknown-family", repr(CPU)),
+        ({CPU: -1}, "invalid-arguments", "-1"),
+        ({CPU: 1, CPU.upper(): 2}, "invalid-arguments", "limits"),
+        ({}, "invalid-arguments", "limits"),
     ],
 )
-def test_bad_limits_fail_the_preview(bench, quota, given, words):
-    with pytest.raises(AmlComputeError, match=words):
+def test_bad_limits_fail_the_preview(bench, quota, given, code, data):
+    with refused(code, data):
         quota.preview(limits=given)
     assert writes(bench.azure) == []
 
@@ -47,7 +48,7 @@ def test_a_dropped_family_gets_the_subscriptions_limit_back(bench, quota):
 def test_one_refused_item_fails_the_resource_and_the_others_are_put_back(bench, quota):
     bench.gpu.up(min_nodes=2)
 
-    with pytest.raises(AmlComputeError, match=f"{CPU} = 4: InvalidQuotaBelowClusterMinimum"):
+    with refused("limits-refused", f"{CPU} = 4: InvalidQuotaBelowClusterMinimum"):
         quota.up(limits={CPU: 4, T4: 8})
 
     assert limits(bench) == {T4.lower(): 128}
@@ -56,18 +57,18 @@ def test_one_refused_item_fails_the_resource_and_the_others_are_put_back(bench, 
 def test_a_limit_that_is_accepted_and_ignored_is_an_error(bench, quota):
     bench.azure.faults.append(Fault("ignore", "POST", "updateQuotas"))
 
-    with pytest.raises(AmlComputeError, match="did not take"):
+    with refused("limits-refused", CPU):
         quota.up(limits={CPU: 4})
 
 
-def test_the_preview_says_when_it_overwrites_a_limit_or_cannot_look(bench, quota):
+def test_the_preview_says_when_it_overwrites_a_limit_or_cannot_read_the_limits(bench, quota):
     bench.world.workspace_quotas[f"{seed.WORKSPACE}/quotas/{CPU}".lower()] = 12
     quota.preview(limits={CPU: 4})
-    assert "overwrites the limit of 12 cores" in quota.said
+    assert "12" in quota.message("limit-overwritten")
 
     bench.azure.faults.append(Fault("403", path="/quotas$"))
     assert quota.preview(limits={CPU: 4000}) == "create"
-    assert "Not checked: the limits" in quota.said
+    assert "403" in quota.message("not-checked")
 
 
 def test_a_quota_goes_with_its_workspace_and_not_with_a_403(bench, quota):

@@ -1,38 +1,32 @@
-"""In a fleet a look may come from a list. Nothing is deleted on its word."""
+"""With several computes in a workspace, reads may come from a cached list. Nothing is deleted because of that list."""
 
-from dataclasses import replace
-
-import pytest
-
-from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.lifecycle.session import Session
-from pulumi_amlcompute.model import ids
+from support.driver import refused
 
 
-def session_with_a_list(bench):
-    session = Session(bench.gpu.arm, bench.gpu.settings)
+def host_with_a_cached_list(bench):
+    host = bench.gpu.new_host()
     for name in ("one", "two", "three"):
-        compute = ids.parse(seed.WORKSPACE, ids.WORKSPACE).child("computes", name)
-        session.computes.get_cached(compute, bench.gpu.call(session, bench.gpu.inputs.meta).deadline("read"))
-    assert bench.azure.requests[-1].path.endswith("/computes")
-    return session
+        bench.driver(name).plan(host, {}, preview=True, replace=False)
+    bench.azure.requests.clear()
+    bench.driver("four").plan(host, {}, preview=True, replace=False)
+    assert bench.azure.requests == []
+    return host
 
 
 def test_a_cluster_that_has_recovered_since_the_list_is_not_replaced(bench):
     bench.gpu.up()
     bench.outside.fail("gpu")
-    bench.gpu.stored = replace(bench.gpu.stored, outputs={**bench.gpu.stored.outputs, "provisioning_state": "Failed"})
-    session = session_with_a_list(bench)
-    bench.outside.record("gpu").update(state="Succeeded", errors=None)
+    bench.gpu.refresh()
+    host = host_with_a_cached_list(bench)
+    bench.outside.recover("gpu")
 
-    assert bench.gpu.plan(session, {}, preview=False, replace=False)[0] == "same"
+    assert bench.gpu.plan(host, {}, preview=False, replace=False)[0] == "same"
 
 
 def test_a_rename_is_refused_if_the_name_was_taken_since_the_list(bench):
     bench.gpu.up()
-    session = session_with_a_list(bench)
+    host = host_with_a_cached_list(bench)
     bench.outside.make("theirs")
 
-    with pytest.raises(AmlComputeError, match="adopt"):
-        bench.gpu.plan(session, {"compute_name": "theirs"}, preview=False, replace=False)
+    with refused("name-taken"):
+        bench.gpu.plan(host, {"compute_name": "theirs"}, preview=False, replace=False)

@@ -45,12 +45,12 @@ class Lifecycle(RuleBasedStateMachine):
         handle = self.azure.handle
 
         def watched(request):
-            self._judge(request)
+            self._record_violations(request)
             return handle(request)
 
         self.azure.handle = watched
 
-    def _judge(self, request):
+    def _record_violations(self, request):
         self.azure.advance()
         target = self.bench.world.computes.get(request.path.lower())
         if target and request.method in ("PUT", "DELETE") and target["created"] in self.foreign:
@@ -114,7 +114,7 @@ class Lifecycle(RuleBasedStateMachine):
             self.driver.refresh()
             self.driver.converge(**self.program)
         except AmlComputeError as refusal:
-            if not any(step in str(refusal) for step in ("adopt=True", "az ml compute delete")):
+            if refusal.code not in ("name-taken", "cannot-adopt-failed", "interrupted-create-differs"):
                 raise
             stored = self.driver.stored
             assert stored is None or stored.outputs["created_on"] != self.outside.created_on(name)

@@ -74,7 +74,7 @@ def test_replace_on_changes_follows_paths(path, effect):
     assert planned(stored(tags={"a": "1", "b": "1"}), [path], tags={"a": "2", "b": "1"}) == {"tags": effect}
 
 
-def test_the_stamp_keeps_its_released_form():
+def test_the_owner_tag_keeps_its_released_form():
     assert owner_hash("organization", "urn") == "c4ed46c34f834593e3522ced863270bd"
     assert OwnerTag.from_tags({"AmlCompute-Owner": "1:owner:mark"}) == OwnerTag("owner", "mark")
     assert OwnerTag.from_tags({"amlcompute-owner": "2:later:format"}) == OwnerTag("foreign", "foreign")

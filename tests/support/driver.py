@@ -1,23 +1,69 @@
-"""One resource, driven through the lifecycle in the order in which the engine calls a provider.
+"""Drives one resource through `Host`, in the order in which the engine calls a provider.
 
-For rules and for many quick cases. Stories run on the real engine: see support.stack.
+This is for rules and for many quick cases. Stories run on the real engine: see support.stack.
 """
 
+import re
+from contextlib import contextmanager
+
+import pytest
+from pulumi.runtime import rpc
+
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute import AmlComputeError
+from pulumi_amlcompute.host.calls import Host
+from pulumi_amlcompute.host.keys import PREVIEW
 from pulumi_amlcompute.lifecycle.kinds import LIFECYCLES
-from pulumi_amlcompute.lifecycle.session import Call, Session
 from pulumi_amlcompute.model.owner_tag import owner_hash
-from pulumi_amlcompute.model.planning.state import Inputs, ResourceMetadata, State
+from pulumi_amlcompute.model.planning.state import ResourceMetadata, State
 from pulumi_amlcompute.model.settings import Settings
+from pulumi_amlcompute.model.values import drop_none
 from support.loopback import client_for, virtual_azure
 from support.outside import EmulatedOutside
+
+
+class ProviderBug(Exception):
+    """The provider reported `internal-error`. This is no AmlComputeError, so that no test takes it for a refusal."""
+
+
+def codes_in(text):
+    """Return the codes in a message: its own first, then those of the diagnostics that it lists."""
+    return re.findall(r"^(?:  - )?\[([a-z-]+)\] ", str(text), re.MULTILINE)
+
+
+@contextmanager
+def refused(code, *data):
+    """Expect an AmlComputeError that has or lists this code, and whose message holds these names or values."""
+    with pytest.raises(AmlComputeError) as caught:
+        yield caught
+    assert code in codes_in(caught.value), caught.value
+    assert [each for each in data if each not in str(caught.value)] == [], caught.value
+
+
+def _raise_failure(text):
+    code = codes_in(text)[0]
+    if code == "internal-error":
+        raise ProviderBug(text)
+    raise AmlComputeError(text.removeprefix(f"[{code}] "), code=code)
+
+
+def _call(method, *arguments):
+    try:
+        return method(*arguments)
+    except AmlComputeError as error:
+        _raise_failure(str(error))
+
+
+def _without_secret_marks(properties):
+    return {key: rpc.unwrap_rpc_secret(value) for key, value in properties.items()}
 
 
 class Driver:
     def __init__(self, azure, clock, name="gpu", kind="AmlCompute", stack="dev", **defaults):
         self.arm = client_for(azure, clock)
         self.link = self.arm.credentials
-        self.lifecycle, self.urn = LIFECYCLES[kind], f"{stack}::{name}"
+        self.kind = kind
+        self.urn = f"{stack}::{name}"
         self.defaults = {"workspace_id": seed.WORKSPACE, **defaults}
         if "compute_name" in self.lifecycle.spec.arguments():
             self.defaults.setdefault("compute_name", name)
@@ -25,69 +71,95 @@ class Driver:
             self.defaults.setdefault("vm_size", "Standard_DS3_v2")
         self.settings = Settings()
         self.options = {}
-        """Fields of Bookkeeping, such as timeouts."""
-        self.inputs = self.stored = None
-        self.pending_replacement = False
+        """Fields of ResourceMetadata, such as timeouts."""
         self.messages = []
+        self.id = None
+        self.forget()
 
-    def progress(self, message):
-        pass
-
-    def inform(self, message):
-        self.messages.append(message)
-
-    warn = inform
+    @property
+    def lifecycle(self):
+        return LIFECYCLES[self.kind]
 
     @property
     def said(self):
+        """All the warnings and notices so far."""
         return "\n".join(self.messages)
 
-    def call(self, session, meta, preview=False):
-        return Call(session, self.lifecycle.spec, meta, self, preview)
+    @property
+    def codes(self):
+        return [codes_in(message)[0] for message in self.messages]
 
-    def plan(self, session, arguments, preview, replace):
-        meta = ResourceMetadata(self.lifecycle.spec.kind, self.urn, owner_hash("test", self.urn), **self.options)
-        call, given = self.call(session, meta, preview), {**self.defaults, **arguments}
-        given = {name: value for name, value in given.items() if value is not None}
-        if self.stored and not replace:
-            declared, _ = self.lifecycle.check(call, given, self.inputs)
-            verdict = self.lifecycle.diff(self.call(session, declared.meta), self.stored, declared, True)
-            if not verdict.replaces and not self.pending_replacement:
-                return "update" if verdict.changes else "same", declared
-        return "replace" if self.stored else "create", self.lifecycle.check(call, given, None)[0]
+    def message(self, code):
+        """Return the last warning or notice with this code."""
+        return dict(zip(self.codes, self.messages, strict=True))[code]
+
+    @property
+    def stored(self):
+        return self.outputs and State.from_properties(self.outputs)
+
+    @stored.setter
+    def stored(self, state):
+        self.outputs = state and state.to_properties()
+
+    def new_host(self):
+        """Return the host for one `pulumi` command."""
+        variables = {
+            "AMLCOMPUTE_WHEN_BUSY": self.settings.when_busy,
+            "AMLCOMPUTE_PREFLIGHT": self.settings.preflight,
+            "AMLCOMPUTE_TAKE": ",".join(self.settings.take),
+        }
+        return Host(lambda key: None, self.arm, self._log, variables)
+
+    def plan(self, host, arguments, preview, replace):
+        """Return the operation, and the checked inputs."""
+        meta = ResourceMetadata(self.kind, self.urn, owner_hash("test", self.urn), **self.options)
+        given = drop_none({**self.defaults, **arguments, **meta.to_properties(), PREVIEW: preview or None})
+        if self.outputs and not replace:
+            inputs = self._check(host, self.inputs, given)
+            result = _call(host.diff, self.outputs, inputs)
+            if not result.replaces and not self.pending_replacement:
+                return "update" if result.changes else "same", inputs
+        return "replace" if self.outputs else "create", self._check(host, {}, given)
 
     def preview(self, replace=False, **arguments):
-        return self.plan(Session(self.arm, self.settings), arguments, True, replace)[0]
+        return self.plan(self.new_host(), arguments, True, replace)[0]
 
     def up(self, replace=False, **arguments):
         """Return the operation that was carried out."""
-        session = Session(self.arm, self.settings)
-        operation, declared = self.plan(session, arguments, False, replace)
-        call = self.call(session, declared.meta)
+        host = self.new_host()
+        operation, inputs = self.plan(host, arguments, False, replace)
         if operation == "replace" and not self.pending_replacement:
-            self.lifecycle.delete(self.call(session, self.stored.meta), self.stored)
+            _call(host.delete, self.outputs)
             self.pending_replacement = True
         if operation == "update":
-            self._store(self.lifecycle.update(call, self.stored, declared))
+            self.outputs = _without_secret_marks(_call(host.update, self.outputs, inputs).outs)
         elif operation != "same":
-            self._store(self.lifecycle.create(call, declared))
+            created = _call(host.create, inputs)
+            self.id = created.id
+            self.outputs = _without_secret_marks(created.outs)
             self.pending_replacement = False
-        self.inputs = declared
+        self.inputs = inputs
         return operation
 
     def refresh(self):
-        if self.stored and not self.pending_replacement:
-            call = self.call(Session(self.arm, self.settings), self.stored.meta)
-            self._store(self.lifecycle.read(call, self.lifecycle.id_of(self.stored), self.stored))
-            self.inputs = self.stored and Inputs(self.stored.requested_values, self.stored.meta)
+        if not self.outputs or self.pending_replacement:
+            return
+        result = _call(self.new_host().read, self.id, self.outputs)
+        if result.id:
+            self.outputs = _without_secret_marks(result.outs)
+            self.inputs = _without_secret_marks(result.inputs)
+        else:
+            self.forget()
 
     def destroy(self):
-        if self.stored and not self.pending_replacement:
-            self.lifecycle.delete(self.call(Session(self.arm, self.settings), self.stored.meta), self.stored)
+        if self.outputs and not self.pending_replacement:
+            _call(self.new_host().delete, self.outputs)
         self.forget()
 
     def forget(self):
-        self.inputs, self.stored, self.pending_replacement = None, None, False
+        """Drop the resource from state."""
+        self.inputs = self.outputs = None
+        self.pending_replacement = False
 
     def converge(self, **arguments):
         """Run `up`, then demand an empty preview, with and without a refresh."""
@@ -98,12 +170,19 @@ class Driver:
         assert self.preview(**arguments) == "same"
         return operation
 
-    def _store(self, stored):
-        self.stored = stored and State.from_properties(stored.to_properties())
+    def _check(self, host, old_inputs, given):
+        result = host.check(old_inputs, given)
+        for failure in result.failures:
+            _raise_failure(failure.reason)
+        return _without_secret_marks(result.inputs)
+
+    def _log(self, urn, level, text):
+        if level != "progress":
+            self.messages.append(text)
 
 
 class Bench:
-    """An emulator on a virtual clock, with a driver and someone outside."""
+    """An emulator on a virtual clock, with a driver for the cluster `gpu`, and someone who works outside Pulumi."""
 
     def __init__(self):
         self.azure, self.clock = virtual_azure()

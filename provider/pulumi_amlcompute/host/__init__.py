@@ -1,1 +1,1 @@
-"""Pulumi's calls to ours. Every workaround for its dynamic provider host lives here."""
+"""Connects the lifecycle to Pulumi's host for dynamic providers. Every workaround for that host lives here."""

@@ -11,6 +11,9 @@ from typing import Any, Literal
 import grpc
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
+from ..model.diagnostics import Diagnostic
+from .properties import redact_diagnostic, redact_secrets
+
 Level = Literal["progress", "info", "warning"]
 Log = Callable[[str, Level, str], None]
 """Takes a resource's URN, a level and the text."""
@@ -37,23 +40,24 @@ def log_to_engine(urn: str, level: Level, text: str) -> None:
 
 @dataclass
 class Display:
-    """The messages about one resource, with secrets removed."""
+    """Shows the messages about one resource, with its secrets removed."""
 
     urn: str
-    redact: Callable[[str], str]
+    secrets: list[Any]
     log: Log
     _shows_progress: bool = False
 
     def progress(self, message: str) -> None:
         self._shows_progress = True
-        self.log(self.urn, "progress", self.redact(message))
+        self.log(self.urn, "progress", redact_secrets(message, self.secrets))
 
     def end_progress(self) -> None:
         if self._shows_progress:
             self.log(self.urn, "progress", " ")
 
-    def inform(self, message: str) -> None:
-        self.log(self.urn, "info", self.redact(message))
-
-    def warn(self, message: str) -> None:
-        self.log(self.urn, "warning", self.redact(message))
+    def report(self, diagnostic: Diagnostic) -> None:
+        diagnostic = redact_diagnostic(diagnostic, self.secrets)
+        if diagnostic.severity == "info":
+            self.log(self.urn, "info", str(diagnostic))
+        else:
+            self.log(self.urn, "warning", diagnostic.as_warning())

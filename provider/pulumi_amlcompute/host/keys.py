@@ -1,6 +1,10 @@
-"""Hidden inputs that pass between a resource's constructor and the host, and are no part of its outputs."""
+"""Hidden inputs that pass between a resource's constructor and the provider. They never appear in its outputs."""
 
 PREVIEW = "__preview"
+"""Set by the constructor during a preview, because the engine does not tell a dynamic provider."""
+
 HAS_PENDING_DEPENDENCIES = "__follows_creates"
+"""Set by the constructor if the preview creates something that the resource depends on."""
+
 STABLE_OUTPUTS = "__lasting"
-"""Set by `check`: the outputs that an update leaves as they are. A preview hands inputs back as outputs."""
+"""Set by `check`: the outputs that an update leaves unchanged. A preview returns the inputs to the program."""

@@ -8,7 +8,10 @@ _WORKERS = 1024
 
 
 def widen_pool() -> bool:
-    """Widen the pool that runs the calling thread. It is private, so failing only leaves the slower path."""
+    """Raise the limit of the thread pool that runs the calling thread. Return whether that worked.
+
+    This uses private attributes. If a Python release changes them, the provider still works, four calls at a time.
+    """
     with suppress(AttributeError, IndexError, TypeError):
         pool = threading.current_thread()._args[0]()  # type: ignore[attr-defined]
         if isinstance(pool, ThreadPoolExecutor) and pool._max_workers:

@@ -1,1 +1,4 @@
-"""Create, read, update and delete: observe, act, verify."""
+"""Pulumi's operations on a resource: check, diff, create, read, update and delete.
+
+These modules read and write Azure. Their decisions are pure functions, in `guard.py` and `model/planning/`.
+"""

@@ -1,52 +1,65 @@
-"""Creating a compute. PUT overwrites, so every attempt looks first."""
+"""Creates a compute. An ARM PUT overwrites whatever has the name, so every attempt reads first."""
 
 import secrets
 
 from ..arm.client import retry
+from ..arm.computes import OperationResult
 from ..arm.deadline import TimedOut
 from ..arm.errors import TransientError
 from ..model.azure.computes import FAILED, IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.owner_tag import OwnerTag
-from ..model.planning.ownership import Claim, changes_to_claim, claim
-from ..model.planning.plan import Difference, server_filled_values, unapplied_changes
+from ..model.planning.ownership import ExistingCompute, Takeover
+from ..model.planning.plan import Difference, server_filled_values, with_server_overrides
 from ..model.planning.state import Inputs, State
 from ..model.planning.wire import from_wire, to_wire
 from ..model.schema.compute import ComputeSpec
 from ..model.values import Values
-from .delete import remove
+from .delete import delete_compute
 from .session import Call
-from .write import apply, read_back, recorded, verified, wait_for_nodes
-
-NOTHING_TO_IMPORT = "there is nothing to import under that id. Correct it, or remove the import_ option to create it."
+from .write import ComputeWriter, operation_failed
 
 
-def create(call: Call[ComputeSpec], declared: Inputs) -> State:
-    creation = _Creation(call, declared)
+def create(call: Call[ComputeSpec], inputs: Inputs) -> State:
+    """Create the compute, adopt an existing one, or finish an interrupted create. Return its state."""
+    creation = _Creation(call, inputs)
     try:
         return retry(creation.attempt, creation.deadline)
     except TimedOut as timeout:
-        if not creation.written:
-            raise
-        if creation.claimed is Claim.ADOPT:
-            raise TimedOut(f"{timeout} The adoption is not finished. Run `pulumi up` again.") from None
-        raise TimedOut(
-            f"{timeout} The {call.spec.noun} may exist, and is not in this stack's state. Run `pulumi up` again to "
-            "finish it (with adopt=True if that is refused), or remove it with "
-            f"`az ml compute delete --name {declared.compute_id.name}`."
-        ) from None
+        if creation.takeover is Takeover.ADOPT:
+            timeout.add_advice("The adoption is not finished. Run `pulumi up` again.")
+        elif creation.may_have_written:
+            timeout.add_advice(
+                f"The {call.spec.noun} may exist, and is not in this stack's state. Run `pulumi up` again to finish "
+                "creating it (with adopt=True if that is refused), or remove it with "
+                f"`az ml compute delete --name {inputs.compute_id.name}`."
+            )
+        raise
+
+
+def nothing_to_import() -> AmlComputeError:
+    remedy = "Correct the id, or remove the import_ option to create the compute."
+    return AmlComputeError("No compute has the id in the import_ option.", remedy, code="nothing-to-import")
 
 
 class _Creation:
-    """Remembers, between attempts, what the earlier ones may have done."""
+    """One create. It remembers, from one attempt to the next, what the earlier attempts may have done."""
 
-    def __init__(self, call: Call[ComputeSpec], declared: Inputs) -> None:
-        self.call, self.declared = call, declared
-        self.computes, self.compute = call.session.computes, declared.compute_id
+    def __init__(self, call: Call[ComputeSpec], inputs: Inputs) -> None:
+        self.call = call
+        self.inputs = inputs
+        self.computes = call.session.computes
+        self.compute = inputs.compute_id
         self.deadline = call.deadline("create")
-        self.owner_tag = OwnerTag.for_create(declared.meta.owner, secrets.token_hex(8))
-        self.written = False
-        self.claimed: Claim | None = None
+        self.writer = ComputeWriter(call, inputs, self.deadline)
+        self.random_digits = secrets.token_hex(8)
+        self.may_have_written = False
+        self.takeover: Takeover | None = None
+
+    @property
+    def owner_tag(self) -> OwnerTag:
+        make_tag = OwnerTag.for_adoption if self.takeover is Takeover.ADOPT else OwnerTag.for_create
+        return make_tag(self.inputs.meta.owner, self.random_digits)
 
     def attempt(self) -> State:
         live = self.computes.wait_until(
@@ -56,104 +69,111 @@ class _Creation:
             self.deadline,
         )
         if live is None:
-            return self._make()
-        if live.owner_tag == self.owner_tag and not self.claimed:
-            return self._conclude(None, None, "the answer was lost")
-        return self._claim(live)
+            return self._verify_or_clean_up(self._send_put())
+        if live.owner_tag == self.owner_tag and self.takeover is None:
+            # The PUT of an earlier attempt went through.
+            return self._verify_or_clean_up(OperationResult(None, "unknown, because the response was lost"))
+        return self._take_over(live)
 
-    def _make(self) -> State:
-        if self.declared.meta.import_id:
-            raise AmlComputeError(NOTHING_TO_IMPORT)
+    def _send_put(self) -> OperationResult:
+        if self.inputs.meta.import_id:
+            raise nothing_to_import()
         workspace = self.call.session.workspaces.get(self.compute.parent, self.deadline)
-        self.written, self.claimed = True, None
-        self.owner_tag = OwnerTag.for_create(self.owner_tag.owner, self.owner_tag.creation_id[1:])
-        body = to_wire(self.call.spec, self.declared.values, workspace.location, self.owner_tag)
+        self.may_have_written = True
+        self.takeover = None
+        body = to_wire(self.call.spec, self.inputs.values, workspace.location, self.owner_tag)
         accepted = self.computes.write("PUT", self.compute, self.deadline, body)
-        outcome = self.computes.wait_for_operation(
-            accepted, self.compute, "waiting for Azure to create it", self.deadline
-        )
-        return self._conclude(outcome.failure, outcome.listed, outcome.request_id)
+        return self.computes.wait_for_operation(accepted, self.compute, "waiting for Azure to create it", self.deadline)
 
-    def _conclude(self, failure: str | None, listed: LiveCompute | None, request_id: str) -> State:
-        """Verify a compute that this run made, and delete it again if it is not what was asked for."""
-        spec, arguments = self.call.spec, self.call.spec.arguments()
-        sent = [Difference(name, None, value, arguments[name].change) for name, value in self.declared.values.items()]
-        live = (
-            self.computes.get(self.compute, self.deadline)
-            if failure
-            else read_back(self.call, self.compute, listed, sent, self.owner_tag, self.deadline)
-        )
+    def _verify_or_clean_up(self, result: OperationResult) -> State:
+        """Verify a compute that this run created. Delete it again if it failed or has other values than were sent."""
+        arguments = self.call.spec.arguments()
+        sent = [Difference(name, None, value, arguments[name].change) for name, value in self.inputs.values.items()]
+        if result.failure:
+            live = self.computes.get(self.compute, self.deadline)
+        else:
+            live = self.writer.read_back(result, sent, self.owner_tag)
+        failures = [result.failure] if result.failure else []
+        if live and live.provisioning_state in FAILED and live.failure not in failures:
+            failures.append(live.failure)
         try:
-            if failure or live is None or live.provisioning_state in FAILED:
-                reasons = dict.fromkeys(
-                    filter(None, [failure, live and live.provisioning_state in FAILED and live.failure])
-                )
-                raise AmlComputeError(
-                    f"Azure could not create it: {' > '.join(map(str, reasons))} (request id: {request_id})."
-                )
-            server_overrides = verified(self.call, unapplied_changes(spec, sent, from_wire(spec, live)), request_id)
+            if failures or live is None:
+                raise operation_failed("create", " > ".join(failures), result.request_id)
+            overridden = self.writer.verify(live, sent, result.request_id)
         except AmlComputeError as error:
-            raise AmlComputeError(f"{error} {self._cleaned_up(live)}") from None
-        return self._done(live, self.owner_tag.creation_id, server_overrides)
+            error.add_advice(self._clean_up(live))
+            raise
+        return self._finish(live, self.owner_tag, overridden)
 
-    def _cleaned_up(self, live: LiveCompute | None) -> str:
+    def _clean_up(self, live: LiveCompute | None) -> str:
+        """Delete what this run created. Return a sentence that says what is left in Azure."""
+        if live and live.owner_tag != self.owner_tag:
+            return "A compute with that name, but without this run's owner tag, was left in place."
         try:
-            if live and live.owner_tag == self.owner_tag:
-                self._remove(live)
-            elif live:
-                return "A compute of that name without this run's stamp was left in place."
+            if live:
+                self._delete(live)
         except AmlComputeError as error:
-            return f"It could not be deleted again, and the next run will deal with it: {error}"
+            return (
+                f"The compute is left in Azure until the next run, because deleting it failed: {error.diagnostic.text}"
+            )
         return "Nothing was left behind."
 
-    def _remove(self, live: LiveCompute) -> None:
-        mark = live.owner_tag.creation_id if live.owner_tag else ""
-        remove(self.call, State(self.declared.values, self.declared.meta, live.outputs, mark))
+    def _delete(self, live: LiveCompute) -> None:
+        creation_id = live.owner_tag.creation_id if live.owner_tag else ""
+        delete_compute(self.call, State(self.inputs.values, self.inputs.meta, live.outputs, creation_id))
 
-    def _claim(self, live: LiveCompute) -> State:
-        call, session = self.call, self.call.session
-        replaced = session.previous.get(self.declared.meta.urn)
-        if replaced and not replaced.why_not_ours(live) and not self.declared.values["adopt"]:
+    def _take_over(self, live: LiveCompute) -> State:
+        """Adopt the compute that has the name, or finish creating it. Raise if neither is allowed."""
+        spec = self.call.spec
+        session = self.call.session
+        replaced = self.call.history.old_state
+        if replaced and not replaced.why_not_ours(live) and not self.inputs.values["adopt"]:
             raise AmlComputeError(
-                f"Pulumi kept the old {call.spec.noun}, as it does under a parent with retain_on_delete, so the name "
-                "is not free. Undo the change and run once with adopt=True, or change compute_name too."
+                f"The name is not free, because Pulumi kept the old {spec.noun}, as it does under a parent with "
+                "retain_on_delete.",
+                "Undo the change and run once with adopt=True, or change compute_name too.",
+                code="name-retained",
             )
-        was_creating = (
-            live.provisioning_state == "Creating" or (self.compute.canonical, live.created_on) in session.found_creating
-        )
+        was_creating = live.provisioning_state == "Creating" or live.created_on == self.call.history.found_creating
         if live.provisioning_state in IN_PROGRESS:
-            self._ground(live, False, was_creating)  # Refuses without the wait.
+            # If the takeover is refused, say so now rather than after the wait.
+            self._decide(live, busy=False, was_creating=was_creating)
             settled = self.computes.wait_until_settled(self.compute, self.deadline)
             if settled is None or settled.created_on != live.created_on:
-                raise TransientError("The compute of that name went away.")
+                raise TransientError("The existing compute with this name was deleted.")
             live = settled
-        ground = self._ground(live, bool(session.jobs.jobs_on(self.compute, live, self.deadline)), was_creating)
-        if ground is Claim.RESUME and live.provisioning_state in FAILED:
-            call.reporter.warn(
-                f"An interrupted run left it {live.provisioning_state} ({live.failure}). Creating it anew."
-            )
-            self._remove(live)
+        busy = bool(session.jobs.jobs_on(self.compute, live, self.deadline))
+        takeover = self._decide(live, busy, was_creating)
+        if takeover is Takeover.RESUME and live.provisioning_state in FAILED:
+            cause = f"An interrupted run left the {spec.noun} {live.provisioning_state} ({live.failure})."
+            self.call.warn("resuming-create", f"{cause} It is being deleted and created again.")
+            self._delete(live)
             return self.attempt()
-        managed_network = session.workspaces.get(self.compute.parent, self.deadline).managed_network
-        changes = changes_to_claim(call.spec, self.declared, live, ground, managed_network)
-        if ground is Claim.RESUME and not self.claimed:
-            call.reporter.warn(f"An interrupted run left this {call.spec.noun} outside state. Finishing it.")
-        self.written, self.claimed = True, ground
-        if ground is Claim.ADOPT:
-            self.owner_tag = self.owner_tag.as_adopted()
-        live, server_overrides = apply(call, self.declared, live, changes, self.owner_tag, self.deadline)
-        kept = live.owner_tag if live.owner_tag and not call.spec.supports_put_update else self.owner_tag
-        return self._done(live, kept.creation_id, server_overrides)
+        workspace = session.workspaces.get(self.compute.parent, self.deadline)
+        changes = ExistingCompute(spec, self.inputs, live).changes(takeover, workspace.managed_network)
+        if takeover is Takeover.RESUME and self.takeover is None:
+            self.call.warn(
+                "resuming-create", f"An interrupted run created this {spec.noun}. It is being added to state."
+            )
+        self.may_have_written = True
+        self.takeover = takeover
+        live, overridden = self.writer.apply(live, changes, self.owner_tag)
+        # A compute that accepts no second PUT keeps the owner tag that it has.
+        kept_tag = None if spec.supports_put_update else live.owner_tag
+        return self._finish(live, kept_tag or self.owner_tag, overridden)
 
-    def _ground(self, live: LiveCompute, busy: bool, was_creating: bool) -> Claim:
-        if self.claimed and live.owner_tag == self.owner_tag:
-            return self.claimed
-        settings, now = self.call.session.settings, self.call.session.arm.clock.now()
-        return claim(self.call.spec, self.declared, live, settings, now, busy, was_creating)
+    def _decide(self, live: LiveCompute, busy: bool, was_creating: bool) -> Takeover:
+        if self.takeover and live.owner_tag == self.owner_tag:
+            return self.takeover
+        session = self.call.session
+        existing = ExistingCompute(self.call.spec, self.inputs, live)
+        return existing.decide(session.settings, session.arm.clock.now(), busy, was_creating)
 
-    def _done(self, live: LiveCompute, mark: str, server_overrides: Values) -> State:
-        wait_for_nodes(self.call, self.declared, live, self.deadline)
+    def _finish(self, live: LiveCompute, owner_tag: OwnerTag, overridden: Values) -> State:
+        spec = self.call.spec
+        self.writer.wait_for_min_nodes(live)
         if live.unusable:
-            self.call.reporter.warn(f"It exists, and its state is {live.instance_state}. {live.notices}")
-        filled = server_filled_values(self.call.spec, self.declared.values, from_wire(self.call.spec, live))
-        return recorded(self.call, self.declared, live, mark, {**filled, **server_overrides})
+            self.call.warn("instance-unusable", f"The instance exists, but is {live.instance_state}. {live.notices}")
+        filled = server_filled_values(spec, self.inputs.values, from_wire(spec, live))
+        state = State(self.inputs.values, self.inputs.meta, live.outputs, owner_tag.creation_id)
+        return with_server_overrides(spec, state, {**filled, **overridden})

@@ -1,78 +1,83 @@
-"""From a program's arguments to the inputs that Pulumi stores."""
+"""Turns a program's arguments into the inputs that Pulumi stores: validated, and with every default filled in."""
 
 from dataclasses import replace
 from typing import Any
 
+from ..arm.client import retry
 from ..model import ids
 from ..model.azure.computes import LiveWorkspace
-from ..model.diagnostics import AmlComputeError, bulleted
+from ..model.diagnostics import AmlComputeError
 from ..model.planning.plan import keep_previous_spelling
 from ..model.planning.state import STABLE_OUTPUT_NAMES, Inputs
-from ..model.schema.compute import WORKSPACE_PARTS, WorkspaceResourceSpec
+from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.values import UNKNOWN, Values, is_known
 from .session import Call
 
 
-def completed(call: Call[WorkspaceResourceSpec], given: Values, earlier: Inputs | None) -> Inputs:
-    """Validate the arguments and fill in every default. Raise with all the problems at once."""
+def complete_inputs(call: Call[WorkspaceResourceSpec], given: Values, old: Inputs | None) -> Inputs:
+    """Return the complete inputs. Raise, listing every problem at once, if the arguments are not valid."""
     spec = call.spec
-    values, problems = spec.parse(_without_echoes(spec, given, earlier))
+    old_values = old.values if old else {}
+    values, problems = spec.parse(_drop_copied_segments(spec, given, old_values))
     if problems:
-        raise AmlComputeError(bulleted("its arguments need correcting:", problems))
-    spelled_out = set(values)
-    if earlier and earlier.has_known_id:
-        call.session.subscriptions[_pin(call, earlier.values)] = earlier.workspace_id.subscription
-    if not values.keys() & {"workspace_id", "subscription_id"}:
-        values["subscription_id"] = _subscription(call, values)
+        raise AmlComputeError("These arguments need correcting:", code="invalid-arguments", details=problems)
+    explicit = set(values)
+    if old and old.has_known_id:
+        call.history.old_workspace = old.workspace_id
+    if not explicit & {"workspace_id", "subscription_id"}:
+        values["subscription_id"] = _default_subscription(call, values)
     values = spec.complete(values)
     if "location" in spec.arguments() and "location" not in values:
-        values["location"] = _default_location(call, values, earlier)
+        values["location"] = _default_location(call, values, old)
 
     secrets = spec.with_id_segments(call.meta.secrets)
-    if "workspace_id" in secrets and "subnet_name" in spelled_out:
+    if "workspace_id" in secrets and "subnet_name" in explicit:
+        # The subnet's id is then built from parts of the workspace's id.
         secrets |= spec.with_id_segments(["subnet_id"])
-    secrets = secrets & values.keys() | STABLE_OUTPUT_NAMES.intersection(call.meta.secrets)
-    defaulted = " ".join(sorted(values.keys() - spelled_out))
-    meta = replace(call.meta, defaulted=defaulted, secrets=sorted(secrets))
-    return Inputs(keep_previous_spelling(spec, values, earlier.values if earlier else {}), meta)
+    secret_outputs = STABLE_OUTPUT_NAMES.intersection(call.meta.secrets)
+    meta = replace(
+        call.meta.with_known_arguments(spec.arguments()),
+        defaulted=" ".join(sorted(values.keys() - explicit)),
+        secrets=sorted(secrets.intersection(values) | secret_outputs),
+    )
+    return Inputs(keep_previous_spelling(spec, values, old_values), meta)
 
 
-def workspace_of(call: Call[WorkspaceResourceSpec], values: Values) -> LiveWorkspace | None:
-    """Return the workspace, or None if a preview cannot see it yet. Raise if it is missing for good."""
+def find_workspace(call: Call[WorkspaceResourceSpec], values: Values) -> LiveWorkspace | None:
+    """Return the workspace, or None if this preview is yet to create it. Raise if it is missing and will stay so."""
     if not is_known(values["workspace_id"]):
         return None
-    workspace, deadline = ids.parse(values["workspace_id"], ids.WORKSPACE), call.deadline("read")
-    if call.has_pending_dependencies:
-        return call.session.workspaces.find(workspace, deadline)
-    return call.session.workspaces.get(workspace, deadline)
+    workspaces = call.session.workspaces
+    read = workspaces.find if call.has_pending_dependencies else workspaces.get
+    return read(ids.parse(values["workspace_id"], ids.WORKSPACE), call.deadline("read"))
 
 
-def _without_echoes(spec: type[WorkspaceResourceSpec], given: Values, earlier: Inputs | None) -> Values:
-    """Drop the segments of an id that `ignore_changes` has copied back in beside the id."""
-    old = earlier.values if earlier else {}
+def _drop_copied_segments(spec: type[WorkspaceResourceSpec], given: Values, old: Values) -> Values:
+    """Drop the segments of an id, such as `subnet_name`, that `ignore_changes` has copied in beside the id itself."""
 
-    def echoed(name: str) -> bool:
-        whole = spec.arguments()[name].part_of if name in spec.arguments() else None
-        return whole in given and any(given[key] == old.get(key) for key in (name, whole))
+    def is_copied(name: str) -> bool:
+        id_name = spec.arguments()[name].part_of if name in spec.arguments() else None
+        return id_name in given and any(given[key] == old.get(key) for key in (name, id_name))
 
-    return {name: value for name, value in given.items() if not echoed(name)}
-
-
-def _pin(call: Call[WorkspaceResourceSpec], values: Values) -> tuple[str, ...]:
-    return call.meta.urn, *(str(values[part]).lower() for part in WORKSPACE_PARTS[1:])
+    return {name: value for name, value in given.items() if not is_copied(name)}
 
 
-def _subscription(call: Call[WorkspaceResourceSpec], values: Values) -> Any:
-    if not is_known([values[part] for part in WORKSPACE_PARTS[1:]]):
+def _default_subscription(call: Call[WorkspaceResourceSpec], values: Values) -> Any:
+    """Return the subscription that the resource is in already, or else the login's."""
+    group = values["resource_group_name"]
+    name = values["workspace_name"]
+    if not is_known(group, name):
         return UNKNOWN
-    return call.session.subscriptions.get(_pin(call, values)) or call.session.subscription_id(call.deadline("read"))
+    old = call.history.old_workspace
+    if old and (old.group.lower(), old.name.lower()) == (group.lower(), name.lower()):
+        return old.subscription
+    return retry(call.session.arm.credentials.subscription_id, call.deadline("read"))
 
 
-def _default_location(call: Call[WorkspaceResourceSpec], values: Values, earlier: Inputs | None) -> Any:
-    same_workspace = earlier and call.spec.arguments()["workspace_id"].same(
-        values["workspace_id"], earlier.values["workspace_id"]
-    )
-    if earlier and same_workspace and not earlier.is_explicit("location"):
-        return earlier.values["location"]
-    workspace = workspace_of(call, values)
+def _default_location(call: Call[WorkspaceResourceSpec], values: Values, old: Inputs | None) -> Any:
+    """Return the workspace's region. The old inputs have it, which saves a request, unless the workspace changed."""
+    is_same_id = call.spec.arguments()["workspace_id"].same
+    if old and not old.is_explicit("location") and is_same_id(values["workspace_id"], old.values["workspace_id"]):
+        return old.values["location"]
+    workspace = find_workspace(call, values)
     return workspace.location if workspace else UNKNOWN

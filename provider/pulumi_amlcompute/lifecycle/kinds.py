@@ -1,68 +1,34 @@
-"""One interface to every kind of resource, for a front end to drive."""
+"""The lifecycle of each kind of resource, by the name of its class."""
 
-from typing import Any, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
-from ..model import ids
-from ..model.diagnostics import AmlComputeError
 from ..model.planning.state import Inputs, State
-from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
+from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.schema.kinds import COMPUTE_SPECS
+from ..model.schema.quota import QuotaSpec
 from ..model.values import Json, Values
-from . import check as review
-from . import create, delete, inputs, preflight, read, update
-from .check import Verdict
-from .quota import QuotaLifecycle
+from . import check, create, delete, diff, quota, read, update
+from .diff import DiffResult
 from .session import Call
 
 
-class Lifecycle(Protocol):
-    @property
-    def spec(self) -> type[WorkspaceResourceSpec]: ...
+@dataclass(frozen=True)
+class Lifecycle:
+    """A spec, and the functions that serve Pulumi's calls for it. The defaults are those of a compute."""
 
-    def check(self, call: Call[Any], given: Values, earlier: Inputs | None) -> tuple[Inputs, Json]:
-        """Return the inputs to store, and the outputs that an update would leave as they are."""
-
-    def diff(self, call: Call[Any], stored: State, declared: Inputs, checked: bool) -> Verdict: ...
-    def create(self, call: Call[Any], declared: Inputs) -> State: ...
-    def read(self, call: Call[Any], resource_id: str, stored: State) -> State | None: ...
-    def update(self, call: Call[Any], stored: State, declared: Inputs) -> State: ...
-    def delete(self, call: Call[Any], stored: State) -> None: ...
-    def id_of(self, stored: State) -> str: ...
-
-
-class ComputeLifecycle:
-    def __init__(self, spec: type[ComputeSpec]) -> None:
-        self.spec = spec
-
-    def check(self, call: Call[ComputeSpec], given: Values, earlier: Inputs | None) -> tuple[Inputs, Json]:
-        declared = inputs.completed(call, given, earlier)
-        review.register(call, declared)
-        if earlier:
-            preflight.count_in(call, declared)
-            if declared.has_known_id and declared.compute_id.canonical == earlier.compute_id.canonical:
-                call.session.claims[declared.compute_id.canonical] = call.meta.urn
-            return declared, review.lasting_outputs(call, declared, earlier)
-        review.review_create(call, declared)
-        if declared.has_known_id:
-            call.session.claims[declared.compute_id.canonical] = call.meta.urn
-        return declared, {}
-
-    def read(self, call: Call[ComputeSpec], resource_id: str, stored: State) -> State | None:
-        if not call.meta.external:
-            return read.read(call, stored)
-        found = read.read_external(call, ids.parse(resource_id, ids.COMPUTE))
-        if found is None and not stored.outputs:
-            raise AmlComputeError(f"{resource_id} does not exist. Correct the id.")
-        return found
-
-    def id_of(self, stored: State) -> str:
-        return stored.compute_id.canonical
-
-    diff = staticmethod(review.review_change)
-    create = staticmethod(create.create)
-    update = staticmethod(update.update)
-    delete = staticmethod(delete.delete)
+    spec: type[WorkspaceResourceSpec]
+    check: Callable[[Call[Any], Values, Inputs | None], tuple[Inputs, Json]] = check.check
+    diff: Callable[[Call[Any], State, Inputs], DiffResult] = diff.diff
+    create: Callable[[Call[Any], Inputs], State] = create.create
+    read: Callable[[Call[Any], str, State], State | None] = read.read
+    update: Callable[[Call[Any], State, Inputs], State] = update.update
+    delete: Callable[[Call[Any], State], None] = delete.delete
+    id_of: Callable[[State], str] = lambda state: state.compute_id.canonical
 
 
-LIFECYCLES: dict[str, Lifecycle] = {kind: ComputeLifecycle(spec) for kind, spec in COMPUTE_SPECS.items()}
-LIFECYCLES[QuotaLifecycle.spec.kind] = QuotaLifecycle()
+LIFECYCLES = {kind: Lifecycle(spec) for kind, spec in COMPUTE_SPECS.items()}
+LIFECYCLES[QuotaSpec.kind] = Lifecycle(
+    QuotaSpec, quota.check, quota.diff, quota.create, quota.read, quota.update, quota.delete, quota.id_of
+)

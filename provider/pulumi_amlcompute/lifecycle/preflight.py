@@ -1,8 +1,9 @@
-"""Runs the preflight rules on what is created, replaced or grown."""
+"""Runs the preflight rules on a compute that is created, replaced or scaled up, and reports what they find."""
 
 from dataclasses import replace
+from typing import Any
 
-from ..model.diagnostics import AmlComputeError, Diagnostic, bulleted
+from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.planning.state import Inputs
 from ..model.schema.attached import api_version_of
 from ..model.schema.compute import ComputeSpec
@@ -12,76 +13,88 @@ from ..preflight.facts import ComputeDemand, Unavailable
 from ..preflight.reader import PreflightReader
 from ..preflight.rules.attachment import Attachment, attachment_findings
 from ..preflight.runner import run_preflight_rules
-from .inputs import workspace_of
+from .inputs import find_workspace
 from .session import Call
 
 
-def count_in(call: Call[ComputeSpec], declared: Inputs) -> None:
-    """Let a compute that is in state count toward what the run promises. This makes no request."""
-    if "location" in declared.values and declared.has_known_id:
-        footprint = ComputeDemand.from_inputs(call.spec, declared.values)
-        call.session.ledger.planned[footprint.key] = footprint
+def count_toward_quota(call: Call[ComputeSpec], inputs: Inputs) -> None:
+    """Count a cluster that is in state when the rules add up the program's demand. This makes no request."""
+    if "location" in inputs.values and inputs.has_known_id:
+        demand = ComputeDemand.from_inputs(call.spec, inputs.values)
+        call.session.planned_computes.planned[demand.key] = demand
 
 
-def preflight(call: Call[ComputeSpec], declared: Inputs, before: Values | None, creates: bool) -> None:
-    """Report the findings, and raise for errors. `before` is what is replaced or changed. Only growth is checked."""
-    session, spec = call.session, call.spec
-    if session.settings.preflight == "off":
+def run_preflight(call: Call[ComputeSpec], inputs: Inputs, old: Values | None, creates: bool) -> None:
+    """Report warnings and raise for errors. `old` holds the values of the compute that is replaced or updated."""
+    if call.session.settings.preflight == "off":
         return
-    if "resource_id" in spec.arguments():
-        if creates:
-            _preflight_attachment(call, declared, replaces=before is not None)
-        return
-    if (
-        not creates
-        and before
-        and not grows(*(ComputeDemand.from_inputs(spec, each) for each in (before, declared.values)))
-    ):
-        return
-    workspace = workspace_of(call, declared.values)
-    where = {"location": workspace.location if workspace else UNKNOWN}
-    new = ComputeDemand.from_inputs(spec, {**where, **declared.values}, declared.meta.urn)
-    old = ComputeDemand.from_inputs(spec, {**where, **before}) if before else None
-    survey = session.survey
-    if workspace:
-        survey.remember_workspace(declared.values["workspace_id"], workspace)
+    replaces = creates and old is not None
+    if "resource_id" in call.spec.arguments():
+        findings = _check_attachment(call, inputs.values["resource_id"]) if creates else []
+    else:
+        findings = _check_machines(call, inputs, old, creates)
+    report_findings(call, findings, replaces)
+
+
+def report_findings(call: Call[Any], findings: list[Diagnostic], replaces: bool = False) -> None:
+    """Raise for the findings that stop the run under the `preflight` setting, and show the others as warnings."""
+    fatal = _fatal_findings(call, findings, replaces)
+    call.report(*(each for each in findings if each not in fatal))
+    if fatal:
+        outcome = f", so the old {call.spec.noun} was not deleted" if replaces else ""
+        raise AmlComputeError(
+            f"The preflight checks found that Azure would refuse this change{outcome}:",
+            "If a check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn.",
+            code="preflight-failed",
+            details=fatal,
+        )
+
+
+def _fatal_findings(call: Call[Any], findings: list[Diagnostic], replaces: bool) -> list[Diagnostic]:
+    if call.session.settings.preflight != "error":
+        return []
+    # A real run has by now created all that the compute depends on, so what is still missing will stay missing.
+    about_to_delete = replaces and not call.preview
+    return [each for each in findings if each.severity == "error" or (each.blocks_replacement and about_to_delete)]
+
+
+def _check_machines(
+    call: Call[ComputeSpec], inputs: Inputs, old_values: Values | None, creates: bool
+) -> list[Diagnostic]:
+    """Return the findings for a cluster or an instance, without the warnings that this run has shown already."""
+    session = call.session
+    spec = call.spec
+    if old_values and not creates and not _scales_up(spec, old_values, inputs.values):
+        return []
+    default_location: Values = {"location": UNKNOWN}
+    if workspace := find_workspace(call, inputs.values):
+        default_location["location"] = workspace.location
+        session.preflight_reader.remember_workspace(inputs.values["workspace_id"], workspace)
+    new = ComputeDemand.from_inputs(spec, {**default_location, **inputs.values}, inputs.meta.urn)
+    old = ComputeDemand.from_inputs(spec, {**default_location, **old_values}) if old_values else None
+    facts = session.preflight_reader.facts(new)
     today = session.arm.clock.now().date()
-    case = session.ledger.case(new, old, creates, survey.facts(new), today, call.has_pending_dependencies)
-    findings, replaces = run_preflight_rules(case), creates and old is not None
-    if not call.preview and _fatal(call, findings, replaces):
-        # This run may have provided what was missing since the facts were read.
-        session.survey = PreflightReader(session.computes)
-        findings = run_preflight_rules(replace(case, facts=session.survey.facts(new), slots_planned=0))
-    fatal = _fatal(call, findings, replaces)
-    _tell(call, session.ledger.take_unreported(new, (each for each in findings if each not in fatal)), fatal, replaces)
+    context = session.planned_computes.case(new, old, creates, facts, today, call.has_pending_dependencies)
+    findings = run_preflight_rules(context)
+    replaces = creates and old is not None
+    if not call.preview and _fatal_findings(call, findings, replaces):
+        # This run may have created what was missing since the facts were read, so read them again before failing.
+        session.forget_preflight_facts()
+        findings = run_preflight_rules(replace(context, facts=session.preflight_reader.facts(new), slots_planned=0))
+    fatal = _fatal_findings(call, findings, replaces)
+    return [*session.planned_computes.take_unreported(new, (each for each in findings if each not in fatal)), *fatal]
 
 
-def _preflight_attachment(call: Call[ComputeSpec], declared: Inputs, replaces: bool) -> None:
-    resource_id, arm = declared.values["resource_id"], call.session.arm
+def _scales_up(spec: type[ComputeSpec], old: Values, new: Values) -> bool:
+    return grows(ComputeDemand.from_inputs(spec, old), ComputeDemand.from_inputs(spec, new))
+
+
+def _check_attachment(call: Call[ComputeSpec], resource_id: str) -> list[Diagnostic]:
     exists: bool | Unavailable = Unavailable("resource_id is not known yet")
     if is_known(resource_id):
         exists = PreflightReader(call.session.computes).read(
             f"the resource {resource_id.rpartition('/')[2]}",
             resource_id,
-            lambda deadline: arm.find(resource_id, deadline, api_version_of(resource_id)) is not None,
+            lambda deadline: call.session.arm.find(resource_id, deadline, api_version_of(resource_id)) is not None,
         )
-    findings = attachment_findings(Attachment(resource_id, exists, call.has_pending_dependencies))
-    fatal = _fatal(call, findings, replaces)
-    _tell(call, [each for each in findings if each not in fatal], fatal, replaces)
-
-
-def _tell(call: Call[ComputeSpec], warnings: list[Diagnostic], fatal: list[Diagnostic], replaces: bool) -> None:
-    for finding in warnings:
-        call.reporter.warn(finding.as_warning())
-    if fatal:
-        kept = f", and the old {call.spec.noun} was not deleted" if replaces else ""
-        advice = "If this is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
-        raise AmlComputeError(f"{bulleted(f'preflight found that Azure would refuse it{kept}:', fatal)}\n{advice}")
-
-
-def _fatal(call: Call[ComputeSpec], findings: list[Diagnostic], replaces: bool) -> list[Diagnostic]:
-    if call.session.settings.preflight != "error":
-        return []
-    # A real run has finished all that the compute depends on, and is about to delete the old one.
-    last_chance = replaces and not call.preview
-    return [each for each in findings if each.severity == "error" or (each.blocks_replacement and last_chance)]
+    return attachment_findings(Attachment(resource_id, exists, call.has_pending_dependencies))

@@ -1,13 +1,13 @@
-"""Reading a compute, for a refresh or for `.get`."""
+"""Reads a compute, for `pulumi refresh` or for `.get`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from ..arm.deadline import Deadline
 from ..model import ids
 from ..model.azure.computes import FAILED, FAILED_OR_DELETING, IN_PROGRESS, LiveCompute
-from ..model.diagnostics import AmlComputeError
+from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.owner_tag import OWNER_TAG_NAME
-from ..model.planning.plan import mask_secrets, refresh_state
+from ..model.planning.plan import Difference, mask_secrets, read_new_arguments, refresh_state
 from ..model.planning.state import State
 from ..model.planning.wire import from_wire
 from ..model.schema.arguments import Change
@@ -16,49 +16,75 @@ from ..model.values import drop_none
 from .session import Call
 
 
-def look_for(call: Call[ComputeSpec], stored: State, deadline: Deadline) -> LiveCompute | None:
-    """Return what has the stored compute's name. A list may say that it is ours and well, but not the opposite."""
-    computes = call.session.computes
-    live = computes.get_cached(stored.compute_id, deadline)
-    well = live and not stored.why_not_ours(live) and live.provisioning_state not in FAILED_OR_DELETING
-    return live if well else computes.get(stored.compute_id, deadline)
-
-
-def read(call: Call[ComputeSpec], stored: State) -> State | None:
-    """Return state brought up to date, or None if the resource should be dropped from it."""
-    live = look_for(call, stored, call.deadline("read"))
+def read(call: Call[ComputeSpec], resource_id: str, state: State) -> State | None:
+    """Return the refreshed state, or None if Pulumi should drop the resource from the stack."""
+    spec = call.spec
+    if call.meta.external:
+        return _read_unmanaged(call, resource_id, state)
+    live = read_confirmed(call, state)
     if live is None:
-        call.reporter.inform("It no longer exists in Azure.")
+        call.report(Diagnostic("info", "compute-gone", f"The {spec.noun} no longer exists in Azure."))
         return None
-    if reason := stored.why_not_ours(live):
-        call.reporter.warn(f"Dropped from this stack, and left in place: {reason}.")
+    if reason := state.why_not_ours(live):
+        call.warn("left-in-place", f"The {spec.noun} is dropped from this stack but stays in Azure, because {reason}.")
         return None
-    stored, moved = refresh_state(call.spec, stored, from_wire(call.spec, live))
+    state, changed = refresh_state(spec, state, from_wire(spec, live))
+    call.report(*_describe_condition(spec, live, mask_secrets(changed, call.meta.secrets)))
+    if spec.supports_put_update:
+        # If the owner differs from the program's, the next diff plans an update that writes the tag again.
+        live_owner = live.owner_tag.owner if live.owner_tag else ""
+        state = replace(state, meta=replace(state.meta, owner=live_owner))
+    return replace(state, outputs=live.outputs)
+
+
+def read_confirmed(call: Call[ComputeSpec], state: State) -> LiveCompute | None:
+    """Read the compute from the cached list. If that shows it missing, broken or not ours, confirm with a GET."""
+    deadline = call.deadline("read")
+    live = call.session.computes.get_cached(state.compute_id, deadline)
+    if live and not state.why_not_ours(live) and live.provisioning_state not in FAILED_OR_DELETING:
+        return live
+    return call.session.computes.get(state.compute_id, deadline)
+
+
+def read_unread_arguments(call: Call[ComputeSpec], state: State) -> State:
+    """Return the state with the live values of the arguments that are newer than it."""
+    live = read_confirmed(call, state)
+    is_ours = live and not state.why_not_ours(live)
+    return read_new_arguments(call.spec, state, from_wire(call.spec, live) if live and is_ours else {})
+
+
+def _describe_condition(spec: type[ComputeSpec], live: LiveCompute, changed: list[Difference]) -> Iterator[Diagnostic]:
     if live.provisioning_state in FAILED:
-        call.reporter.warn(f"It is {live.provisioning_state}: {live.failure}")
+        yield Diagnostic(
+            "warning", "provisioning-failed", f"The {spec.noun} is {live.provisioning_state}: {live.failure}"
+        )
     elif live.provisioning_state not in IN_PROGRESS:
         if live.unusable:
-            call.reporter.warn(f"Its state is {live.instance_state}.")
-        for each in mask_secrets(moved, call.meta.secrets):
+            yield Diagnostic("warning", "instance-unusable", f"The instance is {live.instance_state}.")
+        for each in changed:
             if each.change is not Change.IN_PLACE:
-                call.reporter.warn(f"Changed outside this stack, and no update can change it back: {each}")
+                cause = f"This was changed outside the stack, and an update cannot change it back: {each}"
+                yield Diagnostic("warning", "permanent-drift", cause)
     if live.notices:
-        call.reporter.inform(f"Azure reports: {live.notices}")
-    if call.spec.supports_put_update:
-        if live.owner_tag is None:
-            call.reporter.warn(f"Its {OWNER_TAG_NAME} tag was removed. The next `pulumi up` puts it back.")
-        stored = replace(stored, meta=replace(stored.meta, owner=live.owner_tag.owner if live.owner_tag else ""))
-    return replace(stored, outputs=live.outputs)
+        yield Diagnostic("info", "azure-notice", f"Azure reports: {live.notices}")
+    if spec.supports_put_update and live.owner_tag is None:
+        cause = f"The {OWNER_TAG_NAME} tag was removed from the {spec.noun}."
+        yield Diagnostic("warning", "owner-tag-removed", cause, "The next `pulumi up` puts it back.")
 
 
-def read_external(call: Call[ComputeSpec], compute: ids.ArmId) -> State | None:
-    """Describe a compute that this stack does not manage, or return None if there is none."""
+def _read_unmanaged(call: Call[ComputeSpec], resource_id: str, state: State) -> State | None:
+    """Read a compute for `.get`. A missing one is an error the first time, and is dropped by a later refresh."""
     spec = call.spec
+    compute = ids.parse(resource_id, ids.COMPUTE)
     live = call.session.computes.get(compute, call.deadline("read"))
-    if live is None:
+    if live is None and state.outputs:
         return None
+    if live is None:
+        raise AmlComputeError(f"The compute {resource_id} does not exist.", "Correct the id.", code="not-found")
     if live.compute_type not in spec.compute_types:
-        raise AmlComputeError(f"{compute.name} is of the type {live.compute_type}, which {spec.kind} does not cover.")
-    spelled = ids.try_parse(live.body.get("id"), ids.COMPUTE) or compute
-    values = drop_none({**from_wire(spec, live), "workspace_id": str(spelled.parent), "compute_name": live.name})
+        cause = f"The compute {compute.name!r} is of type {live.compute_type}, which {spec.kind} does not cover."
+        raise AmlComputeError(cause, "Read it with the class for that type.", code="wrong-compute-type")
+    id_in_azures_spelling = ids.try_parse(live.body.get("id"), ids.COMPUTE) or compute
+    names = {"workspace_id": str(id_in_azures_spelling.parent), "compute_name": live.name}
+    values = drop_none({**from_wire(spec, live), **names})
     return State({**values, **spec.segments(values)}, call.meta, live.outputs)

@@ -1,68 +1,115 @@
-"""What the calls of one run share, and what each call has to itself."""
+"""What the engine's calls share during one `pulumi` command, and what each call has to itself."""
 
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from ..arm.client import ArmClient, retry
+from ..arm.client import ArmClient
 from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..arm.jobs import JobReader
 from ..arm.workspaces import WorkspaceCache
+from ..model.diagnostics import Diagnostic
+from ..model.ids import ArmId
 from ..model.planning.state import ResourceMetadata, State
 from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.settings import Settings
 from ..preflight.reader import PreflightReader
 from ..preflight.runner import PlannedComputes
 
-T = TypeVar("T")
-S = TypeVar("S", bound=WorkspaceResourceSpec, covariant=True)
+SpecType = TypeVar("SpecType", bound=WorkspaceResourceSpec, covariant=True)
 
 
 class Reporter(Protocol):
     def progress(self, message: str) -> None: ...
-    def inform(self, message: str) -> None: ...
-    def warn(self, message: str) -> None: ...
+    def report(self, diagnostic: Diagnostic) -> None: ...
+
+
+class Owners:
+    """Which resource of the program has each name, such as a compute's id. The first one to ask keeps it."""
+
+    def __init__(self) -> None:
+        self._urns: dict[str, str] = {}
+
+    def reserve(self, name: str, urn: str) -> str | None:
+        """Reserve the name for this URN. If another resource has it, return that one's URN."""
+        self._urns.setdefault(name, urn)
+        return self.other_owner(name, urn)
+
+    def other_owner(self, name: str, urn: str) -> str | None:
+        owner = self._urns.get(name, urn)
+        return None if owner == urn else owner
+
+
+@dataclass
+class ResourceHistory:
+    """What earlier calls learned about one resource. The engine gives each call only a part of it."""
+
+    checked: bool = False
+    """Whether `check` has passed. A `diff` without it comes from a refresh or a hypothetical replacement."""
+    old_workspace: ArmId | None = None
+    """The workspace in the old inputs. A replacement keeps its subscription, whatever the login's is now."""
+    old_state: State | None = None
+    """The state that `diff` was given. The `check` for a replacement is given none."""
+    importing: bool = False
+    """Whether a create with the `import_` option is planned."""
+    found_creating: str | None = None
+    """The creation time of a compute with this name that `check` found still `Creating`."""
 
 
 class Session:
+    """The clients, and the memory of one `pulumi` command. Making one sends no request."""
+
     def __init__(self, arm: ArmClient, settings: Settings) -> None:
         self.arm = arm
-        self.computes = ComputeClient(arm)
         self.settings = settings
+        self.computes = ComputeClient(arm)
         self.workspaces = WorkspaceCache(arm)
         self.jobs = JobReader(arm, self.workspaces)
-        self.survey = PreflightReader(self.computes)
-        self.ledger = PlannedComputes()
-        self.declared_by: dict[str, str] = {}
-        """The URN that declares each id in this run."""
-        self.claims: dict[str, str] = {}
-        """The same, for those that have passed their check."""
-        self.previous: dict[str, State] = {}
-        """State by URN, as `diff` saw it. A replacement's `check` is given none."""
-        self.subscriptions: dict[tuple[str, ...], str] = {}
-        """The subscription that state pins for each URN and pair of workspace names."""
-        self.told_first: dict[str, str] = {}
-        """For a notice that holds for many computes, the one at which it is given."""
-        self.importing: set[str] = set()
-        self.found_creating: set[tuple[str, str]] = set()
-        """The id and `createdOn` of what `check` found `Creating`, and may have waited for since."""
+        self.preflight_reader = PreflightReader(self.computes)
+        self.planned_computes = PlannedComputes()
+        self.declared_names = Owners()
+        """Finds two resources with one name."""
+        self.managed_ids = Owners()
+        """The ids whose resources have passed `check`. Deleting another resource leaves these in place."""
+        self._histories: dict[str, ResourceHistory] = {}
+        self._reported_groups: set[str] = set()
 
-    def subscription_id(self, deadline: Deadline) -> str:
-        return retry(self.arm.credentials.subscription_id, deadline)
+    def history_of(self, urn: str) -> ResourceHistory:
+        return self._histories.setdefault(urn, ResourceHistory())
+
+    def forget_preflight_facts(self) -> None:
+        self.preflight_reader = PreflightReader(self.computes)
+
+    def is_first_of_group(self, diagnostic: Diagnostic) -> bool:
+        """Return True only once for each group of diagnostics."""
+        first = diagnostic.group not in self._reported_groups
+        self._reported_groups.add(diagnostic.group)
+        return first
 
 
 @dataclass(frozen=True)
-class Call(Generic[S]):
+class Call(Generic[SpecType]):
     """One call from the engine, about one resource."""
 
     session: Session
-    spec: type[S]
+    spec: type[SpecType]
     meta: ResourceMetadata
     reporter: Reporter
     preview: bool = False
-    """Known to `check` only."""
+    """Whether this is a preview. Only `check` is told, so it is False in every other call."""
     has_pending_dependencies: bool = False
-    """This preview creates something that the resource depends on, so what is missing now may exist by then."""
+    """Whether this preview creates something that the resource depends on, so that what is missing may yet appear."""
+
+    @property
+    def history(self) -> ResourceHistory:
+        return self.session.history_of(self.meta.urn)
 
     def deadline(self, operation: str) -> Deadline:
         return Deadline(self.session.arm.clock, self.meta.timeout(operation), self.reporter.progress)
+
+    def report(self, *diagnostics: Diagnostic) -> None:
+        for diagnostic in diagnostics:
+            self.reporter.report(diagnostic)
+
+    def warn(self, code: str, cause: str, remedy: str = "") -> None:
+        self.report(Diagnostic("warning", code, cause, remedy))

@@ -1,113 +1,101 @@
-"""Changing a live compute, and reading every write back."""
+"""The steps that create and update share: changing a live compute, and reading a write back to verify it."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
+from ..arm.computes import OperationResult
 from ..arm.deadline import Deadline
 from ..arm.errors import TransientError
 from ..model.azure.computes import LiveCompute
-from ..model.diagnostics import AmlComputeError, bulleted
-from ..model.ids import ArmId
+from ..model.diagnostics import AmlComputeError
 from ..model.owner_tag import OWNER_TAG_NAME, OwnerTag
-from ..model.planning.plan import Difference, apply_changes, mask_secrets, unapplied_changes, with_server_overrides
-from ..model.planning.state import Inputs, State
-from ..model.planning.wire import actions, from_wire, to_update_body
+from ..model.planning.plan import Difference, apply_changes, unapplied_changes
+from ..model.planning.state import Inputs
+from ..model.planning.updates import judge_unapplied_changes
+from ..model.planning.wire import from_wire, post_updates, put_update
 from ..model.schema.compute import ComputeSpec
-from ..model.values import Values, drop_none, format_value
+from ..model.values import Values, drop_none
 from .session import Call
 
 
-def apply(
-    call: Call[ComputeSpec],
-    declared: Inputs,
-    live: LiveCompute,
-    changes: Collection[Difference],
-    stamp: OwnerTag,
-    deadline: Deadline,
-) -> tuple[LiveCompute, Values]:
-    """Make these changes and no others. Return the compute as read back, and the values Azure overrode."""
-    spec, computes, compute = call.spec, call.session.computes, declared.compute_id
-    held = from_wire(spec, live)
-    target = apply_changes({**declared.values, **held}, changes, declared.values)
-    needed = [each for each in changes if not spec.arguments()[each.name].same(held.get(each.name), target[each.name])]
-    if not needed and (live.owner_tag == stamp or not spec.supports_put_update):
-        return live, {}
-    names = {each.name for each in needed}
-    if clashes := [problem for problem in spec.conflicts(drop_none(target)) if names & set(problem.subjects)]:
-        heading = "the change conflicts with one made outside this stack. Run `pulumi up --refresh`."
-        raise AmlComputeError(bulleted(heading, clashes))
+def operation_failed(verb: str, reason: str, request_id: str) -> AmlComputeError:
+    cause = f"Azure could not {verb} the compute: {reason} (request id: {request_id})."
+    return AmlComputeError(cause, "Remove the cause and run the command again.", code="operation-failed")
 
-    writes = (
-        [("PUT", to_update_body(spec, target, live, stamp), "")] if spec.supports_put_update else actions(spec, needed)
-    )
-    for method, body, action in writes:
-        accepted = computes.write(method, compute, deadline, body, action)
-        outcome = computes.wait_for_operation(accepted, compute, "waiting for Azure to update it", deadline)
-        if outcome.failure:
+
+@dataclass(frozen=True)
+class ComputeWriter:
+    call: Call[ComputeSpec]
+    inputs: Inputs
+    deadline: Deadline
+
+    def apply(self, live: LiveCompute, changes: list[Difference], owner_tag: OwnerTag) -> tuple[LiveCompute, Values]:
+        """Make these changes and no others. Return the compute as read back, and the values that Azure overrode."""
+        spec = self.call.spec
+        live_values = from_wire(spec, live)
+        target = apply_changes({**self.inputs.values, **live_values}, changes, self.inputs.values)
+        names = {
+            name for name, arg in spec.arguments().items() if not arg.same(live_values.get(name), target.get(name))
+        }
+        needed = [each for each in changes if each.name in names]
+        if not needed and (live.owner_tag == owner_tag or not spec.supports_put_update):
+            return live, {}
+        self._refuse_conflicts(target, {each.name for each in needed})
+
+        computes = self.call.session.computes
+        compute = self.inputs.compute_id
+        requests = (
+            [put_update(spec, target, live, owner_tag)] if spec.supports_put_update else post_updates(spec, needed)
+        )
+        for request in requests:
+            accepted = computes.write(request.method, compute, self.deadline, request.body, request.suffix)
+            result = computes.wait_for_operation(accepted, compute, "waiting for Azure to update it", self.deadline)
+            if result.failure:
+                raise operation_failed("update", result.failure, result.request_id)
+        updated = self.read_back(result, needed, owner_tag)
+        if updated.created_on != live.created_on:
+            cause = "Someone else deleted the compute while it was being updated."
+            raise AmlComputeError(cause, "Run `pulumi up --refresh`.", code="compute-gone")
+        return updated, self.verify(updated, needed, result.request_id)
+
+    def read_back(self, result: OperationResult, changes: Collection[Difference], owner_tag: OwnerTag) -> LiveCompute:
+        """Return the compute after a write. The cached list can confirm the write, but only a GET can refute it."""
+        spec = self.call.spec
+        listed = result.listed
+        is_written = listed and listed.provisioning_state == "Succeeded" and listed.owner_tag == owner_tag
+        if listed and is_written and not unapplied_changes(spec, changes, from_wire(spec, listed)):
+            return listed
+        live = self.call.session.computes.wait_until_settled(self.inputs.compute_id, self.deadline)
+        if live is None:
+            raise TransientError("Azure reported success, and then that the compute does not exist.")
+        if spec.supports_put_update and live.owner_tag != owner_tag:
             raise AmlComputeError(
-                f"Azure could not update it: {outcome.failure} (request id: {outcome.request_id}). "
-                "Remove the cause and run again."
+                f"The compute exists, but does not have the {OWNER_TAG_NAME} tag that was written. Either Azure "
+                "ignored the write, or another run wrote at the same time.",
+                "Run `pulumi up` again.",
+                code="write-not-applied",
             )
-    after = read_back(call, compute, outcome.listed, needed, stamp, deadline)
-    if after.created_on != live.created_on:
-        raise AmlComputeError("it was deleted by someone else while it was being updated. Run `pulumi up --refresh`.")
-    return after, verified(call, unapplied_changes(spec, needed, from_wire(spec, after)), outcome.request_id)
+        return live
 
+    def verify(self, live: LiveCompute, changes: Collection[Difference], request_id: str) -> Values:
+        """Raise for changes that Azure did not apply. Warn of those it may override, and return their live values."""
+        spec = self.call.spec
+        unapplied = unapplied_changes(spec, changes, from_wire(spec, live))
+        self.call.report(*judge_unapplied_changes(spec, self.inputs, unapplied, request_id))
+        return {each.name: each.old for each in unapplied}
 
-def read_back(
-    call: Call[ComputeSpec],
-    compute: ArmId,
-    listed: LiveCompute | None,
-    changes: Collection[Difference],
-    stamp: OwnerTag,
-    deadline: Deadline,
-) -> LiveCompute:
-    """Return the compute after a write. A list may confirm the write; only a read of its own may deny it."""
-    settled = listed and listed.provisioning_state == "Succeeded" and listed.owner_tag == stamp
-    if listed and settled and not unapplied_changes(call.spec, changes, from_wire(call.spec, listed)):
-        return listed
-    live = call.session.computes.wait_until_settled(compute, deadline)
-    if live is None:
-        raise TransientError("Azure reported success, and then that the compute does not exist.")
-    if call.spec.supports_put_update and live.owner_tag != stamp:
-        raise AmlComputeError(
-            f"it exists, but its {OWNER_TAG_NAME} tag did not take: Azure ignored the write, or another run wrote at the "
-            "same time. Run again."
-        )
-    return live
+    def wait_for_min_nodes(self, live: LiveCompute) -> None:
+        """Wait until `min_nodes` nodes are ready, if the program asks for that."""
+        wanted = self.inputs.values["min_nodes"] if self.inputs.values.get("wait_for_min_nodes") else 0
 
+        def is_ready(compute: LiveCompute) -> bool:
+            return compute.nodes("idle", "running") >= wanted
 
-def verified(call: Call[ComputeSpec], missed: Collection[Difference], request_id: str) -> Values:
-    """Raise for values that did not take. Return, with a warning, those that Azure is free to overrule."""
+        if not is_ready(live):
+            activity = f"waiting for min_nodes ({wanted})"
+            self.call.session.computes.wait_until(self.inputs.compute_id, is_ready, activity, self.deadline)
 
-    def told(difference: Difference) -> str:
-        (each,) = mask_secrets([difference], call.meta.secrets)
-        return f"{each.name} is {format_value(each.old)}, " + (
-            "and was not removed" if each.new is None else f"not {each.new!r}"
-        )
-
-    if failed := [each for each in missed if not call.spec.arguments()[each.name].overridable]:
-        heading = f"Azure accepted the write (request id: {request_id}), but these values did not take:"
-        remedy = "Run again. If a policy sets them, give the program the same values."
-        raise AmlComputeError(f"{bulleted(heading, map(told, failed))}\n{remedy}")
-    for each in missed:
-        call.reporter.warn(f"{told(each)}: Azure or a policy kept its own value. This will not show as drift.")
-    return {each.name: each.old for each in missed}
-
-
-def recorded(
-    call: Call[ComputeSpec], declared: Inputs, live: LiveCompute, mark: str, server_overrides: Values
-) -> State:
-    """Return the state of a compute that now matches its declaration, but for the overruled values."""
-    return with_server_overrides(
-        call.spec, State(declared.values, declared.meta, live.outputs, mark), server_overrides, server_overrides
-    )
-
-
-def wait_for_nodes(call: Call[ComputeSpec], declared: Inputs, live: LiveCompute, deadline: Deadline) -> None:
-    wanted = declared.values["min_nodes"] if declared.values.get("wait_for_min_nodes") else 0
-
-    def ready(compute: LiveCompute) -> bool:
-        return compute.nodes("idle", "running") >= wanted
-
-    if not ready(live):
-        call.session.computes.wait_until(declared.compute_id, ready, f"waiting for min_nodes ({wanted})", deadline)
+    def _refuse_conflicts(self, target: Values, changed: set[str]) -> None:
+        if conflicts := [each for each in self.call.spec.conflicts(drop_none(target)) if changed & set(each.subjects)]:
+            cause = "The change conflicts with one that was made outside this stack:"
+            raise AmlComputeError(cause, "Run `pulumi up --refresh`.", code="conflicts-with-drift", details=conflicts)

@@ -1,1 +1,1 @@
-"""Specs, the wire mapping and the planner. Pure: no I/O and no Pulumi."""
+"""Pure code with no I/O: ids, values, diagnostics, the specs, planning, and the shapes of what Azure reports."""

@@ -10,7 +10,7 @@ IDENTITY = "Microsoft.ManagedIdentity/userAssignedIdentities"
 VIRTUAL_NETWORK = "Microsoft.Network/virtualNetworks"
 STORAGE_ACCOUNT = "Microsoft.Storage/storageAccounts"
 
-# Nothing that could leave its place in a URL path: no separator, query, escape or dot segment.
+# One name in an id. It cannot hold a separator, a query, an escape or a dot segment, which would change the URL.
 SEGMENT = r"[\w()-][\w().-]*"
 _ID = re.compile(
     rf"/subscriptions/({SEGMENT})/resourceGroups/({SEGMENT})/providers/({SEGMENT})((?:/{SEGMENT}/{SEGMENT})+)/?",
@@ -44,7 +44,7 @@ class ArmId:
 
     @property
     def canonical(self) -> str:
-        """The one spelling that state holds: every name in lower case."""
+        """The id with every name in lower case, which is how state holds it."""
         names = tuple(name.lower() for name in self.names)
         return str(ArmId(self.subscription.lower(), self.group.lower(), self.type, names))
 

@@ -1,4 +1,4 @@
-"""The ownership tag: who made a compute, and which of their attempts it was."""
+"""The Azure tag that records which Pulumi resource owns a compute. Its form is a stored format and must not change."""
 
 import hashlib
 from collections.abc import Mapping
@@ -15,28 +15,33 @@ def owner_hash(organization: str, urn: str) -> str:
 @dataclass(frozen=True)
 class OwnerTag:
     owner: str
+    """The `owner_hash` of the resource."""
     creation_id: str
+    """Tells one create or adoption from the next: `c` or `a`, followed by random digits."""
 
     @staticmethod
-    def for_create(owner: str, entropy: str) -> "OwnerTag":
-        return OwnerTag(owner, f"c{entropy}")
+    def for_create(owner: str, random_digits: str) -> "OwnerTag":
+        return OwnerTag(owner, f"c{random_digits}")
+
+    @staticmethod
+    def for_adoption(owner: str, random_digits: str) -> "OwnerTag":
+        return OwnerTag(owner, f"a{random_digits}")
 
     @property
     def adopted(self) -> bool:
-        """Whether the compute was there before its owner, who may then never discard it as a failed create."""
+        """Whether the compute existed before its owner did. If so, it is never deleted as a failed create."""
         return self.creation_id.startswith("a")
-
-    def as_adopted(self) -> "OwnerTag":
-        return OwnerTag(self.owner, f"a{self.creation_id[1:]}")
 
     def __str__(self) -> str:
         return f"{_FORMAT}:{self.owner}:{self.creation_id}"
 
     @staticmethod
     def from_tags(tags: Mapping[str, str]) -> "OwnerTag | None":
-        """Return the stamp in a compute's tags. One that cannot be read belongs to someone else."""
+        """Return the owner tag among a compute's tags. A tag in an unknown form counts as someone else's."""
         text = next((value for name, value in tags.items() if name.lower() == OWNER_TAG_NAME), None)
         if text is None:
             return None
-        parts = str(text).split(":")
-        return OwnerTag(*parts[1:]) if len(parts) == 3 and parts[0] == _FORMAT else OwnerTag("foreign", "foreign")
+        match str(text).split(":"):
+            case [version, owner, creation_id] if version == _FORMAT:
+                return OwnerTag(owner, creation_id)
+        return OwnerTag("foreign", "foreign")

@@ -1,4 +1,4 @@
-"""Settings for a run: stack config, which a variable overrides."""
+"""The provider's settings. They come from stack config, and an environment variable overrides the config."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from .diagnostics import AmlComputeError
 ConfigLookup = Callable[[str], object]
 
 WAIT_SECONDS = 25 * 60
+"""How long the client and the command wait for a compute by default."""
 
 
 @dataclass(frozen=True)
@@ -15,19 +16,20 @@ class Settings:
     when_busy: str = "refuse"
     preflight: str = "error"
     take: frozenset[str] = frozenset()
-    """Lower-case names of the clusters to take from another owner."""
+    """The names, in lower case, of the clusters to take over from another owner."""
 
     @staticmethod
     def read(config: ConfigLookup, environment: Mapping[str, str]) -> "Settings":
-        def choice(key: str, variable: str, *allowed: str) -> str:
-            source = variable if environment.get(variable) else key
-            value = environment.get(variable) or config(key) or allowed[0]
-            if str(value).lower() not in allowed:
-                raise AmlComputeError(f"{source} is {value!r}; set it to one of {', '.join(allowed)}.")
+        def read_choice(key: str, variable: str, default: str, *others: str) -> str:
+            value = environment.get(variable) or config(key) or default
+            if str(value).lower() not in (default, *others):
+                source = variable if environment.get(variable) else key
+                remedy = f"Set it to one of {', '.join([default, *others])}."
+                raise AmlComputeError(f"{source} is {value!r}, which is not allowed.", remedy, code="invalid-setting")
             return str(value).lower()
 
         return Settings(
-            choice("amlcompute:whenBusy", "AMLCOMPUTE_WHEN_BUSY", "refuse", "wait", "force"),
-            choice("amlcompute:preflight", "AMLCOMPUTE_PREFLIGHT", "error", "warn", "off"),
-            frozenset(environment.get("AMLCOMPUTE_TAKE", "").lower().replace(",", " ").split()),
+            when_busy=read_choice("amlcompute:whenBusy", "AMLCOMPUTE_WHEN_BUSY", "refuse", "wait", "force"),
+            preflight=read_choice("amlcompute:preflight", "AMLCOMPUTE_PREFLIGHT", "error", "warn", "off"),
+            take=frozenset(environment.get("AMLCOMPUTE_TAKE", "").lower().replace(",", " ").split()),
         )

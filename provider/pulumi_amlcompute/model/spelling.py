@@ -1,4 +1,4 @@
-"""Help with a mistyped name."""
+"""Compares names that have several spellings, and suggests the right one for a mistyped name."""
 
 import difflib
 import re
@@ -8,13 +8,13 @@ from typing import Any
 
 
 def normalize_region(value: Any) -> str:
-    """`East US` and `eastus` are one region."""
+    """Return the one spelling of a region: `East US` becomes `eastus`."""
     return str(value).lower().replace(" ", "")
 
 
 @cache
 def family_key(family: str) -> str:
-    """Azure's calls spell one family in different ways."""
+    """Return a key that is the same for every way in which Azure spells one VM family."""
     return re.sub(r"[\s_]", "", family).lower()
 
 
@@ -27,5 +27,5 @@ def closest_name(wanted: str, names: Iterable[str]) -> str | None:
 
 
 def did_you_mean(wanted: str, names: Iterable[str]) -> str:
-    """Return a sentence, or nothing if no name is near."""
+    """Return a sentence that suggests a name, or an empty string if none is close."""
     return f"Did you mean {name!r}?" if (name := closest_name(wanted, names)) else ""

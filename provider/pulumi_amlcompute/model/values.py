@@ -1,4 +1,4 @@
-"""Argument values as plain data, some of which a preview does not know yet."""
+"""Helpers for argument values and JSON. During a preview, a value that is not known yet is `UNKNOWN`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
@@ -63,5 +63,5 @@ def set_path(body: Json, path: str, value: Any) -> None:
 
 
 def format_value(value: Any) -> str:
-    """Spell a value for a message, as a program would."""
+    """Format a value for a message, as it would be written in a program."""
     return "not set" if value is None else repr(value)

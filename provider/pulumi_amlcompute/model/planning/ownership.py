@@ -1,145 +1,169 @@
-"""What a create may do with a compute that already has the name."""
+"""Decides what a create may do when a compute with its name already exists: resume, adopt or refuse."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from ..azure.computes import FAILED, LiveCompute, parse_timestamp
-from ..diagnostics import AmlComputeError, bulleted
+from ..diagnostics import ADOPTING, AmlComputeError, Diagnostic
 from ..schema.arguments import Change
 from ..schema.compute import ComputeSpec
 from ..settings import Settings
 from ..values import format_value, is_known
-from .plan import Difference, differences_from_live, mask_secrets
+from .plan import IDENTITY_ARGUMENTS, Difference, differences_from_live, mask_secrets
 from .state import Inputs
 from .wire import from_wire
 
-_YOUNG = timedelta(hours=1)
+_RECENT = timedelta(hours=1)
 
 
-class Claim(Enum):
+class Takeover(Enum):
     RESUME = auto()
-    """Left by an interrupted run of this same resource."""
+    """An interrupted run of this same resource created the compute."""
     ADOPT = auto()
+    """The program asks to manage a compute that exists."""
 
 
-def has_same_owner(live: LiveCompute, declared: Inputs) -> bool:
-    return live.owner_tag is not None and live.owner_tag.owner == declared.meta.owner
+def has_same_owner(live: LiveCompute, inputs: Inputs) -> bool:
+    return live.owner_tag is not None and live.owner_tag.owner == inputs.meta.owner
 
 
-def claim(
-    spec: type[ComputeSpec],
-    declared: Inputs,
-    live: LiveCompute,
-    settings: Settings,
-    now: datetime,
-    busy: bool = False,
-    was_creating: bool = False,
-) -> Claim:
-    """Decide on what ground a create may use the live compute. Raise, naming the way out, if on none."""
-    if live.compute_type not in spec.compute_types:
-        raise AmlComputeError(
-            f"the name is taken by another kind of compute ({live.compute_type}). Choose another compute_name."
-        )
-    same_owner = has_same_owner(live, declared)
-    taking = spec.supports_put_update and live.owner_tag is not None and live.name.lower() in settings.take
-    adopting = declared.values["adopt"] is not False or bool(declared.meta.import_id)
-    unfinished = (was_creating or live.provisioning_state in ("Creating", *FAILED)) and not declared.meta.import_id
-    young = spec.supports_put_update and now - (parse_timestamp(live.created_on) or now - _YOUNG) < _YOUNG
-    # Where both apply, adoption wins over youth: it is the more careful of the two.
-    made_here = same_owner and live.owner_tag is not None and not live.owner_tag.adopted
-    if made_here and not busy and (unfinished or (young and not adopting)):
-        return Claim.RESUME
-    if taking or (adopting and (same_owner or live.owner_tag is None)):
+@dataclass(frozen=True)
+class ExistingCompute:
+    """A live compute that has the name of a resource that is being created."""
+
+    spec: type[ComputeSpec]
+    inputs: Inputs
+    live: LiveCompute
+
+    def decide(self, settings: Settings, now: datetime, busy: bool = False, was_creating: bool = False) -> Takeover:
+        """Return how the create may use the compute. Raise, with a remedy, if it may not."""
+        live = self.live
+        if live.compute_type not in self.spec.compute_types:
+            cause = f"The name is taken by another kind of compute ({live.compute_type})."
+            raise AmlComputeError(cause, "Choose another compute_name.", code="name-taken")
+        same_owner = has_same_owner(live, self.inputs)
+        importing = bool(self.inputs.meta.import_id)
+        adopting = importing or self.inputs.values["adopt"] is not False
+
+        created_here = same_owner and live.owner_tag is not None and not live.owner_tag.adopted
+        unfinished = not importing and (was_creating or live.provisioning_state in ("Creating", *FAILED))
+        created_on = parse_timestamp(live.created_on)
+        recent = self.spec.supports_put_update and created_on is not None and now - created_on < _RECENT
+        # A recent compute is adopted rather than resumed if the program allows both, because adoption checks more.
+        if created_here and not busy and (unfinished or (recent and not adopting)):
+            return Takeover.RESUME
+
+        taking = self.spec.supports_put_update and live.owner_tag is not None and live.name.lower() in settings.take
+        if not taking and not (adopting and (same_owner or live.owner_tag is None)):
+            raise self._name_taken()
         if live.provisioning_state in FAILED:
             raise AmlComputeError(
-                f"it cannot be adopted, because it is {live.provisioning_state} ({live.failure}). Delete it with "
-                f"`az ml compute delete --name {live.name}`, and the next run can create it."
+                f"The existing compute cannot be adopted, because it is {live.provisioning_state} ({live.failure}).",
+                f"Delete it with `az ml compute delete --name {live.name}`, so that the next run can create it.",
+                code="cannot-adopt-failed",
             )
-        return Claim.ADOPT
-    raise AmlComputeError(f"the name is taken, and nothing was written. {_way_out(spec, live, same_owner)}")
+        return Takeover.ADOPT
 
-
-def _way_out(spec: type[ComputeSpec], live: LiveCompute, same_owner: bool) -> str:
-    if live.owner_tag is None:
-        return f"A {spec.noun} that no stack manages has it. Pass adopt=True to manage it, or change compute_name."
-    if same_owner:
-        return (
-            f"The {spec.noun} carries this resource's stamp but is not in this stack's state; a stack of the same "
-            "name in another backend may own it. If it is yours, pass adopt=True."
-        )
-    take = f"run once with AMLCOMPUTE_TAKE={live.name}" if spec.supports_put_update else "use `pulumi state move`"
-    return (
-        f"Another resource or stack owns the {spec.noun}. If you renamed or moved this resource, add an alias to its "
-        f"old name (opts.aliases). To take it from another stack, {take}. Otherwise change compute_name."
-    )
-
-
-def changes_to_claim(
-    spec: type[ComputeSpec], declared: Inputs, live: LiveCompute, ground: Claim, managed_network: bool
-) -> list[Difference]:
-    """Return what claiming the live compute changes. Raise if that is impossible, or was not asked for."""
-    values = {name: value for name, value in declared.values.items() if is_known(value)}
-    differences = [
-        each
-        for each in differences_from_live(spec, values, from_wire(spec, live))
-        if is_known(declared.values.get(each.name)) and not _filled_in(spec, each, ground, managed_network)
-    ]
-    if ground is Claim.RESUME:
-        if fixed := [each for each in differences if each.change is not Change.IN_PLACE]:
-            raise AmlComputeError(
-                bulleted(
-                    f"an interrupted run left a healthy {spec.noun} that differs from the program:",
-                    mask_secrets(fixed, declared.meta.secrets),
+    def changes(self, takeover: Takeover, managed_network: bool) -> list[Difference]:
+        """Return what taking the compute over changes. Raise for a change that is impossible or was not asked for."""
+        known = {name: value for name, value in self.inputs.values.items() if is_known(value)}
+        differences = [
+            each
+            for each in differences_from_live(self.spec, known, from_wire(self.spec, self.live))
+            if is_known(self.inputs.values.get(each.name))
+            and not self._is_set_by_azure(each, takeover, managed_network)
+        ]
+        masked = mask_secrets(differences, self.inputs.meta.secrets)
+        if takeover is Takeover.RESUME:
+            if fixed := [each for each in masked if each.change is not Change.IN_PLACE]:
+                raise AmlComputeError(
+                    f"An interrupted run left a healthy {self.spec.noun} that differs from the program:",
+                    "Run `pulumi up` once with the old values to finish creating it, and change them afterwards. "
+                    f"Or delete it with `az ml compute delete --name {self.live.name}`.",
+                    code="interrupted-create-differs",
+                    details=fixed,
                 )
-                + "\nRun once with the old values to finish it, and change them after that; "
-                f"or delete it with `az ml compute delete --name {live.name}`."
+        elif blocking := [each for each in masked if not self._adoption_may_change(each)]:
+            verb = "imported" if self.inputs.meta.import_id else "adopted"
+            raise AmlComputeError(
+                f"The existing compute cannot be {verb}, because the program differs from it. Nothing was written. "
+                "The live values are:",
+                "Give these arguments their live values.",
+                code="adoption-mismatch",
+                details=map(self._describe_live_value, blocking),
             )
         return differences
-    blocking = [
-        each
-        for each in differences
-        if each.change is not Change.IN_PLACE
-        or declared.meta.import_id
-        or not any(declared.is_explicit(name) for name in _spelled_together(each.name))
-    ]
-    if blocking:
-        verb = "imported" if declared.meta.import_id else "adopted"
-        raise AmlComputeError(
-            bulleted(
-                f"it cannot be {verb} as declared, and nothing was written. Give these arguments their live values:",
-                (_to_add(each, declared) for each in mask_secrets(blocking, declared.meta.secrets)),
+
+    def announcement(self, takeover: Takeover, changes: list[Difference] | None, maybe_replacing: bool) -> Diagnostic:
+        """Return the warning that says what will happen. `changes` is None if they cannot be known yet."""
+        state = self.live.provisioning_state
+        sentences = [f"The {self.spec.noun} {self.live.name!r} already exists."]
+        outcome = "It will be adopted."
+        if takeover is Takeover.RESUME:
+            outcome = "It has this resource's owner tag, so the interrupted create will be resumed."
+        if maybe_replacing:
+            sentences.append("If you passed --replace, it will be replaced, and the following does not apply.")
+        sentences.append(outcome)
+        details: list[Difference] = []
+        caveats = ""
+        if state in FAILED:
+            sentences.append(f"It is {state}, so it will be deleted and created again.")
+        elif changes is None:
+            sentences.append(f"It is {state}, so its values cannot be compared with the program yet.")
+        else:
+            sentences.append("These arguments will change:" if changes else "No argument will change.")
+            details = mask_secrets(changes, self.inputs.meta.secrets)
+            caveats = " ".join(self._caveats())
+        code = ADOPTING if takeover is Takeover.ADOPT else "resuming-create"
+        return Diagnostic("warning", code, " ".join(sentences), caveats, details=tuple(details))
+
+    def _name_taken(self) -> AmlComputeError:
+        if self.live.owner_tag is None:
+            owner = "no stack manages it"
+            remedy = "Pass adopt=True to manage it, or change compute_name."
+        elif has_same_owner(self.live, self.inputs):
+            owner = "it has this resource's owner tag but is not in this stack's state"
+            remedy = "A stack of the same name in another backend may own it. If it is yours, pass adopt=True."
+        else:
+            owner = "another resource or stack owns it"
+            take = "use `pulumi state move`"
+            if self.spec.supports_put_update:
+                take = f"run once with AMLCOMPUTE_TAKE={self.live.name}"
+            remedy = (
+                "If you renamed or moved this resource, add an alias to its old name (opts.aliases). "
+                f"To take it from another stack, {take}. Otherwise change compute_name."
             )
-        )
-    return differences
+        cause = f"The {self.spec.noun} {self.live.name!r} already exists, and {owner}. Nothing was written."
+        return AmlComputeError(cause, remedy, code="name-taken")
 
+    def _caveats(self) -> Iterator[str]:
+        live_values = from_wire(self.spec, self.live)
+        sent = [name for name, arg in self.spec.arguments().items() if arg.path and self.inputs.is_explicit(name)]
+        if unreported := ", ".join(name for name in sent if name not in live_values):
+            yield f"Azure does not return {unreported}, so that could not be compared with the existing compute."
+        has_administrator = self.spec.supports_put_update and live_values.get("admin_username")
+        if has_administrator and "admin_user_password" not in self.inputs.values:
+            yield "If its administrator has a password, give admin_user_password, or an update may remove it."
 
-def caveats(spec: type[ComputeSpec], declared: Inputs, live: LiveCompute) -> Iterator[str]:
-    """Yield what claiming the live compute has to take on trust."""
-    held = from_wire(spec, live)
-    arguments = spec.arguments()
-    if unseen := [
-        name for name in arguments if arguments[name].path and name not in held and declared.is_explicit(name)
-    ]:
-        yield f"Azure does not report {', '.join(unseen)}, so the program's word is taken for it."
-    if spec.supports_put_update and held.get("admin_username") and "admin_user_password" not in declared.values:
-        yield "If its administrator has a password, give admin_user_password: a write without it may remove it."
+    def _adoption_may_change(self, difference: Difference) -> bool:
+        """An adoption changes only what the program sets explicitly, and an import changes nothing."""
+        if difference.change is not Change.IN_PLACE or self.inputs.meta.import_id:
+            return False
+        names = IDENTITY_ARGUMENTS if difference.name in IDENTITY_ARGUMENTS else (difference.name,)
+        return any(map(self.inputs.is_explicit, names))
 
+    def _is_set_by_azure(self, difference: Difference, takeover: Takeover, managed_network: bool) -> bool:
+        """Whether Azure could give a new compute with these inputs the same live value."""
+        if difference.name == "subnet_id":
+            return difference.new is None and managed_network
+        if difference.change is Change.IN_PLACE or not self.spec.arguments()[difference.name].overridable:
+            return False
+        return takeover is Takeover.RESUME or difference.old is True
 
-def _spelled_together(name: str) -> tuple[str, ...]:
-    return ("identity_type", "identity_ids") if name.startswith("identity_") else (name,)
-
-
-def _filled_in(spec: type[ComputeSpec], each: Difference, ground: Claim, managed_network: bool) -> bool:
-    """Whether Azure itself would give a new compute of this declaration the live value."""
-    if each.name == "subnet_id":
-        return each.new is None and managed_network
-    overridable = spec.arguments()[each.name].overridable and each.change is not Change.IN_PLACE
-    return overridable and (ground is Claim.RESUME or each.old is True)
-
-
-def _to_add(each: Difference, declared: Inputs) -> str:
-    if each.name == "identity_type" and "," in str(each.old):
-        return "identity_type: it has both kinds of identity, which cannot be declared; name the one to keep"
-    now = f"the program says {format_value(each.new)}" if declared.is_explicit(each.name) else "the program omits it"
-    return f"{each.name}={each.old!r}  ({now})"
+    def _describe_live_value(self, difference: Difference) -> str:
+        if difference.name == "identity_type" and "," in str(difference.old):
+            return "identity_type: it has both kinds of identity, which cannot be declared; name the one to keep"
+        program = f"says {format_value(difference.new)}" if self.inputs.is_explicit(difference.name) else "omits it"
+        return f"{difference.name}={difference.old!r}  (the program {program})"

@@ -1,4 +1,4 @@
-"""The planner: what differs between a program, state and Azure, and what that calls for."""
+"""The one diff: compares a program's inputs with state, or with the values that Azure reports."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -6,10 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..schema.arguments import Change
-from ..schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..schema.spec import Spec
 from ..values import UNKNOWN, Values, drop_none, format_value, is_known
 from .state import Inputs, State
+from .tags import by_lower_name, merge_tags, select_tags, tags_were_applied
+
+IDENTITY_ARGUMENTS = ("identity_type", "identity_ids")
+"""Azure refuses either one without the other, so they change together."""
+
+_PROPERTY_PATH = re.compile(r"""(?P<name>[\w*]+)(?:\.(?P<dotted>.+)|\["?(?P<indexed>.+?)"?\])?""")
 
 
 @dataclass(frozen=True)
@@ -24,106 +29,153 @@ class Difference:
 
 
 def mask_secrets(differences: Iterable[Difference], secrets: Collection[str]) -> list[Difference]:
-    """Hide both sides of a secret argument, for a message."""
+    """Hide both values of each secret argument, for a message."""
 
-    def hidden(value: Any) -> Any:
-        return None if value is None else "[secret]"
+    def mask(name: str, value: Any) -> Any:
+        return "[secret]" if name in secrets and value is not None else value
 
-    return [replace(d, old=hidden(d.old), new=hidden(d.new)) if d.name in secrets else d for d in differences]
+    return [replace(each, old=mask(each.name, each.old), new=mask(each.name, each.new)) for each in differences]
 
 
 def with_change(change: Change, differences: Iterable[Difference]) -> list[Difference]:
+    """Return the differences whose effect is this one."""
     return [each for each in differences if each.change is change]
 
 
-def plan(spec: type[Spec], stored: State, declared: Inputs) -> list[Difference]:
-    """Return what the program changed and Azure does not hold already."""
-    found = []
+def plan(spec: type[Spec], state: State, inputs: Inputs) -> list[Difference]:
+    """Return what the program has changed, unless Azure has the new value already."""
+    state = _assume_defaults(spec, state)
+    differences = []
     for name, arg in spec.arguments().items():
-        new, live = declared.values.get(name), stored.values.get(name)
-        # A segment of an id counts only when the engine has blanked it alone, to ask "what if this were replaced?".
-        if arg.change is Change.NEVER or (
-            arg.part_of and (is_known(new) or not is_known(declared.values.get(arg.part_of)))
-        ):
+        if arg.change is Change.NEVER or not inputs.meta.knows(name):
             continue
-        if not arg.same(new, stored.server_overrides.get(name, live)) and not arg.same(new, live):
-            forced = any(_covers(path, name, live, new) for path in declared.meta.replace_on)
-            found.append(Difference(name, live, new, Change.FIXED if forced else arg.change))
-    return found
+        new = inputs.values.get(name)
+        # A segment of an id is compared through the id. The exception is when the engine has made only the segment
+        # unknown, to ask whether replacing the resource that it comes from would replace this one.
+        if arg.part_of and (is_known(new) or not is_known(inputs.values.get(arg.part_of))):
+            continue
+        live = state.values.get(name)
+        requested = state.server_overrides.get(name, live)
+        if not arg.same(new, requested) and not arg.same(new, live):
+            forced = any(_path_matches(path, name, live, new) for path in inputs.meta.replace_on)
+            differences.append(Difference(name, live, new, Change.FIXED if forced else arg.change))
+    return differences
 
 
-def _covers(path: str, name: str, old: Any, new: Any) -> bool:
-    """Whether a `replace_on_changes` path takes in this change of an argument."""
-    match = re.fullmatch(r"""([\w*]+)(?:\.(.+)|\["?(.+?)"?\])?""", path)
-    if match is None or match[1] not in ("*", name):
+def _path_matches(path: str, name: str, old: Any, new: Any) -> bool:
+    """Whether a `replace_on_changes` path, such as `tags.team`, matches this change of an argument."""
+    match = _PROPERTY_PATH.fullmatch(path)
+    if match is None or match["name"] not in ("*", name):
         return False
-    key = match[2] or match[3]
+    key = match["dotted"] or match["indexed"]
     if key in (None, "*") or not isinstance(old or new, Mapping) or new is UNKNOWN:
         return True
-    return bool(_by_lower_name(old).get(key.lower()) != _by_lower_name(new).get(key.lower()))
+    return bool(by_lower_name(old).get(key.lower()) != by_lower_name(new).get(key.lower()))
 
 
-def _by_lower_name(tags: Mapping[str, Any] | None) -> Values:
-    return {name.lower(): value for name, value in (tags or {}).items()}
+def unread_arguments(spec: type[Spec], state: State) -> list[str]:
+    """Return the arguments that are newer than the state, so that their live values have not been read yet."""
+    return [name for name in spec.arguments() if not state.meta.knows(name)]
 
 
-def keep_previous_spelling(spec: type[Spec], values: Values, earlier: Values) -> Values:
-    """Keep an earlier spelling of the same meaning, so that Pulumi's own diff shows nothing for it."""
+def _assume_defaults(spec: type[Spec], state: State) -> State:
+    """Treat each unread argument as requested at its default, since no earlier program could set it."""
+    unread = unread_arguments(spec, state)
+    if not unread:
+        return state
+    complete = spec.complete(state.requested_values)
+    defaults = {name: complete[name] for name in unread if name in complete}
+    meta = replace(state.meta, defaulted=" ".join(sorted({*state.meta.defaulted.split(), *defaults})))
+    return replace(state, values={**state.values, **defaults}, meta=meta.with_known_arguments(spec.arguments()))
+
+
+def read_new_arguments(spec: type[Spec], state: State, live: Values) -> State:
+    """Record the live values of the unread arguments. Whatever they are, they are neither drift nor a change."""
+    first_read = {name: live[name] for name in unread_arguments(spec, state) if name in live}
+    return with_server_overrides(spec, _assume_defaults(spec, state), first_read)
+
+
+def with_server_overrides(spec: type[Spec], state: State, live: Values) -> State:
+    """Record these live values, so that a program that still asks for what it did before plans no change."""
+    requested = state.requested_values
+    values = dict(state.values)
+    overrides = dict(state.server_overrides)
+    for name, live_value in live.items():
+        if spec.arguments()[name].same(live_value, requested.get(name)):
+            values[name] = requested.get(name)
+            overrides.pop(name, None)
+        else:
+            values[name] = live_value
+            overrides[name] = requested.get(name)
+    return replace(state, values=drop_none(values), server_overrides=overrides)
+
+
+def refresh_state(spec: type[Spec], state: State, live: Values) -> tuple[State, list[Difference]]:
+    """Return the refreshed state, and what changed in Azure. Only a change that an update can undo becomes drift."""
+    state = read_new_arguments(spec, state, live)
+    if "tags" in live:
+        live = {**live, "tags": select_tags(state.values.get("tags"), live["tags"])}
+    arguments = spec.arguments()
+    changed = [
+        Difference(name, state.values.get(name), value, arguments[name].change)
+        for name, value in live.items()
+        if not arguments[name].same(value, state.values.get(name))
+    ]
+    drift = {each.name: each.new for each in with_change(Change.IN_PLACE, changed)}
+    permanent = {each.name: each.new for each in changed if each.name not in drift}
+    # A value that has drifted is no longer the default.
+    defaulted = " ".join(name for name in state.meta.defaulted.split() if drift.get(name) is None)
+    state = replace(
+        state,
+        values=drop_none({**state.values, **drift}),
+        meta=replace(state.meta, defaulted=defaulted),
+        server_overrides={name: value for name, value in state.server_overrides.items() if name not in drift},
+    )
+    return with_server_overrides(spec, state, permanent), changed
+
+
+def keep_previous_spelling(spec: type[Spec], values: Values, previous: Values) -> Values:
+    """Where a value means the same as before, return its previous spelling, so that Pulumi shows no difference."""
     arguments = spec.arguments()
     return {
-        name: earlier[name] if arguments[name].same(value, earlier.get(name)) else value
+        name: previous[name] if arguments[name].same(value, previous.get(name)) else value
         for name, value in values.items()
     }
-
-
-def declared_tags(names: Iterable[str] | None, live: Mapping[str, str] | None) -> dict[str, str] | None:
-    """Return the live values of the named tags, under the given spelling of the names."""
-    by_name = _by_lower_name(live)
-    return {name: by_name[name.lower()] for name in names or () if name.lower() in by_name} or None
 
 
 def apply_changes(live: Values, changes: Collection[Difference], declared: Values) -> Values:
     """Return the live values with only these changes made."""
     values = dict(live)
-    for each in changes:
-        if each.name == "tags":
-            old, new = _by_lower_name(each.old), _by_lower_name(each.new)
-            touched = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
-            kept = {name: value for name, value in (live.get("tags") or {}).items() if name.lower() not in touched}
-            written = {name: value for name, value in (each.new or {}).items() if name.lower() in touched}
-            values["tags"] = {**kept, **written} or None
-        elif each.name.startswith("identity_"):
-            # Azure refuses ids without their type, and a type without its ids.
-            values |= {name: declared.get(name) for name in ("identity_type", "identity_ids")}
+    for change in changes:
+        if change.name == "tags":
+            values["tags"] = merge_tags(live.get("tags"), change.old, change.new)
+        elif change.name in IDENTITY_ARGUMENTS:
+            values |= {name: declared.get(name) for name in IDENTITY_ARGUMENTS}
         else:
-            values[each.name] = each.new
+            values[change.name] = change.new
     return values
 
 
 def unapplied_changes(spec: type[Spec], changes: Iterable[Difference], live: Values) -> list[Difference]:
-    """Return the changes that Azure does not show, each from the live value to the wanted one."""
-    missed = []
-    for each in changes:
-        if each.name not in live:
+    """Return the changes that the live values contradict, each from the live value to the wanted one."""
+    unapplied = []
+    for change in changes:
+        if change.name not in live:
             continue
-        found = live[each.name]
-        if each.name == "tags":
-            old, new, held = (_by_lower_name(tags) for tags in (each.old, each.new, found))
-            # A removed tag that comes back with another value is a policy's.
-            took = all(held.get(name) == new[name] for name in new if new[name] != old.get(name)) and all(
-                held.get(name) != old[name] for name in old.keys() - new.keys()
-            )
-            found = declared_tags({**(each.old or {}), **(each.new or {})}, found)
+        found = live[change.name]
+        if change.name == "tags":
+            applied = tags_were_applied(found, change.old, change.new)
+            found = select_tags([*(change.old or ()), *(change.new or ())], found)
         else:
-            took = spec.arguments()[each.name].same(found, each.new)
-        if not took:
-            missed.append(replace(each, old=found))
-    return missed
+            applied = spec.arguments()[change.name].same(found, change.new)
+        if not applied:
+            unapplied.append(replace(change, old=found))
+    return unapplied
 
 
-def differences_from_live(spec: type[ComputeSpec], declared: Values, live: Values) -> list[Difference]:
-    """Return where a compute that is not in state differs from a declaration."""
-    live = {**live, "tags": declared_tags(declared["tags"], live["tags"]) if declared.get("tags") else None}
+def differences_from_live(spec: type[Spec], declared: Values, live: Values) -> list[Difference]:
+    """Return where a compute that is not in state differs from the program, each from the live value."""
+    live = {**live, "tags": select_tags(declared.get("tags"), live.get("tags"))}
     return [
         Difference(name, live[name], declared.get(name), arg.change)
         for name, arg in spec.arguments().items()
@@ -131,38 +183,7 @@ def differences_from_live(spec: type[ComputeSpec], declared: Values, live: Value
     ]
 
 
-def with_server_overrides(
-    spec: type[WorkspaceResourceSpec], stored: State, live: Values, names: Iterable[str]
-) -> State:
-    """Record the live value of these arguments, and that the program asking for another is no change."""
-    asked, values, server_overrides = stored.requested_values, dict(stored.values), dict(stored.server_overrides)
-    for name in names:
-        values[name], server_overrides[name] = live[name], asked.get(name)
-        if spec.arguments()[name].same(live[name], asked.get(name)):
-            values[name] = server_overrides.pop(name)
-    return replace(stored, values=drop_none(values), server_overrides=server_overrides)
-
-
-def refresh_state(spec: type[WorkspaceResourceSpec], stored: State, live: Values) -> tuple[State, list[Difference]]:
-    """Return state brought up to date, and what moved. Only what an update can put back becomes drift."""
-    if "tags" in live:
-        live = {**live, "tags": declared_tags(stored.values.get("tags"), live["tags"])}
-    arguments = spec.arguments()
-    moved = [
-        Difference(name, stored.values.get(name), value, arguments[name].change)
-        for name, value in live.items()
-        if not arguments[name].same(value, stored.values.get(name))
-    ]
-    drift = {each.name: each.new for each in with_change(Change.IN_PLACE, moved)}
-    server_overrides = {name: value for name, value in stored.server_overrides.items() if name not in drift}
-    # A value that has drifted is no longer the default, and must not pass for it.
-    defaulted = " ".join(name for name in stored.meta.defaulted.split() if drift.get(name) is None)
-    meta = replace(stored.meta, defaulted=defaulted)
-    stored = replace(stored, values=drop_none({**stored.values, **drift}), meta=meta, server_overrides=server_overrides)
-    return with_server_overrides(spec, stored, live, (each.name for each in moved if each.name not in drift)), moved
-
-
-def server_filled_values(spec: type[ComputeSpec], declared: Values, live: Values) -> Values:
-    """Return the live values that differ from the declaration and that no update could change."""
+def server_filled_values(spec: type[Spec], declared: Values, live: Values) -> Values:
+    """Return the live values that differ from the program's and that no update could change."""
     differences = differences_from_live(spec, declared, live)
     return {each.name: each.old for each in differences if each.change is not Change.IN_PLACE}

@@ -1,51 +1,60 @@
-"""Values to ARM's body and back, both from the spec's declarations."""
+"""Maps argument values to the body of an ARM request, and a response back, as each spec declares."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ..azure.computes import LiveCompute
-from ..diagnostics import AmlComputeError
+from ..azure.responses import UnexpectedResponse
 from ..owner_tag import OWNER_TAG_NAME, OwnerTag
 from ..schema.compute import ComputeSpec
 from ..values import Json, Values, get_path, set_path
 from .plan import Difference
 
 
-def to_wire(spec: type[ComputeSpec], values: Values, location: str, stamp: OwnerTag) -> Json:
-    """Return the body of a PUT. `location` is the ARM resource's region, which is not always the nodes'."""
+class WriteRequest(NamedTuple):
+    method: str
+    body: Json
+    suffix: str = ""
+    """What follows the compute's id in the URL."""
+
+
+def to_wire(spec: type[ComputeSpec], values: Values, location: str, owner_tag: OwnerTag) -> Json:
+    """Return the body of a PUT. `location` is the region of the ARM resource, which the nodes need not share."""
     body: Json = {"location": location, "properties": {"computeType": spec.compute_type(values)}}
     for name, arg in spec.arguments().items():
         if arg.path and values.get(name) is not None:
             set_path(body, arg.path, arg.encode(values[name]))
     for path, value in spec.implied(values).items():
         set_path(body, path, value)
-    body["tags"] = {**body.get("tags", {}), OWNER_TAG_NAME: str(stamp)}
+    body["tags"] = {**body.get("tags", {}), OWNER_TAG_NAME: str(owner_tag)}
     return body
 
 
-def to_update_body(spec: type[ComputeSpec], values: Values, live: LiveCompute, stamp: OwnerTag) -> Json:
-    """Return the body of a PUT over a live compute."""
-    body = to_wire(spec, values, live.body["location"], stamp)
+def put_update(spec: type[ComputeSpec], values: Values, live: LiveCompute, owner_tag: OwnerTag) -> WriteRequest:
+    """Return the PUT that gives a live compute these values, and keeps its settings that have no argument."""
+    body = to_wire(spec, values, live.body["location"], owner_tag)
     for path in spec.preserved_paths:
-        if kept := get_path(live.body, path):
-            set_path(body, path, kept)
+        if value := get_path(live.body, path):
+            set_path(body, path, value)
     if "identity" in live.body:
-        # Whether a PUT that omits the identity removes it is unknown, so say so.
+        # It is not known whether a PUT that omits the identity removes it, so the removal is spelled out.
         body.setdefault("identity", {"type": "None"})
-    return body
+    return WriteRequest("PUT", body)
 
 
-def actions(spec: type[ComputeSpec], changes: Iterable[Difference]) -> list[tuple[str, Json, str]]:
-    """Return the method, body and path of the calls that make these changes where a second PUT does not."""
-    calls = []
-    for each in changes:
-        arg = spec.arguments()[each.name]
-        value = arg.cleared if each.new is None else arg.encode(each.new)
-        calls.append(("POST", {str(arg.path).rpartition(".")[2]: value}, f"/{arg.action}"))
-    return calls
+def post_updates(spec: type[ComputeSpec], changes: Iterable[Difference]) -> list[WriteRequest]:
+    """Return one POST for each change, for a kind of compute that cannot be updated with a PUT."""
+    requests = []
+    for change in changes:
+        arg = spec.arguments()[change.name]
+        key = str(arg.path).rpartition(".")[2]
+        value = arg.cleared if change.new is None else arg.encode(change.new)
+        requests.append(WriteRequest("POST", {key: value}, f"/{arg.action}"))
+    return requests
 
 
 def from_wire(spec: type[ComputeSpec], live: LiveCompute) -> Values:
-    """Return what Azure says of each argument: None if it is not set, and no key if Azure does not say."""
+    """Return the live value of each argument: None if it is not set, and no key if Azure does not report it."""
     values = spec.inferred(live.body)
     for name, arg in spec.arguments().items():
         if arg.path is None:
@@ -55,8 +64,9 @@ def from_wire(spec: type[ComputeSpec], live: LiveCompute) -> Values:
             raw = get_path(live.body, arg.fallback_path)
         try:
             value = None if raw is None else arg.decode(raw)
-        except (ValueError, TypeError, AttributeError, KeyError):
-            raise AmlComputeError(f"Azure reports {name} as {raw!r}, which cannot be read. Please report it.") from None
+        except ValueError:
+            cause = f"Azure returned {name} in an unexpected form: {raw!r}."
+            raise UnexpectedResponse(cause, "Please report this to pulumi-amlcompute.") from None
         always_set = name in spec.defaults() or spec.model_fields[name].is_required()
         if value is not None or not (arg.may_be_omitted or always_set):
             values[name] = value

@@ -1,0 +1,84 @@
+"""Decides whether a live compute can be updated, and judges the result of a write."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..azure.computes import FAILED, LiveCompute
+from ..diagnostics import AmlComputeError, Diagnostic
+from ..schema.arguments import Change
+from ..schema.compute import ComputeSpec
+from ..values import Values, format_value
+from .ownership import has_same_owner
+from .plan import Difference, mask_secrets, unapplied_changes, with_change, with_server_overrides
+from .state import Inputs, State
+from .wire import from_wire
+
+
+def needs_new_owner_tag(spec: type[ComputeSpec], state: State, inputs: Inputs) -> bool:
+    """Whether the resource was renamed, or its owner tag was removed, and the tag can be written again."""
+    return spec.supports_put_update and state.meta.owner != inputs.meta.owner
+
+
+def reason_to_recreate(spec: type[ComputeSpec], state: State, inputs: Inputs, live: LiveCompute | None) -> str | None:
+    """Return why the compute must be created again although no fixed argument changed, as a clause, or None."""
+    if live is None or live.provisioning_state == "Deleting":
+        return "it no longer exists"
+    if state.why_not_ours(live):
+        recreated_here = has_same_owner(live, inputs) and live.created_on != state.outputs.get("created_on")
+        return "a replacement was interrupted" if recreated_here else None
+    if live.provisioning_state in FAILED and spec.can_be_recreated:
+        return f"it is {live.provisioning_state} ({live.failure})"
+    return None
+
+
+def require_ours(state: State, live: LiveCompute) -> None:
+    if reason := state.why_not_ours(live):
+        raise AmlComputeError(
+            f"The compute was not updated, because {reason}.",
+            "Run `pulumi refresh` to drop it from this stack. The next preview then says how to take it back.",
+            code="not-ours",
+        )
+
+
+def require_updatable(spec: type[ComputeSpec], inputs: Inputs, live: LiveCompute, changes: list[Difference]) -> None:
+    """Raise for the changes that only a new compute could have, unless the live one has them already."""
+    refused = with_change(Change.REFUSED, changes)
+    if not refused:
+        return
+    live_values = from_wire(spec, live)
+    unapplied = {each.name for each in unapplied_changes(spec, refused, live_values)}
+    if impossible := [each for each in refused if each.name in unapplied or each.name not in live_values]:
+        raise AmlComputeError(
+            f"Azure cannot make these changes in place, and a new {spec.noun} would have an empty disk:",
+            f"Undo them, or save the files on its disk and run `pulumi up --replace {shlex.quote(inputs.meta.urn)}`.",
+            code="cannot-update-in-place",
+            details=mask_secrets(impossible, inputs.meta.secrets),
+        )
+
+
+def judge_unapplied_changes(
+    spec: type[ComputeSpec], inputs: Inputs, unapplied: Collection[Difference], request_id: str
+) -> list[Diagnostic]:
+    """Return a warning for each value that Azure is allowed to override. Raise if any other was not applied."""
+    masked = mask_secrets(unapplied, inputs.meta.secrets)
+    if failed := [each for each in masked if not spec.arguments()[each.name].overridable]:
+        raise AmlComputeError(
+            f"Azure accepted the write (request id: {request_id}), but did not apply these values:",
+            "Run `pulumi up` again. If an Azure Policy sets them, give the program the same values.",
+            code="write-not-applied",
+            details=map(_describe_unapplied, failed),
+        )
+    explanation = "Azure or a policy kept its own value, and this will not show as drift."
+    return [Diagnostic("warning", "value-overridden", f"{_describe_unapplied(each)}. {explanation}") for each in masked]
+
+
+def _describe_unapplied(change: Difference) -> str:
+    wanted = "and was not removed" if change.new is None else f"not {change.new!r}"
+    return f"{change.name} is {format_value(change.old)}, {wanted}"
+
+
+def state_after_write(spec: type[ComputeSpec], state: State, inputs: Inputs, kept: Values) -> State:
+    """Return the state of a compute that now matches its inputs, except for the live values in `kept`."""
+    matching = replace(state, values=inputs.values, meta=inputs.meta, server_overrides={})
+    return with_server_overrides(spec, matching, kept)
