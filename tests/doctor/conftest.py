@@ -1,8 +1,8 @@
 import pytest
 
-from support.patient import Patient
+from support.healthy_cluster import HealthyCluster
 
 
 @pytest.fixture
-def patient():
-    return Patient()
+def cluster():
+    return HealthyCluster()

@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from amlcompute_sandbox.emulator.world import World
-from pulumi_amlcompute.cli.checkup import as_text
+from pulumi_amlcompute.cli.checkup import format_diagnoses
 from pulumi_amlcompute.cli.main import app
-from support.patient import SIZE, user_assigned
+from support.healthy_cluster import SIZE, user_assigned
 from support.shared import REPOSITORY
 
 
@@ -45,12 +45,12 @@ def test_training_clusters_from_the_real_engine_are_healthy_until_a_grant_is_rev
         result = subprocess.run(call, env=environment, capture_output=True, text=True)
         return result.returncode, result.stdout + result.stderr
 
-    assert doctor("workspace") == doctor("managed") == (0, "Found no fault in 1 compute.\n")
+    assert doctor("workspace") == doctor("managed") == (0, "Found no problems in 1 compute.\n")
 
     (grant,) = azure.cloud.world.of_type("Microsoft.Authorization/roleAssignments", seed.LAKE)
     del azure.cloud.world.resources[grant["id"].lower()]
     status, output = doctor("workspace")
-    assert (status, output.partition("\n")[0]) == (1, "train: warning: blob-role")
+    assert (status, output.partition("\n")[0]) == (1, "train: warning [blob-role]")
     stack.destroy()
 
 
@@ -67,23 +67,29 @@ def test_the_formats_agree_and_a_shared_finding_is_printed_once(doctor, outside)
     (finding,) = first["findings"]
     assert (first["id"], list(finding)) == (outside.id("one"), ["level", "rule", "evidence", "fix", "command"])
     assert table.stdout.splitlines() == [
-        "one, two: warning: blob-role",
+        "one, two: warning [blob-role]",
         f"    {finding['evidence']}",
         f"    Fix: {finding['fix']}",
         f"        {finding['command']}",
         "",
-        "Found faults in 2 of 2 computes.",
+        "Found problems in 2 of 2 computes.",
     ]
 
 
-def test_what_was_not_checked_is_said_and_exits_0(doctor, outside, azure):
+def test_what_was_not_checked_is_reported_and_exits_0(doctor, outside, azure):
     outside.make("one", SIZE)
     azure.faults.append(Fault("403", path="datastores", times=None))
 
     result = doctor("one")
 
     assert result.exit_code == 0
-    assert result.stdout.endswith("Found no fault in 1 compute. Some checks could not be made.\n")
+    (finding,) = json.loads(doctor("one", "-o", "json").stdout)[0]["findings"]
+    assert result.stdout.splitlines() == [
+        "one: not checked [not-checked]",
+        f"    {finding['evidence']}",
+        "",
+        "Found no problems in 1 compute. Some checks could not run.",
+    ]
 
 
 def test_no_secret_is_asked_for_or_printed(doctor, outside, azure):
@@ -107,23 +113,23 @@ def test_a_wrong_call_exits_2_and_sends_nothing(doctor, azure, arguments):
     assert azure.requests == []
 
 
-def test_text_from_azure_stays_text_in_a_narrow_terminal_and_in_a_command(patient):
+def test_text_from_azure_stays_text_in_a_narrow_terminal_and_in_a_command(cluster):
     container = "x'; touch $(id) [bold]"
-    patient.datastore("datasets")["containerName"] = container
-    patient.outside.fail("gpu", "\x1b[2J\u202e\nFound no fault")
+    cluster.datastore("datasets")["containerName"] = container
+    cluster.outside.fail("gpu", "\x1b[2J\u202e\nFound no problems")
 
-    text = as_text(patient.diagnoses(), 60)
+    text = format_diagnoses(cluster.diagnoses(), 60)
 
     assert all(line.isprintable() for line in text.split("\n"))
-    assert "\nFound no fault" not in text
+    assert "\nFound no problems" not in text
     (command,) = (line for line in text.splitlines() if len(line) > 60)
     assert shlex.split(command)[-1] == f"{seed.LAKE}/blobServices/default/containers/{container}"
 
 
-def test_a_world_from_the_first_release_can_be_examined(patient):
-    patient.azure.cloud.world = World.load(REPOSITORY / "tests" / "sandbox" / "world-v1.json")
+def test_a_world_from_the_first_release_can_be_diagnosed(cluster):
+    cluster.azure.cloud.world = World.load(REPOSITORY / "tests" / "sandbox" / "world-v1.json")
 
-    (diagnosis,) = patient.diagnoses()
+    (diagnosis,) = cluster.diagnoses()
 
     assert diagnosis.name == "cpu-cluster"
     assert "not checked" not in {each.level for each in diagnosis.findings}

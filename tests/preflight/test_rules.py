@@ -1,6 +1,10 @@
 """When preflight runs, and its rules on Azure's recorded sizes and usage."""
 
+import ast
+import inspect
+import re
 from datetime import date
+from ipaddress import IPv4Network
 
 import pytest
 
@@ -8,7 +12,9 @@ from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.model.azure.hardware import gpus_of, retirement_of
 from pulumi_amlcompute.model.azure.network import network_rules
-from pulumi_amlcompute.preflight.rules.security_groups import blocker
+from pulumi_amlcompute.preflight.responses import SecurityGroup
+from pulumi_amlcompute.preflight.rules.security_groups import find_denial
+from pulumi_amlcompute.preflight.runner import PREFLIGHT_CODES, RULES
 from support.capacity import add_subnet, security_rule, set_limit, use_recorded_capacity
 from support.outside import writes
 from support.shared import needs_shared
@@ -18,42 +24,39 @@ A100 = "Standard_NC24ads_A100_v4"
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("arguments", "words"),
+    ("arguments", "expected"),
     [
-        ({"vm_size": A100}, "StandardNCADSA100v4Family in eastus allows 0"),
-        ({"vm_size": "Standard_NC4as_T4_v3"}, "Standard NCASv3_T4 Family in eastus allows 0"),
-        ({"vm_size": "Standard_NV6ads_A10_v5"}, "not offered for clusters"),
-        ({"vm_size": "Standard_ND96amsr_A100_v4", "vm_priority": "lowpriority"}, "not offered at low priority"),
-        ({"vm_size": "Standard_DS4_v2", "min_nodes": 13, "max_nodes": 13}, "needs 104 cores"),
-        ({"vm_size": "Standard_D8ds_v6"}, "The closest are Standard_D8ds_v"),
+        ({"vm_size": A100}, r"\[no-quota\].* 24 cores .* StandardNCADSA100v4Family .* eastus .* 0\."),
+        ({"vm_size": "Standard_NC4as_T4_v3"}, r"\[no-quota\].* Standard NCASv3_T4 Family .* eastus .* 0\."),
+        ({"vm_size": "Standard_NV6ads_A10_v5"}, r"\[size-not-offered\].* clusters"),
+        ({"vm_size": "Standard_ND96amsr_A100_v4", "vm_priority": "lowpriority"}, r"\[size-not-offered\].*vm_priority"),
+        ({"vm_size": "Standard_DS4_v2", "min_nodes": 13, "max_nodes": 13}, r"\[no-quota\].* 104 cores"),
+        ({"vm_size": "Standard_D8ds_v6"}, r"\[size-not-offered\].* Standard_D8ds_v[45]"),
     ],
 )
-def test_recorded_capacity_refuses(bench, arguments, words):
+def test_recorded_capacity_refuses(bench, arguments, expected):
     use_recorded_capacity(bench.world)
 
-    with pytest.raises(AmlComputeError, match=words):
+    with pytest.raises(AmlComputeError, match=expected):
         bench.gpu.preview(**arguments)
 
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("arguments", "words"),
+    ("arguments", "expected"),
     [
-        (
-            {"vm_size": "Standard_ND96isr_H100_v5"},
-            "Not checked: quota, because Azure reports no usage for standardNDSH",
-        ),
-        ({"vm_size": "Standard_D96ads_v5", "min_nodes": 1}, f"for {4.94 * 730:,.2f} to {9.36 * 730:,.2f} USD"),
-        ({"vm_size": "Standard_DS4_v2", "max_nodes": 12}, "reaches only 11 of 12 nodes: 92 of the 100 cores"),
+        ({"vm_size": "Standard_ND96isr_H100_v5"}, r"\[not-checked\].* quota.* standardNDSH"),
+        ({"vm_size": "Standard_D96ads_v5", "min_nodes": 1}, r"\[idle-cost\].* 3,606\.20 to 6,832\.80 USD"),
+        ({"vm_size": "Standard_DS4_v2", "max_nodes": 12}, r"\[quota-reach\].* 12,.* 11 nodes \(92 cores"),
     ],
 )
-def test_recorded_capacity_warns(bench, arguments, words):
+def test_recorded_capacity_warns(bench, arguments, expected):
     use_recorded_capacity(bench.world)
     set_limit(bench.world, "standardDADSv5Family", 96)
 
     assert bench.gpu.preview(**arguments) == "create"
 
-    assert words in bench.gpu.said
+    assert re.search(expected, bench.gpu.said)
 
 
 @needs_shared
@@ -78,7 +81,7 @@ def test_every_recorded_gpu_size_has_a_model_and_the_same_count_but_one(bench):
         ("Standard_F72s_v2", date(2028, 11, 15), "D96ds_v5"),
     ],
 )
-def test_retirements(size, day, successor):
+def test_a_retiring_size_has_a_date_and_a_successor(size, day, successor):
     assert (retirement_of(size).on, retirement_of(size).successor) == (day, f"Standard_{successor}")
 
 
@@ -95,8 +98,8 @@ def test_only_a_higher_minimum_can_fail_an_update(bench):
     assert bench.gpu.up(vm_size=A100, min_nodes=1, max_nodes=3, tags={"a": "b"}) == "update"
     assert not any("/usages" in each.path for each in bench.azure.arm_requests[since:])
     assert bench.gpu.up(vm_size=A100, min_nodes=1, max_nodes=9) == "update"
-    assert "of 9 nodes" in bench.gpu.said
-    with pytest.raises(AmlComputeError, match="needs 48 cores"):
+    assert re.search(r"\[quota-reach\].* 9,", bench.gpu.said)
+    with pytest.raises(AmlComputeError, match=r"\[no-quota\].* 48 cores"):
         bench.gpu.preview(vm_size=A100, min_nodes=2, max_nodes=9)
 
 
@@ -108,11 +111,11 @@ def test_a_cluster_keeps_its_own_nodes_and_its_slot(bench):
     set_limit(bench.world, "TotalClusters", 1)
 
     bench.gpu.preview(vm_size=A100, subnet_id=subnet, max_nodes=11)
-    assert "Preflight" not in bench.gpu.said
+    assert [code for code in PREFLIGHT_CODES if f"[{code}]" in bench.gpu.said] == []
     assert bench.gpu.preview(vm_size="Standard_D8ds_v5") == "replace"
 
 
-def test_adoption_is_no_create(bench):
+def test_an_adoption_needs_no_quota(bench):
     bench.outside.make("gpu", size=A100)
     set_limit(bench.world, "standardNCADSA100v4Family", 0)
 
@@ -125,7 +128,7 @@ def test_a_replacement_whose_warning_was_not_met_by_the_run_keeps_the_old_cluste
     private = {"subnet_id": seed.SUBNET, "enable_node_public_ip": False}
 
     assert bench.gpu.preview(**private) == "replace"
-    with pytest.raises(AmlComputeError, match=r"(?s)old cluster was not deleted.*no private endpoint"):
+    with pytest.raises(AmlComputeError, match=r"\[no-private-endpoint\]"):
         bench.gpu.up(**private)
 
     assert writes(bench.azure) == [("PUT", "gpu")]
@@ -143,9 +146,11 @@ def test_a_replacement_whose_warning_was_not_met_by_the_run_keeps_the_old_cluste
     ],
 )
 def test_security_groups_are_read_by_priority_protocol_and_address(rules, expected):
-    group = {"properties": {"securityRules": [security_rule(100 + n, *rule) for n, rule in enumerate(rules)]}}
+    body = {"properties": {"securityRules": [security_rule(100 + n, *rule) for n, rule in enumerate(rules)]}}
+    group = SecurityGroup.model_validate(body)
+    subnet = [IPv4Network("10.0.0.0/24")]
 
-    found = {rule.name: blocker(group, rule, ["10.0.0.0/24"]) for rule in network_rules("eastus", node_public_ip=True)}
+    found = {rule.name: find_denial(group, rule, subnet) for rule in network_rules("eastus", node_public_ip=True)}
 
     assert {name: hit for name, hit in found.items() if hit} == expected
 
@@ -155,4 +160,12 @@ def test_growth_on_a_size_that_is_no_longer_listed_is_a_warning(bench):
     bench.world.sizes[:] = [size for size in bench.world.sizes if size["name"] != "Standard_D8ds_v5"]
 
     assert bench.gpu.preview(vm_size="Standard_D8ds_v5", max_nodes=5) == "update"
-    assert "is not offered for clusters in eastus. It may get no more nodes" in bench.gpu.said
+    assert "[size-not-offered]" in bench.gpu.said
+
+
+def test_the_list_of_preflight_codes_matches_the_rules():
+    modules = {inspect.getmodule(rule) for rules in RULES.values() for rule in rules}
+    nodes = [node for module in modules for node in ast.walk(ast.parse(inspect.getsource(module)))]
+    calls = [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Diagnostic"]
+
+    assert {ast.literal_eval(call.args[1]) for call in calls} | {"not-checked"} == PREFLIGHT_CODES

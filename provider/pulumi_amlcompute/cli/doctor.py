@@ -20,11 +20,12 @@ from .options import (
 
 def doctor(
     name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="The compute. Default: all.", autocompletion=compute_names)
+        str | None,
+        typer.Argument(metavar="NAME", help="The compute to check. Default: all.", autocompletion=compute_names),
     ] = None,
     datastore: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Check only this one, besides the workspace's own. Repeatable."),
+        typer.Option(metavar="NAME", help="Check only this datastore and the workspace's own. Can be repeated."),
     ] = None,
     workspace_id: WorkspaceId = None,
     resource_group: ResourceGroup = None,
@@ -32,13 +33,15 @@ def doctor(
     subscription: Subscription = None,
     output: OutputFormat = Output.TABLE,
 ) -> None:
-    """Find why a job cannot find a compute, start or read data.
+    """Find out why a job cannot find its compute, start, or read its data.
 
-    It only reads. Each finding has its evidence and a fix. It exits 1 on an error or a warning, and not for what it
-    could not check.
+    The doctor changes nothing. Each finding has a cause and a fix. The exit status is 1 if there is an error or a
+    warning. A check that could not run does not change the exit status.
     """
     if name is not None and not re.fullmatch(ids.SEGMENT, name):
-        raise typer.BadParameter(f"{name!r} is not a compute's name; give the bare name.", param_hint="NAME")
+        raise typer.BadParameter(
+            f"{name!r} is not a compute's name. Give the name alone, not an id.", param_hint="NAME"
+        )
     workspace = open_workspace(workspace_id, resource_group, workspace_name, subscription)
 
     from .checkup import run

@@ -1,4 +1,4 @@
-"""The work of `amlcompute doctor`: read and judge."""
+"""The entry point of `amlcompute doctor`: reads a workspace's computes and diagnoses each one."""
 
 from collections.abc import Sequence
 
@@ -7,35 +7,35 @@ from ..model.diagnostics import AmlComputeError
 from ..model.spelling import did_you_mean
 from ..preflight.facts import Unavailable
 from ..workspace.connection import Connection
-from .diagnosis import Diagnosis, diagnose, diagnose_absence
-from .reader import DoctorReader, side_by_side
+from .diagnosis import Diagnosis, diagnose, diagnose_missing
+from .reader import DoctorReader, map_in_parallel
 
 
-def check_up(connection: Connection, name: str | None, datastores: Sequence[str] = ()) -> list[Diagnosis]:
-    """Diagnose one compute, or all. Raise AmlComputeError if the computes themselves cannot be read."""
-    examiner, today = DoctorReader(connection.computes, connection.id), connection.arm.clock.now().date()
+def run_doctor(connection: Connection, name: str | None, datastores: Sequence[str] = ()) -> list[Diagnosis]:
+    """Diagnose the named compute, or all of them. Raise AmlComputeError if the computes cannot be read."""
+    reader = DoctorReader(connection.computes, connection.id)
     if name is None:
-        found = connection.all()
-        examiner.remember_computes(found)
+        computes = connection.all()
+        reader.neighbours(str(connection.id).lower(), listed=computes)  # Saves listing them again.
     elif live := connection.computes.get(connection.compute_id(name), connection.deadline()):
-        found = [live]
+        computes = [live]
     else:
-        return [diagnose_absence(examiner.look_for(name))]
-    _require_datastores(examiner, datastores)
+        return [diagnose_missing(reader.search_for(connection.compute_id(name)))]
+    _require_datastores(reader, datastores)
 
-    def diagnosis(live: LiveCompute) -> Diagnosis:
-        seen = examiner.examine(live, datastores)
-        return diagnose(connection.compute_id(live.name), live, seen, today, named=name is not None)
+    def read_and_diagnose(live: LiveCompute) -> Diagnosis:
+        facts = reader.read_compute(live, datastores)
+        return diagnose(connection.compute_id(live.name), live, facts, must_be_running=name is not None)
 
-    return side_by_side(diagnosis, found)
+    return map_in_parallel(read_and_diagnose, computes)
 
 
-def _require_datastores(examiner: DoctorReader, wanted: Sequence[str]) -> None:
-    """A mistyped name must not pass as a datastore with no fault."""
-    if not wanted or isinstance(datastores := examiner.datastores(), Unavailable):
+def _require_datastores(reader: DoctorReader, wanted: Sequence[str]) -> None:
+    """Raise for a mistyped name, which would otherwise pass as a datastore with no problems."""
+    if not wanted or isinstance(datastores := reader.list_datastores(), Unavailable):
         return
     names = [each.name for each in datastores]
     for name in wanted:
         if name.lower() not in map(str.lower, names):
-            hint = did_you_mean(name, names) or "`az ml datastore list` shows those that it has."
-            raise AmlComputeError(f"the workspace has no datastore {name!r}. {hint}")
+            remedy = did_you_mean(name, names) or "Run `az ml datastore list` to see its datastores."
+            raise AmlComputeError(f"The workspace has no datastore {name!r}.", remedy, code="datastore-missing")

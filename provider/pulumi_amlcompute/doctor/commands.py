@@ -1,30 +1,19 @@
-"""The doctor's findings. An error stops every job on the compute, and a warning only some."""
+"""Builds the shell commands that the doctor suggests as fixes."""
 
 import shlex
 
-from ..model.diagnostics import Severity
 from ..model.ids import ArmId
-from .storage import Datastore
 
 
-def command(program: str, *arguments: str) -> str:
-    """`program` is our own text, and the arguments are quoted."""
+def shell_command(program: str, *arguments: str) -> str:
+    """Return a command for a POSIX shell. Only `arguments` are quoted, so text from Azure must go there."""
     return f"{program} {shlex.join(arguments)}"
 
 
-def own_command(verb: str, compute: ArmId) -> str:
-    return command(f"amlcompute {verb}", compute.name, "--workspace-id", str(compute.parent))
+def amlcompute_command(verb: str, compute: ArmId) -> str:
+    return shell_command(f"amlcompute {verb}", compute.name, "--workspace-id", str(compute.parent))
 
 
 def az_target(resource: ArmId, name_option: str = "--name") -> tuple[str, ...]:
+    """Return the options that name a resource in an `az` command."""
     return name_option, resource.name, "--resource-group", resource.group, "--subscription", resource.subscription
-
-
-def level_for(datastore: Datastore) -> Severity:
-    """Every job uses the workspace's own storage."""
-    return "error" if datastore.is_system else "warning"
-
-
-def title_of(datastore: Datastore) -> str:
-    """The workspace's own datastores share a title, so that one fault in their account is one finding."""
-    return "the workspace's storage" if datastore.is_system else f"the datastore {datastore.name}"

@@ -1,25 +1,22 @@
-"""Runs the doctor's rules, and holds what they found."""
+"""Runs the doctor's rules on the facts about one compute. The result's fields are the keys of the command's JSON."""
 
-from collections.abc import Callable, Iterable, Mapping
-from datetime import date
+from collections.abc import Iterable
 from functools import partial
 
 from ..model.azure.computes import LiveCompute
 from ..model.azure.record import Record
-from ..model.diagnostics import Diagnostic, Severity
+from ..model.diagnostics import Diagnostic, Severity, not_checked
 from ..model.ids import ArmId
-from ..preflight.evaluation import require, run_rules
+from ..preflight.evaluation import Rules, run_rules
 from ..preflight.facts import Unavailable
-from .facts import Absence, Examination
-from .rules import absence, access, firewall, state
-from .rules.nodes import NodeRules
+from .facts import ComputeFacts, MissingCompute
+from .rules import access, firewall, missing, nodes, state
 
-_Rules = dict[str, Callable[[], Iterable[Diagnostic]]]
-_ORDER: tuple[Severity, ...] = ("error", "warning", "not checked")
+_SEVERITY_ORDER = ("error", "warning", "not checked")
 
 
-class Entry(Record):
-    """A finding, in the form that the command prints."""
+class Finding(Record):
+    """A diagnostic, under the keys that the command prints. An error stops every job, and a warning only some."""
 
     level: Severity
     rule: str
@@ -29,78 +26,54 @@ class Entry(Record):
 
 
 class Diagnosis(Record):
+    """The findings for one compute, with errors first."""
+
     name: str
     id: str
-    findings: tuple[Entry, ...]
+    findings: tuple[Finding, ...]
 
     @property
-    def faulty(self) -> bool:
-        return any(each.level != "not checked" for each in self.findings)
+    def has_problems(self) -> bool:
+        return any(finding.level != "not checked" for finding in self.findings)
 
 
 def diagnose(
-    compute: ArmId, live: LiveCompute, seen: Examination | Unavailable | None, today: date, named: bool
+    compute: ArmId, live: LiveCompute, facts: ComputeFacts | Unavailable | None, must_be_running: bool
 ) -> Diagnosis:
-    """`seen` is None for attached compute. To be stopped is a fault only of an instance that was `named`."""
-    rules: _Rules = {"its state": partial(state.provisioning, compute, live)}
-    if named:
-        rules["its power"] = partial(state.stopped, compute, live)
-    if isinstance(seen, Unavailable):
-        rules["all but its state"] = partial(require, seen)
-    elif seen:
-        rules |= _node_rules(NodeRules(seen, today)) | _data_rules(seen)
-    return _diagnosis(compute, rules)
+    """Diagnose a compute that exists. `facts` is None for attached compute, of which only the state is checked."""
+    diagnostics = list(state.check_provisioning(compute, live))
+    if must_be_running:
+        diagnostics += state.check_running(compute, live)
+    if isinstance(facts, Unavailable):
+        diagnostics.append(not_checked("anything but the provisioning state", facts.reason))
+    elif facts:
+        diagnostics += run_rules(_rules_for(facts), facts)
+    return _to_diagnosis(compute, diagnostics)
 
 
-def diagnose_absence(missing: Absence) -> Diagnosis:
-    rules: _Rules = {
-        "the name": partial(absence.not_here, missing),
-        "other workspaces": partial(absence.searched_everywhere, missing),
-    }
-    return _diagnosis(missing.id, rules)
+def diagnose_missing(compute: MissingCompute) -> Diagnosis:
+    return _to_diagnosis(compute.id, run_rules({"other workspaces": [missing.check_other_workspaces]}, compute))
 
 
-def _node_rules(nodes: NodeRules) -> _Rules:
-    return {
-        "the size": nodes.size,
-        "quota": nodes.quota,
-        "the subnet": nodes.subnet,
-        "free addresses": nodes.addresses,
-        "the security group": nodes.security_group,
-        "the right to join the subnet": nodes.subnet_rights,
-        "locks": nodes.locks,
-    }
-
-
-def _data_rules(seen: Examination) -> _Rules:
-    rules: _Rules = {"the need for an identity": partial(access.has_identity, seen)}
-    rules |= {
-        f"that {each.resource_id} exists": partial(access.identity_exists, seen, each) for each in seen.principals
-    }
-    if isinstance(seen.stores, Unavailable):
-        return rules | {"access to data": partial(require, seen.stores)}
-    for store in seen.stores:
-        name = store.datastore.name
-        rules[f"roles on {name}"] = partial(access.data_role, seen, store)
-        rules[f"the key of {name}"] = partial(access.stored_key, seen, store)
-        rules[f"the route to {name}"] = partial(firewall.storage_route, seen, store)
+def _rules_for(facts: ComputeFacts) -> Rules[ComputeFacts]:
+    rules = {**nodes.RULES, "access to data": [access.check_has_identity]}
+    rules["the compute's identity"] = [partial(access.check_identity_exists, each) for each in facts.principals]
+    if not isinstance(facts.datastores, Unavailable):
+        storage_rules = (access.check_role, access.check_stored_credentials, firewall.check_route)
+        for storage in facts.datastores:
+            rules[f"the datastore {storage.datastore.name}"] = [partial(rule, storage) for rule in storage_rules]
     return rules
 
 
-def _diagnosis(compute: ArmId, rules: Mapping[str, Callable[[], Iterable[Diagnostic]]]) -> Diagnosis:
-    entries = (
-        Entry(
+def _to_diagnosis(compute: ArmId, diagnostics: Iterable[Diagnostic]) -> Diagnosis:
+    findings = (
+        Finding(
             level=each.severity,
             rule=each.code,
             evidence=each.text if each.subjects else each.cause,
             fix=each.remedy or None,
             command=each.command or None,
         )
-        for each in run_rules({subject: partial(_run, rule) for subject, rule in rules.items()}, None)
+        for each in sorted(diagnostics, key=lambda each: _SEVERITY_ORDER.index(each.severity))
     )
-    findings = sorted(dict.fromkeys(entries), key=lambda each: _ORDER.index(each.level))
-    return Diagnosis(name=compute.name, id=str(compute), findings=tuple(findings))
-
-
-def _run(rule: Callable[[], Iterable[Diagnostic]], _: None) -> Iterable[Diagnostic]:
-    return rule()
+    return Diagnosis(name=compute.name, id=str(compute), findings=tuple(dict.fromkeys(findings)))

@@ -1,4 +1,4 @@
-"""Gathers the doctor's facts. It sends only GET, reads each fact once, and never asks for a secret."""
+"""Reads the doctor's facts from Azure. It sends only GET requests, reads each fact once, and asks for no secret."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +10,16 @@ from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..model import ids
 from ..model.azure.computes import LiveCompute
+from ..model.azure.responses import parse_response
 from ..model.azure.roles import Permission, Role, built_in
 from ..model.diagnostics import AmlComputeError
-from ..model.ids import ArmId
-from ..model.values import get_path
+from ..preflight.context import RuleContext
 from ..preflight.facts import ComputeDemand, Unavailable
 from ..preflight.reader import NETWORK_API, PreflightReader
-from .facts import Absence, Assignment, Examination, Identity, job_identities
-from .storage import Datastore, PrivateEndpoint, StorageAccount, Store
+from ..preflight.responses import name_of
+from . import responses
+from .facts import ComputeFacts, DatastoreFacts, Grant, Identity, MissingCompute
+from .responses import Datastore, PrivateEndpoint, StorageAccount, WorkspaceStorage
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,179 +27,164 @@ _AUTHORIZATION = "providers/Microsoft.Authorization"
 _AUTHORIZATION_API = "2022-04-01"
 _IDENTITY_API = "2023-01-31"
 _STORAGE_API = "2023-05-01"
-_READERS = 8
 
 
-def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    with ThreadPoolExecutor(_READERS) as pool:
-        return list(pool.map(work, items))
+def map_in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    with ThreadPoolExecutor(max_workers=8) as pool:
+        return list(pool.map(function, items))
 
 
-class DoctorReader:
-    """For one workspace. What cannot be read comes back as `Unavailable`."""
+class DoctorReader(PreflightReader):
+    """Adds one workspace's datastores, identities and roles to the facts that the preflight reads."""
 
-    def __init__(self, computes: ComputeClient, workspace: ArmId) -> None:
-        self._computes, self._arm, self._workspace = computes, computes.arm, workspace
-        self._survey = PreflightReader(computes)
+    def __init__(self, computes: ComputeClient, workspace_id: ids.ArmId) -> None:
+        super().__init__(computes)
+        self._workspace_id = workspace_id
 
-    def remember_computes(self, computes: Iterable[LiveCompute]) -> None:
-        self._survey.remember_computes(str(self._workspace), computes)
+    def read_compute(self, live: LiveCompute, datastore_names: Iterable[str]) -> ComputeFacts | Unavailable | None:
+        """Return the facts about a cluster or an instance, or None for attached compute.
 
-    def examine(self, live: LiveCompute, only: Iterable[str] = ()) -> Examination | Unavailable | None:
-        """Return None for attached compute. `only` names the datastores to follow, besides the workspace's own."""
+        If `datastore_names` is not empty, only those datastores and the workspace's own are read.
+        """
         try:
-            footprint = ComputeDemand.from_live(str(self._workspace), live)
+            demand = ComputeDemand.from_live(str(self._workspace_id), live)
+            identities = _job_identities(live)
         except AmlComputeError as error:
-            return Unavailable(str(error).rstrip("."))
-        if footprint is None:
+            return Unavailable(f"the compute's settings could not be read ({error.diagnostic.text.rstrip('.')})")
+        if demand is None:
             return None
-        workspace = self._survey.workspace(str(self._workspace))
+        workspace = self.workspace(str(self._workspace_id))
         if not isinstance(workspace, Unavailable) and workspace.managed_network:
-            footprint = replace(footprint, subnet_id=None)
-        stores, identities = self._stores({name.lower() for name in only}), job_identities(live)
-        principals = {each: self._principal(each) for each in identities}
-        accounts = () if isinstance(stores, Unavailable) else (store.account for store in stores)
-        account_ids = {each.id for each in accounts if isinstance(each, StorageAccount)}
-        return Examination(
-            id=self._workspace.child("computes", live.name),
-            live=live,
-            footprint=footprint,
-            facts=self._survey.facts(footprint),
-            stores=stores,
-            subnet_rights=self._rights(footprint.subnet_id) if isinstance(footprint.subnet_id, str) else [],
-            principals=principals,
-            assignments={(who, where): self._assignments(who, where) for who in identities for where in account_ids},
+            demand = replace(demand, subnet_id=None)  # The subnet is Microsoft's, and cannot be read.
+        datastores = self._read_datastores({name.lower() for name in datastore_names})
+        accounts = [] if isinstance(datastores, Unavailable) else [each.account for each in datastores]
+        account_ids = {account.id for account in accounts if isinstance(account, StorageAccount)}
+        return ComputeFacts(
+            id=self._workspace_id.child("computes", live.name),
+            context=RuleContext(demand, self.facts(demand), self._arm.clock.now().date(), creates=False, old=demand),
+            workspace_storage=self._read_workspace_storage(),
+            datastores=datastores,
+            subnet_permissions=self._read_permissions(demand.subnet_id) if isinstance(demand.subnet_id, str) else [],
+            principals={identity: self._read_principal(identity) for identity in identities},
+            grants={(who, where): self._read_grants(who, where) for who in identities for where in account_ids},
         )
 
-    def look_for(self, name: str) -> Absence:
-        """Search for a compute that the workspace does not have."""
+    def search_for(self, compute: ids.ArmId) -> MissingCompute:
+        """Search the subscription's other workspaces for a compute that this workspace does not have."""
 
-        def names_here(deadline: Deadline) -> list[str] | None:
-            if self._arm.find(str(self._workspace), deadline) is None:
+        def list_names(deadline: Deadline) -> list[str] | None:
+            if self._arm.find(str(compute.parent), deadline) is None:
                 return None
-            return [each.name for each in self._computes.list_cached(self._workspace, deadline)]
+            return [each.name for each in self._computes.list_cached(compute.parent, deadline)]
 
-        def other_workspaces(deadline: Deadline) -> list[ArmId]:
-            listed = self._arm.items(
-                f"/subscriptions/{self._workspace.subscription}/providers/{ids.WORKSPACE}", deadline
-            )
-            found = (ids.parse(each["id"], ids.WORKSPACE) for each in listed)
-            return [each for each in found if each.canonical != self._workspace.canonical]
+        def has_compute(workspace: ids.ArmId) -> bool | Unavailable:
+            candidate = workspace.child("computes", compute.name)
+            title = f"the workspace {workspace.name}"
+            return self.read(title, candidate, lambda deadline: self._computes.get(candidate, deadline) is not None)
 
-        def is_in(workspace: ArmId) -> bool | Unavailable:
-            return self._survey.read(
-                f"the workspace {workspace.name}",
-                (workspace, name),
-                lambda deadline: self._computes.get(workspace.child("computes", name), deadline) is not None,
-            )
+        path = f"/subscriptions/{compute.subscription}/providers/{ids.WORKSPACE}"
+        listed = self.get_all(responses.ListedWorkspace, "the subscription's workspaces", path)
+        names = self.read("the workspace's computes", None, list_names)
+        if isinstance(listed, Unavailable):
+            return MissingCompute(compute, names, listed)
+        others = [each.id for each in listed if each.id.canonical != compute.parent.canonical]
+        return MissingCompute(compute, names, dict(zip(others, map_in_parallel(has_compute, others), strict=True)))
 
-        others = self._survey.read("the subscription's workspaces", None, other_workspaces)
-        return Absence(
-            self._workspace.child("computes", name),
-            self._survey.read("the workspace's computes", None, names_here),
-            others if isinstance(others, Unavailable) else dict(zip(others, side_by_side(is_in, others), strict=True)),
-        )
+    def list_datastores(self) -> list[Datastore] | Unavailable:
+        return self.get_all(Datastore, "the workspace's datastores", f"{self._workspace_id}/datastores")
 
-    def datastores(self) -> list[Datastore] | Unavailable:
-        return self._survey.read(
-            "the datastores",
-            None,
-            lambda deadline: list(map(Datastore.from_arm, self._arm.items(f"{self._workspace}/datastores", deadline))),
-        )
+    def _read_workspace_storage(self) -> WorkspaceStorage | Unavailable:
+        workspace = self.workspace(str(self._workspace_id))
+        if isinstance(workspace, Unavailable):
+            return workspace
+        title = "the workspace's storage settings"
+        return self.read(title, None, lambda _: parse_response(WorkspaceStorage, workspace.body, "them"))
 
-    def _stores(self, only: set[str]) -> list[Store] | Unavailable:
-        datastores = self.datastores()
+    def _read_datastores(self, names: set[str]) -> list[DatastoreFacts] | Unavailable:
+        datastores = self.list_datastores()
         if isinstance(datastores, Unavailable):
             return datastores
-        return [self._store(each) for each in datastores if not only or each.is_system or each.name.lower() in only]
+        wanted = (each for each in datastores if not names or each.is_system or each.name.lower() in names)
+        return [self._read_datastore(each) for each in wanted]
 
-    def _store(self, datastore: Datastore) -> Store:
-        account = self._account(datastore)
+    def _read_datastore(self, datastore: Datastore) -> DatastoreFacts:
+        account = self._find_account(datastore)
         if not isinstance(account, StorageAccount) or account.is_open:
-            return Store(datastore, account)
-        return Store(datastore, account, tuple(map(self._endpoint, account.endpoint_ids)))
+            return DatastoreFacts(datastore, account)
+        approved = (each.endpoint_id for each in account.connections if each.status == "Approved")
+        endpoints = tuple(self.get(PrivateEndpoint, "private endpoint", each, NETWORK_API) for each in approved)
+        return DatastoreFacts(datastore, account, endpoints)
 
-    def _account(self, datastore: Datastore) -> StorageAccount | Unavailable | None:
-        """A datastore need not say where its account is, and what it says can be out of date."""
-        if datastore.service is None:
-            return Unavailable(f"the datastore {datastore.name} is not in a storage account")
-        name, workspace = datastore.account_name, self._survey.workspace(str(self._workspace))
-        own = None if isinstance(workspace, Unavailable) else get_path(workspace.body, "properties.storageAccount")
-        if (own := ids.try_parse(own, ids.STORAGE_ACCOUNT)) and own.name.lower() == name:
-            return self._account_at(own)
-        subscription = datastore.subscription or self._workspace.subscription
-        stated = ArmId(subscription, datastore.group or self._workspace.group, ids.STORAGE_ACCOUNT, (name,))
-        if not ids.try_parse(str(stated), ids.STORAGE_ACCOUNT):
+    def _find_account(self, datastore: Datastore) -> StorageAccount | Unavailable | None:
+        """Find a datastore's account. The resource group that the datastore names can be missing or out of date."""
+        if datastore.container is None:
+            return Unavailable(f"the datastore {datastore.name} is not in a storage account's container or file share")
+        name = datastore.account_name
+        storage = self._read_workspace_storage()
+        own_id = None if isinstance(storage, Unavailable) else ids.try_parse(storage.account_id, ids.STORAGE_ACCOUNT)
+        if own_id and own_id.name.lower() == name:
+            return self.find(StorageAccount, "storage account", str(own_id), _STORAGE_API)
+
+        subscription = datastore.subscription or self._workspace_id.subscription
+        group = datastore.resource_group or self._workspace_id.group
+        stated_id = str(ids.ArmId(subscription, group, ids.STORAGE_ACCOUNT, (name,)))
+        if not ids.try_parse(stated_id, ids.STORAGE_ACCOUNT):
             return Unavailable(f"the datastore {datastore.name} names no valid storage account")
-        direct = self._account_at(stated) if datastore.group else None
-        if isinstance(direct, StorageAccount):
-            return direct
-        listed = self._accounts_of(subscription)
+        stated = None
+        if datastore.resource_group:
+            stated = self.find(StorageAccount, "storage account", stated_id, _STORAGE_API)
+        if isinstance(stated, StorageAccount):
+            return stated
+
+        path = f"/subscriptions/{subscription}/providers/{ids.STORAGE_ACCOUNT}"
+        listed = self.get_all(StorageAccount, "the subscription's storage accounts", path, _STORAGE_API)
         if isinstance(listed, Unavailable):
-            return direct or listed
-        unseen = Unavailable(f"the login sees no storage account {name} in subscription {subscription}")
-        return listed.get(name) or direct or unseen
+            return stated or listed
+        found = next((account for account in listed if account.id.name.lower() == name), None)
+        invisible = Unavailable(f"the login cannot see a storage account {name} in subscription {subscription}")
+        return found or stated or invisible
 
-    def _account_at(self, account: ArmId) -> StorageAccount | Unavailable | None:
-        def read(deadline: Deadline) -> StorageAccount | None:
-            body = self._arm.find(str(account), deadline, _STORAGE_API)
-            return None if body is None else StorageAccount.from_arm(body)
-
-        return self._survey.read(f"the storage account {account.name}", account.canonical, read)
-
-    def _accounts_of(self, subscription: str) -> dict[str, StorageAccount] | Unavailable:
-        def read(deadline: Deadline) -> dict[str, StorageAccount]:
-            path = f"/subscriptions/{subscription}/providers/{ids.STORAGE_ACCOUNT}"
-            accounts = map(StorageAccount.from_arm, self._arm.items(path, deadline, _STORAGE_API))
-            return {each.id.name.lower(): each for each in accounts}
-
-        return self._survey.read("the subscription's storage accounts", subscription.lower(), read)
-
-    def _endpoint(self, endpoint_id: str) -> PrivateEndpoint | Unavailable:
-        return self._survey.read(
-            f"the private endpoint {endpoint_id.rpartition('/')[2]}",
-            endpoint_id.lower(),
-            lambda deadline: PrivateEndpoint.from_arm(self._arm.fetch(endpoint_id, deadline, NETWORK_API).body),
-        )
-
-    def _principal(self, identity: Identity) -> str | Unavailable | None:
-        if (resource_id := identity.resource_id) is None:
+    def _read_principal(self, identity: Identity) -> str | Unavailable | None:
+        if identity.resource_id is None:
             return identity.principal_id
+        found = self.find(responses.ManagedIdentity, "identity", identity.resource_id, _IDENTITY_API)
+        return found.principal_id if isinstance(found, responses.ManagedIdentity) else found
 
-        def read(deadline: Deadline) -> str | None:
-            body = self._arm.find(resource_id, deadline, _IDENTITY_API)
-            return None if body is None else str(body["properties"]["principalId"])
-
-        return self._survey.read(f"the {identity}", resource_id.lower(), read)
-
-    def _assignments(self, identity: Identity, account: ArmId) -> list[Assignment] | Unavailable:
+    def _read_grants(self, identity: Identity, account: ids.ArmId) -> list[Grant] | Unavailable:
         if not identity.principal_id:
-            return Unavailable(f"Azure names no principal for the {identity}")
+            return Unavailable(f"Azure reports no principal id for the {identity}")
+        # Unlike `principalId eq`, this filter includes the grants to groups that the identity belongs to.
+        query = f"$filter=assignedTo('{quote(identity.principal_id, safe='')}')"
+        path = f"{account}/{_AUTHORIZATION}/roleAssignments?{query}"
+        title = f"the role assignments on {account.name}"
+        listed = self.get_all(responses.RoleAssignment, title, path, _AUTHORIZATION_API)
+        if isinstance(listed, Unavailable):
+            return listed
+        return [Grant(each.scope, self._read_role(each.role_definition_id), bool(each.condition)) for each in listed]
 
-        def read(deadline: Deadline) -> list[Assignment]:
-            # Unlike `principalId eq`, this filter counts the groups that the identity is in.
-            query = f"$filter=assignedTo('{quote(identity.principal_id, safe='')}')"
-            listed = self._arm.items(
-                f"{account}/{_AUTHORIZATION}/roleAssignments?{query}", deadline, _AUTHORIZATION_API
-            )
-            return [
-                Assignment(held["scope"], self._role(held["roleDefinitionId"]), bool(held.get("condition")))
-                for held in [each["properties"] for each in listed]
-            ]
+    def _read_role(self, definition_id: str) -> Role | Unavailable:
+        def fetch(deadline: Deadline) -> Role:
+            body = self._arm.fetch(definition_id, deadline, _AUTHORIZATION_API).body
+            role = parse_response(responses.RoleDefinition, body, "it")
+            permissions = tuple(Permission(each.data_actions, each.not_data_actions) for each in role.permissions)
+            return Role(role.role_name, permissions)
 
-        return self._survey.read(f"the role assignments on {account.name}", (account.canonical, identity), read)
+        # Cache by GUID, because one role has a different id in each subscription.
+        guid = name_of(definition_id).lower()
+        return built_in(guid) or self.read(f"the role {guid}", guid, fetch)
 
-    def _role(self, definition_id: str) -> Role | Unavailable:
-        def read(deadline: Deadline) -> Role:
-            held = self._arm.fetch(definition_id, deadline, _AUTHORIZATION_API).body["properties"]
-            return Role(held["roleName"], tuple(map(Permission.to_data, held["permissions"])))
+    def _read_permissions(self, subnet_id: str) -> list[Permission] | Unavailable:
+        title = f"the login's permissions on the subnet {name_of(subnet_id)}"
+        path = f"{subnet_id}/{_AUTHORIZATION}/permissions"
+        listed = self.get_all(responses.PermissionBlock, title, path, _AUTHORIZATION_API)
+        if isinstance(listed, Unavailable):
+            return listed
+        return [Permission(each.actions, each.not_actions) for each in listed]
 
-        guid = definition_id.rpartition("/")[2].lower()
-        return built_in(guid) or self._survey.read(f"the role {guid}", guid, read)
 
-    def _rights(self, subnet_id: str) -> list[Permission] | Unavailable:
-        def read(deadline: Deadline) -> list[Permission]:
-            listed = self._arm.items(f"{subnet_id}/{_AUTHORIZATION}/permissions", deadline, _AUTHORIZATION_API)
-            return list(map(Permission.to_manage, listed))
-
-        return self._survey.read(f"the login's rights on the subnet {subnet_id.rpartition('/')[2]}", subnet_id, read)
+def _job_identities(live: LiveCompute) -> list[Identity]:
+    """Return the identities that jobs may run as: the system-assigned one, or else any user-assigned one."""
+    if live.principal_id:
+        return [Identity(live.principal_id)]
+    assigned = parse_response(responses.ComputeIdentities, live.body, "its identities").user_assigned
+    return [Identity(assigned[resource_id].principal_id, resource_id) for resource_id in sorted(assigned)]

@@ -1,4 +1,4 @@
-"""What a preflight rule is asked about."""
+"""The input of every preflight rule: one compute, the facts about Azure, and the other computes of the run."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,30 +10,31 @@ from .facts import ComputeDemand, Facts, Unavailable
 
 
 def grows(old: ComputeDemand, new: ComputeDemand) -> bool:
-    return rises(old.min_nodes, new.min_nodes) or rises(old.max_nodes, new.max_nodes)
+    """Return whether `min_nodes` or `max_nodes` may increase."""
+    return _may_increase(old.min_nodes, new.min_nodes) or _may_increase(old.max_nodes, new.max_nodes)
 
 
-def rises(old: int | Unavailable, new: int | Unavailable) -> bool:
-    """An unknown count may turn out higher."""
+def _may_increase(old: int | Unavailable, new: int | Unavailable) -> bool:
     return isinstance(old, Unavailable) or isinstance(new, Unavailable) or new > old
 
 
 @dataclass(frozen=True)
 class RuleContext:
-    """A compute that is created, replaced or grown."""
+    """A compute that is about to be created, replaced or scaled up."""
 
     new: ComputeDemand
     facts: Facts
     today: date
     creates: bool = True
+    """True for a create or a replacement, and False for an update."""
     old: ComputeDemand | None = None
-    """What it replaces or grows from."""
+    """The compute before the replacement or the update."""
     planned: Mapping[str, ComputeDemand | None] = field(default_factory=dict)
-    """What else the run declares, by key. None: the run deletes it."""
+    """The computes that the run declares, by key. None means that the run deletes the compute."""
     slots_planned: int = 0
-    """The computes that the run adds to this region before this one."""
+    """How many computes the run adds to this region before this one."""
     has_pending_dependencies: bool = False
-    """The run creates something first, so what is missing now may exist by then."""
+    """True if the run first creates or updates a dependency, which may provide what is missing now."""
 
     @property
     def is_cluster(self) -> bool:
@@ -41,20 +42,29 @@ class RuleContext:
 
     @property
     def size(self) -> VmSize | None:
-        """The size, if the region offers it for this compute."""
+        """The VM size, or None if the region does not offer it for this kind of compute and priority."""
         size = require(self.facts.sizes).get(require(self.new.vm_size))
         return size if size and size.serves(self.new.compute_type, require(self.new.priority)) else None
 
     @property
+    def raises_minimum(self) -> bool:
+        """Whether the compute is new, or its `min_nodes` may increase."""
+        return self.creates or self.old is None or _may_increase(self.old.min_nodes, self.new.min_nodes)
+
+    @property
     def predecessor(self) -> ComputeDemand | None:
-        """The live compute whose nodes this one keeps or frees."""
+        """The old compute as it is in Azure now. Its cores and addresses are available to the new one."""
         live = self.facts.neighbours
         return live.get(self.old.key) if self.old and not isinstance(live, Unavailable) else None
 
+    def describe_max_nodes(self) -> str:
+        """Return the start of a sentence that says how many nodes the compute asks for."""
+        return f"max_nodes is {self.new.max_nodes}" if self.is_cluster else "The instance needs 1 node"
+
     def fleet(self) -> Iterator[ComputeDemand]:
-        """Yield the workspace's computes and the run's, this one included, as they will be."""
-        gone = {self.new.key, self.old.key if self.old else ""}
-        for key, footprint in {**require(self.facts.neighbours), **self.planned}.items():
-            if footprint and key not in gone:
-                yield footprint
+        """Yield the computes of the workspace and of the run, including this one, as they will be after the run."""
+        superseded = {self.new.key, self.old.key if self.old else ""}
+        for key, compute in {**require(self.facts.neighbours), **self.planned}.items():
+            if compute and key not in superseded:
+                yield compute
         yield self.new

@@ -1,41 +1,49 @@
-"""What a rule finds, and how a rule says that it could not look."""
+"""Runs rules for the preflight and the doctor. A rule that lacks a fact is reported as "not checked"."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from ..model.diagnostics import Diagnostic, not_checked
+from ..model.diagnostics import NOT_CHECKED, Diagnostic
 from .facts import Unavailable
 
 T = TypeVar("T")
-C = TypeVar("C")
+Rules = Mapping[str, Sequence[Callable[[T], Iterable[Diagnostic]]]]
+"""Rules by topic. A topic, such as "quota", completes the sentence "Could not check ..."."""
 
 
 class CannotCheck(Exception):
+    """Ends a rule that lacks a fact. What the rule has already yielded is kept."""
+
     def __init__(self, fact: Unavailable) -> None:
         super().__init__(fact.reason)
         self.fact = fact
 
 
 def require(fact: T | Unavailable) -> T:
-    """Return a fact, or end the calling rule as "not checked"."""
+    """Return the fact, or raise CannotCheck if it is unavailable."""
     if isinstance(fact, Unavailable):
         raise CannotCheck(fact)
     return fact
 
 
-def run_rules(rules: Mapping[str, Callable[[C], Iterable[Diagnostic]]], case: C) -> list[Diagnostic]:
-    """Run rules, each named by what it checks. Every fact that was lacking gives one "not checked"."""
-    findings: list[Diagnostic] = []
-    skipped: dict[Unavailable, list[str]] = {}
-    for subject, rule in rules.items():
-        try:
-            for finding in rule(case):
-                findings.append(finding)
-        except CannotCheck as gap:
-            skipped.setdefault(gap.fact, []).append(subject)
-    return [*findings, *_not_checked(skipped)]
+def run_rules(rules: Rules[T], context: T, root_cause: Unavailable | None = None) -> list[Diagnostic]:
+    """Return the rules' findings, followed by one "not checked" for each fact that was unavailable.
 
-
-def _not_checked(skipped: Mapping[Unavailable, list[str]]) -> Iterator[Diagnostic]:
-    for fact, subjects in skipped.items():
-        yield not_checked(subjects, fact.reason, group=fact.reason if fact.shared else "")
+    If `root_cause` is given, it is reported in place of every value that is not known yet or was not found.
+    """
+    findings = []
+    skipped_topics: dict[Unavailable, list[str]] = {}
+    for topic, topic_rules in rules.items():
+        for rule in topic_rules:
+            try:
+                for finding in rule(context):
+                    findings.append(finding)
+            except CannotCheck as error:
+                fact = root_cause if root_cause and (error.fact.pending or error.fact.not_found) else error.fact
+                skipped_topics.setdefault(fact, []).append(topic)
+    for fact, topics in skipped_topics.items():
+        remedy = "This will be checked during `pulumi up`." if fact.pending else ""
+        subjects = tuple(dict.fromkeys(topics))
+        group = fact.reason if fact.shared else ""
+        findings.append(Diagnostic("not checked", NOT_CHECKED, fact.reason, remedy, subjects, group=group))
+    return findings

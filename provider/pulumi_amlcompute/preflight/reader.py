@@ -1,4 +1,4 @@
-"""Gathers the facts for the checks: each once, side by side, and never failing."""
+"""Reads from Azure the facts that the rules need. Each fact is read once, and independent ones in parallel."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
@@ -6,149 +6,176 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from ..arm.capacity import RegionClient
+from ..arm.client import ML_API
 from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..arm.errors import ArmError
 from ..model import ids
 from ..model.azure.capacity import Quota, Usage, VmSize
 from ..model.azure.computes import LiveCompute, LiveWorkspace
+from ..model.azure.responses import AzureModel, parse_response
 from ..model.diagnostics import AmlComputeError
 from ..model.spelling import normalize_region
-from ..model.values import Json, get_path
-from .facts import ComputeDemand, Facts, Lock, Subnet, Unavailable
+from .facts import ComputeDemand, Facts, Unavailable
+from .responses import Lock, SecurityGroup, Subnet, VirtualNetwork, name_of
 
 T = TypeVar("T")
+Model = TypeVar("Model", bound=AzureModel)
 NETWORK_API = "2024-05-01"
 _LOCKS_API = "2016-09-01"
-_PATIENCE = 15
+_TIMEOUT_SECONDS = 15
 
 
 class PreflightReader:
-    """What cannot be read comes back as `Unavailable`. Make a new survey to read anew."""
+    """A cache of facts that is safe to share between threads. To read a fact again, make a new reader.
+
+    A fact that Azure refuses, delays or returns in an unexpected form comes back as `Unavailable`. Any other exception
+    is a bug, and is raised.
+    """
 
     def __init__(self, computes: ComputeClient) -> None:
-        self._computes, self._arm = computes, computes.arm
-        self._lock = threading.Lock()
-        self._results: dict[Hashable, Future[Any]] = {}
-        self._whole: dict[Hashable, Facts] = {}
+        self._computes = computes
+        self._arm = computes.arm
+        self._mutexes: dict[Hashable, threading.Lock] = {}
+        self._results: dict[Hashable, Any] = {}
+        self._facts: dict[Hashable, Facts] = {}
 
     def facts(self, compute: ComputeDemand) -> Facts:
-        workspace, location, subnet = compute.workspace_id, compute.location, compute.subnet_id
-        key = workspace, location, subnet, compute.public_ip
-        if key not in self._whole:
-            # With public addresses, scaling makes a load balancer in the virtual network's group.
-            scaled_in = [workspace, *([subnet] if isinstance(subnet, str) and compute.public_ip is not False else [])]
-            readers: dict[str, Callable[[], Any]] = {
-                "workspace": lambda: self.workspace(workspace),
-                "sizes": lambda: self.sizes(workspace, location),
-                "usages": lambda: self.usages(workspace, location),
-                "quotas": lambda: self.quotas(workspace, location),
-                "neighbours": lambda: self.neighbours(workspace),
-                "subnet": lambda: self.subnet(subnet),
-                "locks": lambda: self.locks(*scaled_in),
-            }
-            with ThreadPoolExecutor(len(readers)) as pool:
-                started = {name: pool.submit(read) for name, read in readers.items()}
-            self._whole[key] = Facts(**{name: future.result() for name, future in started.items()})
-        return self._whole[key]
+        """Return everything that the rules need to know about this compute's workspace, region and network."""
+        key = compute.workspace_id, compute.location, compute.subnet_id, compute.public_ip
+        if key not in self._facts:
+            self._facts[key] = self._read_facts(compute)
+        return self._facts[key]
 
     def remember_workspace(self, workspace_id: str, workspace: LiveWorkspace) -> None:
-        """Save the request for a workspace that the caller has read."""
-        self.read(_workspace_title(workspace_id), workspace_id.lower(), lambda _: workspace)
-
-    def remember_computes(self, workspace_id: str, computes: Iterable[LiveCompute]) -> None:
-        """Save the request for a list that the caller has read."""
-        self._neighbours(workspace_id.lower(), lambda _: computes)
+        """Cache a workspace that the caller has already read, to save a request."""
+        self.read(f"the workspace {name_of(workspace_id)}", workspace_id.lower(), lambda _: workspace)
 
     def workspace(self, workspace_id: str | Unavailable) -> LiveWorkspace | Unavailable:
         if isinstance(workspace_id, Unavailable):
             return workspace_id
-        return self.read(
-            _workspace_title(workspace_id),
-            workspace_id.lower(),
-            lambda deadline: LiveWorkspace(self._arm.fetch(workspace_id, deadline).body),
-        )
+
+        def fetch(deadline: Deadline) -> LiveWorkspace:
+            return LiveWorkspace(self._arm.fetch(workspace_id, deadline).body)
+
+        return self.read(f"the workspace {name_of(workspace_id)}", workspace_id.lower(), fetch)
 
     def sizes(self, workspace_id: str | Unavailable, location: str | Unavailable) -> dict[str, VmSize] | Unavailable:
-        def by_name(place: RegionClient, deadline: Deadline) -> dict[str, VmSize]:
-            if sizes := place.sizes(deadline):
-                return {size.name.lower(): size for size in sizes}
-            raise AmlComputeError("Azure lists none")
-
-        return self._regional("sizes", workspace_id, location, by_name)
+        """Return the region's VM sizes, by lower-case name."""
+        sizes = self._read_regional("sizes", workspace_id, location, RegionClient.sizes)
+        if isinstance(sizes, Unavailable):
+            return sizes
+        return {size.name.lower(): size for size in sizes} or Unavailable(f"Azure lists no VM sizes in {location}")
 
     def usages(self, workspace_id: str | Unavailable, location: str | Unavailable) -> list[Usage] | Unavailable:
-        return self._regional("usage", workspace_id, location, RegionClient.usages)
+        return self._read_regional("usage", workspace_id, location, RegionClient.usages)
 
     def quotas(self, workspace_id: str | Unavailable, location: str | Unavailable) -> list[Quota] | Unavailable:
-        return self._regional("workspace quotas", workspace_id, location, RegionClient.quotas)
+        return self._read_regional("workspace quotas", workspace_id, location, RegionClient.quotas)
 
-    def neighbours(self, workspace_id: str | Unavailable) -> dict[str, ComputeDemand] | Unavailable:
+    def neighbours(
+        self, workspace_id: str | Unavailable, listed: Iterable[LiveCompute] | None = None
+    ) -> dict[str, ComputeDemand] | Unavailable:
+        """Return the workspace's clusters and instances, by key. Pass `listed` if you have them, to save a request."""
         if isinstance(workspace_id, Unavailable):
             return workspace_id
-        return self._neighbours(
-            workspace_id, lambda within: self._computes.list_cached(ids.parse(workspace_id, ids.WORKSPACE), within)
-        )
 
-    def subnet(self, subnet_id: str | Unavailable | None) -> Subnet | Unavailable | None:
-        """Return None if there is no such subnet."""
-        if not isinstance(subnet_id, str):
-            return subnet_id
-        parsed = ids.parse(subnet_id, ids.SUBNET)
+        def fetch(deadline: Deadline) -> dict[str, ComputeDemand]:
+            workspace = ids.parse(workspace_id, ids.WORKSPACE)
+            computes = self._computes.list_cached(workspace, deadline) if listed is None else listed
+            demands = (ComputeDemand.from_live(workspace_id, live) for live in computes)
+            return {demand.key: demand for demand in demands if demand}
 
-        def read(deadline: Deadline) -> Subnet | None:
-            body = self._arm.find(subnet_id, deadline, NETWORK_API)
-            if body is None:
-                return None
-            network = self._network_resource("virtual network", str(parsed.parent))
-            location = network if isinstance(network, Unavailable) else normalize_region(network["location"])
-            group_id = get_path(body, "properties.networkSecurityGroup.id")
-            return Subnet.from_arm(body, location, group_id and self._network_resource("security group", group_id))
+        return self.read(f"the computes of the workspace {name_of(workspace_id)}", workspace_id.lower(), fetch)
 
-        return self.read(f"the subnet {parsed.name}", parsed.canonical, read)
+    def get(self, model: type[Model], noun: str, resource_id: str, api: str) -> Model | Unavailable:
+        """Read and parse a resource that should exist. `noun`, such as "subnet", names its type in messages."""
 
-    def locks(self, *resource_ids: str | Unavailable) -> list[Lock] | Unavailable:
-        """Return the locks on the resource groups of these resources, and on their subscriptions."""
-        found: dict[Lock, None] = {}
-        for resource_id in resource_ids:
-            locks = resource_id if isinstance(resource_id, Unavailable) else self._group_locks(resource_id)
-            if isinstance(locks, Unavailable):
-                return locks
-            found |= dict.fromkeys(locks)
-        return list(found)
+        def fetch(deadline: Deadline) -> Model:
+            return parse_response(model, self._arm.fetch(resource_id, deadline, api).body, "it")
+
+        return self.read(f"the {noun} {name_of(resource_id)}", resource_id.lower(), fetch)
+
+    def find(self, model: type[Model], noun: str, resource_id: str, api: str) -> Model | Unavailable | None:
+        """Like `get`, but return None if Azure says that the resource does not exist."""
+
+        def fetch(deadline: Deadline) -> Model | None:
+            body = self._arm.find(resource_id, deadline, api)
+            return None if body is None else parse_response(model, body, "it")
+
+        return self.read(f"the {noun} {name_of(resource_id)}", resource_id.lower(), fetch)
+
+    def get_all(self, model: type[Model], title: str, path: str, api: str = ML_API) -> list[Model] | Unavailable:
+        """Read and parse every item of a list."""
+
+        def fetch(deadline: Deadline) -> list[Model]:
+            return [parse_response(model, item, "one of them") for item in self._arm.items(path, deadline, api)]
+
+        return self.read(title, path.lower(), fetch)
 
     def read(self, title: str, key: Hashable, fetch: Callable[[Deadline], T]) -> T | Unavailable:
-        """Fetch a fact once for this title and key. The title names it in a sentence."""
-        with self._lock:
-            first = (title.lower(), key) not in self._results
-            result: Future[T | Unavailable] = self._results.setdefault((title.lower(), key), Future())
-        if first:
-            try:
-                result.set_result(fetch(Deadline(self._arm.clock, _PATIENCE)))
-            except ArmError as error:
-                result.set_result(Unavailable(f"{title} could not be read ({error.status} {error.arm_code})"))
-            except (AmlComputeError, AttributeError, KeyError, TypeError, ValueError) as error:
-                result.set_result(
-                    Unavailable(
-                        f"{title} could not be read ({(error.diagnostic.text if isinstance(error, AmlComputeError) else str(error)).rstrip('.')})"
-                    )
-                )
-            except BaseException as error:
-                result.set_exception(error)
-        return result.result()
+        """Call `fetch` once for each title and key. The title starts the clause "... could not be read"."""
+        key = title.lower(), key
+        with self._mutexes.setdefault(key, threading.Lock()):
+            if key not in self._results:
+                self._results[key] = self._try_fetch(title, fetch)
+        result: T | Unavailable = self._results[key]
+        return result
 
-    def _neighbours(
-        self, workspace_id: str, computes: Callable[[Deadline], Iterable[LiveCompute]]
-    ) -> dict[str, ComputeDemand] | Unavailable:
-        def read(deadline: Deadline) -> dict[str, ComputeDemand]:
-            found = (ComputeDemand.from_live(workspace_id, live) for live in computes(deadline))
-            return {footprint.key: footprint for footprint in found if footprint}
+    def _try_fetch(self, title: str, fetch: Callable[[Deadline], T]) -> T | Unavailable:
+        try:
+            return fetch(Deadline(self._arm.clock, _TIMEOUT_SECONDS))
+        except ArmError as error:
+            reason = f"{title} could not be read ({error.status} {error.arm_code})"
+            return Unavailable(reason, not_found=error.status == 404)
+        except AmlComputeError as error:
+            return Unavailable(f"{title} could not be read ({error.diagnostic.text.rstrip('.')})")
 
-        return self.read(f"the computes of {_workspace_title(workspace_id)}", workspace_id.lower(), read)
+    def _read_facts(self, compute: ComputeDemand) -> Facts:
+        with ThreadPoolExecutor(max_workers=6) as pool:
+            futures: dict[str, Future[Any]] = {
+                "workspace": pool.submit(self.workspace, compute.workspace_id),
+                "sizes": pool.submit(self.sizes, compute.workspace_id, compute.location),
+                "usages": pool.submit(self.usages, compute.workspace_id, compute.location),
+                "quotas": pool.submit(self.quotas, compute.workspace_id, compute.location),
+                "neighbours": pool.submit(self.neighbours, compute.workspace_id),
+                "locks": pool.submit(self._read_locks, compute),
+            }
+            network_facts = self._read_network(compute.subnet_id)
+        return Facts(**network_facts, **{name: future.result() for name, future in futures.items()})
 
-    def _regional(
+    def _read_network(self, subnet_id: str | Unavailable | None) -> dict[str, Any]:
+        """Return the fields of `Facts` that describe the network."""
+        subnet = self.find(Subnet, "subnet", subnet_id, NETWORK_API) if isinstance(subnet_id, str) else subnet_id
+        facts: dict[str, Any] = {"subnet": subnet}
+        if isinstance(subnet, Subnet):
+            network_id = str(ids.parse(subnet_id, ids.SUBNET).parent)
+            facts["virtual_network"] = self.get(VirtualNetwork, "virtual network", network_id, NETWORK_API)
+            if group_id := subnet.security_group_id:
+                facts["security_group"] = self.get(SecurityGroup, "network security group", group_id, NETWORK_API)
+        return facts
+
+    def _read_locks(self, compute: ComputeDemand) -> list[Lock] | Unavailable:
+        if isinstance(compute.workspace_id, Unavailable):
+            return compute.workspace_id
+        resource_ids = [compute.workspace_id]
+        if isinstance(compute.subnet_id, str) and compute.public_ip is not False:
+            # With public IP addresses, scaling creates a load balancer in the virtual network's resource group.
+            resource_ids.append(compute.subnet_id)
+        found: list[Lock] = []
+        for resource_id in resource_ids:
+            group_id = "/".join(resource_id.split("/")[:5])
+            title = f"the locks of resource group {name_of(group_id)}"
+            locks = self.get_all(Lock, title, f"{group_id}/providers/Microsoft.Authorization/locks", _LOCKS_API)
+            if isinstance(locks, Unavailable):
+                return locks
+            # Keep the locks on the group and on its subscription. Azure also lists those on single resources.
+            found += [lock for lock in locks if f"{group_id}/".startswith(f"{lock.scope}/")]
+        return list(dict.fromkeys(found))
+
+    def _read_regional(
         self,
-        what: str,
+        noun: str,
         workspace_id: str | Unavailable,
         location: str | Unavailable,
         fetch: Callable[[RegionClient, Deadline], T],
@@ -157,29 +184,6 @@ class PreflightReader:
             return workspace_id
         if isinstance(location, Unavailable):
             return location
-        place = RegionClient(self._arm, ids.parse(workspace_id, ids.WORKSPACE).subscription, location)
-        return self.read(
-            f"the {what} of {normalize_region(location)}", place.path.lower(), lambda within: fetch(place, within)
-        )
-
-    def _network_resource(self, noun: str, resource_id: str) -> Json | Unavailable:
-        return self.read(
-            f"the {noun} {resource_id.rpartition('/')[2]}",
-            resource_id.lower(),
-            lambda deadline: dict(self._arm.fetch(resource_id, deadline, NETWORK_API).body),
-        )
-
-    def _group_locks(self, resource_id: str) -> list[Lock] | Unavailable:
-        group = "/".join(resource_id.lower().split("/")[:5])
-
-        def read(deadline: Deadline) -> list[Lock]:
-            items = self._arm.items(f"{group}/providers/Microsoft.Authorization/locks", deadline, _LOCKS_API)
-            locks = (Lock(item["id"], str(get_path(item, "properties.level"))) for item in items)
-            # The list also holds the locks on single resources in the group.
-            return [lock for lock in locks if f"{group}/".startswith(f"{lock.scope}/")]
-
-        return self.read(f"the locks of resource group {group.rpartition('/')[2]}", group, read)
-
-
-def _workspace_title(workspace_id: str) -> str:
-    return f"the workspace {workspace_id.rpartition('/')[2]}"
+        region = RegionClient(self._arm, ids.parse(workspace_id, ids.WORKSPACE).subscription, location)
+        title = f"the {noun} of {normalize_region(location)}"
+        return self.read(title, region.path.lower(), lambda deadline: fetch(region, deadline))

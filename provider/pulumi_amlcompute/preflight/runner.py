@@ -1,30 +1,20 @@
-"""The preflight rules, and what they must remember from one compute to the next."""
+"""Lists the preflight rules, runs them on a compute, and keeps track of the other computes in the same run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import date
 
 from ..model.diagnostics import Diagnostic
 from .context import RuleContext
-from .evaluation import run_rules
-from .facts import ComputeDemand, Facts
+from .evaluation import Rules, run_rules
+from .facts import ComputeDemand, Facts, Unavailable
 from .rules import cost, network, quota, sizes
 
-RULES: dict[str, Callable[[RuleContext], Iterable[Diagnostic]]] = {
-    "the size": sizes.size_offered,
-    "its retirement": sizes.size_lifetime,
-    "quota": quota.subscription_quota,
-    "the workspace's quota": quota.workspace_quota,
-    "room to scale": quota.quota_reach,
-    "shared quota": quota.combined_quota,
-    "a free slot": quota.compute_slot,
-    "the managed network": network.managed_network,
-    "the subnet": network.subnet_usable,
-    "private access": network.private_access,
-    "free addresses": network.addresses,
-    "the security group": network.security_group,
-    "SSH": network.open_ssh,
-    "locks": network.scaling_locks,
-    "the cost of idle nodes": cost.idle_cost,
+RULES: Rules[RuleContext] = {
+    "the VM size": sizes.RULES,
+    "quota": quota.RULES,
+    "the network": network.RULES,
+    "locks": [network.check_locks],
+    "cost": [cost.check_idle_cost],
 }
 
 PREFLIGHT_CODES = frozenset(
@@ -54,21 +44,28 @@ PREFLIGHT_CODES = frozenset(
         "workspace-quota",
     ]
 )
-"""Every code that these rules can give."""
+"""Every code that `run_preflight_rules` can give. The report uses it to recognize them in a saved preview."""
+
+_WORKSPACE_PENDING = Unavailable("the workspace does not exist yet", shared=False, pending=True)
 
 
-def run_preflight_rules(case: RuleContext) -> list[Diagnostic]:
-    return run_rules(RULES, case)
+def run_preflight_rules(context: RuleContext) -> list[Diagnostic]:
+    """Return the findings for one cluster or instance. This makes no request."""
+    workspace = context.facts.workspace
+    workspace_missing = isinstance(workspace, Unavailable) and (workspace.pending or workspace.not_found)
+    if workspace_missing and context.has_pending_dependencies:
+        return run_rules(RULES, context, root_cause=_WORKSPACE_PENDING)
+    return run_rules(RULES, context)
 
 
 class PlannedComputes:
-    """The computes of one run, and what has been said about them."""
+    """The computes of one run, which share quota and subnets, and the findings already reported about them."""
 
     def __init__(self) -> None:
         self.planned: dict[str, ComputeDemand | None] = {}
-        """By key. None: the run deletes it."""
-        self._added: dict[tuple[object, ...], set[str]] = {}
-        self._said: set[object] = set()
+        """By key. None means that the run deletes the compute."""
+        self._added_by_region: dict[object, set[str]] = {}
+        self._reported: set[object] = set()
 
     def case(
         self,
@@ -77,21 +74,22 @@ class PlannedComputes:
         creates: bool,
         facts: Facts,
         today: date,
-        follows: bool = False,
+        has_pending_dependencies: bool = False,
     ) -> RuleContext:
-        """Enter a compute that is created, replaced or grown, and return the question for the rules."""
-        added = self._added.setdefault((*str(new.workspace_id).split("/")[:3], new.location), set())
-        earlier = len(added) - (new.key in added)
+        """Record a compute that is created, replaced or scaled up, and return the context for its rules."""
+        subscription = tuple(str(new.workspace_id).split("/")[:3])
+        added = self._added_by_region.setdefault((subscription, new.location), set())
+        added_earlier = len(added) - 1 if new.key in added else len(added)
         if creates and (old is None or old.location != new.location):
             added.add(new.key)
         if old:
             self.planned.setdefault(old.key, None)
         self.planned[new.key] = new
-        return RuleContext(new, facts, today, creates, old, self.planned, earlier, follows)
+        return RuleContext(new, facts, today, creates, old, self.planned, added_earlier, has_pending_dependencies)
 
     def take_unreported(self, compute: ComputeDemand, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """Return the findings that are news, and count them as said."""
-        news = {each.group or (compute.key, each): each for each in findings}
-        fresh = [finding for key, finding in news.items() if key not in self._said]
-        self._said.update(news)
-        return fresh
+        """Return the findings that this run has not reported yet, and record them as reported."""
+        by_key = {finding.group or (compute.key, finding): finding for finding in findings}
+        unreported = [finding for key, finding in by_key.items() if key not in self._reported]
+        self._reported.update(by_key)
+        return unreported

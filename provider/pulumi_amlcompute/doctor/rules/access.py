@@ -1,4 +1,4 @@
-"""Rules about who a job is to its data: the identity, its roles, and the keys that stand in for them."""
+"""Checks that a compute's jobs are authorized to use their data, by a managed identity's role or by a stored key."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,140 +7,144 @@ from ...model.azure import roles
 from ...model.diagnostics import Diagnostic
 from ...preflight.evaluation import CannotCheck, require
 from ...preflight.facts import Unavailable
-from ..commands import az_target, command, level_for, title_of
-from ..facts import Assignment, Examination, Identity
-from ..storage import Datastore, StorageAccount, Store
+from ..commands import az_target, shell_command
+from ..facts import ComputeFacts, DatastoreFacts, Grant, Identity
+from ..responses import Datastore, StorageAccount
 
 
 @dataclass(frozen=True)
-class _Use:
-    """What a compute does with a datastore, and the narrowest built-in role for it."""
+class _Access:
+    """What a compute does with a datastore, and the narrowest built-in role that allows it."""
 
     verb: str
     action: str
     role: str
-    rule: str = "blob-role"
+    code: str
 
 
-def _use_of(seen: Examination, datastore: Datastore) -> _Use | None:
+_READ = _Access("read", roles.READ_BLOBS, roles.BLOB_READER, code="blob-role")
+_WRITE = _Access("write to", roles.WRITE_BLOBS, roles.BLOB_CONTRIBUTOR, code="blob-role")
+_MOUNT = _Access("mount the file share of", roles.MOUNT_FILES, roles.FILE_CONTRIBUTOR, code="file-role")
+
+
+def _needed_access(datastore: Datastore, compute: ComputeFacts) -> _Access | None:
     if datastore.service in ("blob", "dfs"):
-        if datastore.is_system or datastore.is_default:
-            return _Use("write to", roles.WRITE_BLOBS, roles.BLOB_CONTRIBUTOR)
-        return _Use("read", roles.READ_BLOBS, roles.BLOB_READER)
-    if datastore.is_system and seen.live.compute_type == "ComputeInstance":
-        return _Use("mount the file share of", roles.MOUNT_FILES, roles.FILE_CONTRIBUTOR, "file-role")
+        return _WRITE if datastore.is_system or datastore.is_default else _READ
+    return _MOUNT if datastore.is_system and not compute.context.is_cluster else None
+
+
+def _container_scope(datastore: Datastore, account: StorageAccount) -> str:
+    path = "fileServices/default/fileshares" if datastore.service == "file" else "blobServices/default/containers"
+    return f"{account.id}/{path}/{datastore.container}"
+
+
+def _current_identities(compute: ComputeFacts) -> list[Identity]:
+    """Return the compute's identities, except those known to have been deleted."""
+    principals = compute.principals.items()
+    return [identity for identity, now in principals if isinstance(now, Unavailable) or now == identity.principal_id]
+
+
+def _grants_on(datastore: Datastore, account: StorageAccount, identity: Identity, compute: ComputeFacts) -> list[Grant]:
+    scope = _container_scope(datastore, account)
+    return [grant for grant in require(compute.grants[identity, account.id]) if grant.covers(scope)]
+
+
+def _find_role(grants: list[Grant], access: _Access) -> roles.Role | None:
+    """Return a granted role that allows the access. Raise CannotCheck if none certainly does, but one might."""
+    uncertain = None
+    for grant in grants:
+        if isinstance(grant.role, Unavailable):
+            uncertain = grant.role
+        elif roles.allows(grant.role.data_permissions, access.action):
+            if not grant.has_condition:
+                return grant.role
+            uncertain = Unavailable(f"the role {grant.role.name} is assigned on {grant.scope} under a condition")
+    if uncertain:
+        raise CannotCheck(uncertain)
     return None
 
 
-def _scope_of(datastore: Datastore, account: StorageAccount) -> str:
-    inside = "fileServices/default/fileshares" if datastore.service == "file" else "blobServices/default/containers"
-    return f"{account.id}/{inside}/{datastore.container}"
-
-
-def _living(seen: Examination) -> list[Identity]:
-    """Leave out those that `identity_exists` reports."""
-    return [each for each, now in seen.principals.items() if isinstance(now, Unavailable) or now == each.principal_id]
-
-
-def has_identity(seen: Examination) -> Iterator[Diagnostic]:
-    """An instance needs none, since it acts as its user."""
-    if seen.principals or seen.live.compute_type != "AmlCompute":
+def check_has_identity(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    """A cluster needs an identity for datastores with no stored credentials. An instance acts as its user."""
+    datastores = require(compute.datastores)
+    if compute.principals or not compute.context.is_cluster:
         return
-    datastores = (store.datastore for store in require(seen.stores))
-    if keyless := [each for each in datastores if each.credential is None and _use_of(seen, each)]:
-        yield Diagnostic(
-            "error" if any(each.is_system for each in keyless) else "warning",
-            "no-identity",
-            "It has no identity, and the workspace holds no key for "
-            f"{' or '.join(dict.fromkeys(map(title_of, keyless)))}. Only a job that runs as its submitter has access.",
-            "Set identity_ids or identity_type='SystemAssigned', or give a TrainingCluster storage.",
+    used = [each for each in datastores if _needed_access(each.datastore, compute)]
+    if keyless := [each for each in used if not each.datastore.has_credentials]:
+        titles = " or ".join(dict.fromkeys(each.title for each in keyless))
+        cause = (
+            f"The cluster has no managed identity, and the workspace stores no credentials for {titles}. "
+            "Only jobs that run as the user who submitted them have access."
         )
+        remedy = "Set identity_ids or identity_type='SystemAssigned'. On a TrainingCluster, set storage."
+        stops_every_job = any(each.datastore.is_system for each in keyless)
+        yield Diagnostic("error" if stops_every_job else "warning", "no-identity", cause, remedy)
 
 
-def identity_exists(seen: Examination, identity: Identity) -> Iterator[Diagnostic]:
-    now = require(seen.principals[identity])
-    if now is None or (identity.principal_id and now != identity.principal_id):
-        yield Diagnostic(
-            "error",
-            "identity-gone",
-            f"Its {identity} was deleted" + (" and made again, as another principal." if now else "."),
-            "Take it out of identity_ids and run `pulumi up`, then put one in that exists, and grant its roles.",
-        )
+def check_identity_exists(identity: Identity, compute: ComputeFacts) -> Iterator[Diagnostic]:
+    principal_id = require(compute.principals[identity])
+    if principal_id is None or (identity.principal_id and principal_id != identity.principal_id):
+        recreated = " and created again with a new principal id" if principal_id else ""
+        remedy = "Remove it from identity_ids and run `pulumi up`. Then add an existing identity and grant its roles."
+        yield Diagnostic("error", "identity-gone", f"The compute's {identity} was deleted{recreated}.", remedy)
 
 
-def _granting(held: list[Assignment], use: _Use, scope: str) -> Assignment | None:
-    """Return an assignment that allows the use. Raise CannotCheck if there is none, but one might."""
-    doubt = None
-    for each in held:
-        if not each.reaches(scope):
-            continue
-        if isinstance(each.role, Unavailable):
-            doubt = each.role
-        elif roles.allows(each.role.data_permissions, use.action):
-            if not each.conditional:
-                return each
-            doubt = Unavailable(f"{each.role.name} is assigned on {each.scope} under a condition")
-    if doubt:
-        raise CannotCheck(doubt)
-    return None
-
-
-def data_role(seen: Examination, store: Store) -> Iterator[Diagnostic]:
-    datastore, use, identities = store.datastore, _use_of(seen, store.datastore), _living(seen)
-    if datastore.credential or not use or not identities or not (account := require(store.account)):
+def check_role(storage: DatastoreFacts, compute: ComputeFacts) -> Iterator[Diagnostic]:
+    """If a datastore has no stored credentials, each identity that jobs may run as needs a role on it."""
+    datastore = storage.datastore
+    access = _needed_access(datastore, compute)
+    identities = _current_identities(compute)
+    if datastore.has_credentials or not access or not identities or not (account := require(storage.account)):
         return
-    scope = _scope_of(datastore, account)
-    held = {each: require(seen.assignments[each, account.id]) for each in identities}
-    lacking = [each for each in identities if not _granting(held[each], use, scope)]
-    for identity in lacking:
-        names = sorted(
-            {each.role.name for each in held[identity] if each.reaches(scope) and isinstance(each.role, roles.Role)}
-        )
-        evidence = [f"Its {identity} has no role to {use.verb} {title_of(datastore)} ({_place(datastore)})."]
-        evidence += [f"There it has only {', '.join(names)}."] * bool(names)
-        evidence += ["Access control lists, which can also allow it, were not read."] * (datastore.service == "dfs")
-        evidence += ["Another of its identities has, but jobs may get this one."] * (lacking != identities)
-        who = "--assignee-object-id", identity.principal_id, "--assignee-principal-type", "ServicePrincipal"
-        what = "--role", use.role, "--scope", str(account.id) if datastore.is_system else scope
-        yield Diagnostic(
-            level_for(datastore) if lacking == identities else "warning",
-            use.rule,
-            " ".join(evidence),
-            _grant_advice(identity, datastore, use),
-            command=command("az role assignment create", *who, *what),
-        )
+    grants = {identity: _grants_on(datastore, account, identity, compute) for identity in identities}
+    unauthorized = [identity for identity in identities if not _find_role(grants[identity], access)]
+    place = datastore.account_name if datastore.is_system else f"{datastore.account_name}/{datastore.container}"
+    scope = str(account.id) if datastore.is_system else _container_scope(datastore, account)
+    for identity in unauthorized:
+        cause = f"The compute's {identity} has no role that lets it {access.verb} {storage.title} ({place})."
+        if role_names := sorted({require(grant.role).name for grant in grants[identity]}):
+            cause += f" There it has only {', '.join(role_names)}."
+        if datastore.service == "dfs":
+            cause += " Access control lists can also allow this, and were not read."
+        severity = storage.severity
+        if unauthorized != identities:
+            severity = "warning"
+            cause += " Another of the compute's identities has such a role, but jobs may run as this one."
+        assignee = "--assignee-object-id", identity.principal_id, "--assignee-principal-type", "ServicePrincipal"
+        command = shell_command("az role assignment create", *assignee, "--role", access.role, "--scope", scope)
+        yield Diagnostic(severity, access.code, cause, _advise_grant(identity, datastore, access), command=command)
 
 
-def _place(datastore: Datastore) -> str:
-    return datastore.account_name if datastore.is_system else f"{datastore.account_name}/{datastore.container}"
-
-
-def _grant_advice(identity: Identity, datastore: Datastore, use: _Use) -> str:
+def _advise_grant(identity: Identity, datastore: Datastore, access: _Access) -> str:
     if identity.resource_id is None:
-        return "Grant it, which can take 10 minutes to work:"
+        return "Grant the role with this command. A grant can take 10 minutes to work."
     if datastore.is_system:
-        argument = f"Set workspace_{'files' if datastore.service == 'file' else 'storage'}=True on its ComputeIdentity"
+        argument = "workspace_files" if datastore.service == "file" else "workspace_storage"
+        change = f"Set {argument}=True on the ComputeIdentity"
     else:
-        write = ", write=True" if use.action == roles.WRITE_BLOBS else ""
-        argument = f"Add StorageAccess(..., container={datastore.container!r}{write}) to the component's storage"
-    return f"{argument}, or run this. A grant can take 10 minutes to work."
+        write = ", write=True" if access is _WRITE else ""
+        change = f"Add StorageAccess(..., container={datastore.container!r}{write}) to the component's storage"
+    return f"{change}, or run this command. A grant can take 10 minutes to work."
 
 
-def stored_key(seen: Examination, store: Store) -> Iterator[Diagnostic]:
-    datastore, use = store.datastore, _use_of(seen, store.datastore)
-    if not datastore.credential or not use or not (account := require(store.account)):
+def check_stored_credentials(storage: DatastoreFacts, compute: ComputeFacts) -> Iterator[Diagnostic]:
+    """Jobs prefer a datastore's stored credentials, even if the account refuses them or an identity has a role."""
+    datastore = storage.datastore
+    access = _needed_access(datastore, compute)
+    if not datastore.has_credentials or not access or not (account := require(storage.account)):
         return
-    fix, line = "Register the datastore again with no credentials, so that jobs use the compute's identity.", ""
+    remedy = "Register the datastore again with no credentials, so that jobs use the compute's identity."
+    command = ""
     if datastore.is_system:
-        fix = "Make the workspace use identities. Every compute and user then needs a role on its storage."
-        line = command("az ml workspace update --system-datastores-auth-mode identity", *az_target(seen.id.parent))
-    holds = f"The workspace holds a credential ({datastore.credential}) for {title_of(datastore)}"
-    if datastore.credential == "AccountKey" and not account.takes_keys:
-        evidence = f"{holds}, and the account {account.id.name} refuses keys."
-        yield Diagnostic(level_for(datastore), "key-refused", evidence, fix, command=line)
+        remedy = "Switch the workspace to identity-based access. Every compute and user then needs a storage role."
+        workspace = az_target(compute.id.parent)
+        command = shell_command("az ml workspace update --system-datastores-auth-mode identity", *workspace)
+    stored = f"The workspace stores credentials ({datastore.credentials_type}) for {storage.title}"
+    if datastore.credentials_type == "AccountKey" and not account.allows_keys:
+        cause = f"{stored}, but the storage account {account.id.name} does not allow shared key access."
+        yield Diagnostic(storage.severity, "key-refused", cause, remedy, command=command)
         return
-    for identity in _living(seen):
-        grant = _granting(require(seen.assignments[identity, account.id]), use, _scope_of(datastore, account))
-        if grant:
-            evidence = f"{holds}. Jobs use that, and not the role {require(grant.role).name} of its {identity}."
-            yield Diagnostic("warning", "stored-key", evidence, fix, command=line)
+    for identity in _current_identities(compute):
+        if role := _find_role(_grants_on(datastore, account, identity, compute), access):
+            cause = f"{stored}. Jobs use those, and not the role {role.name} of the compute's {identity}."
+            yield Diagnostic("warning", "stored-key", cause, remedy, command=command)

@@ -1,112 +1,113 @@
-"""Rules about the way from the nodes to a storage account."""
+"""Checks that a compute's nodes can reach each datastore's storage account through the account's firewall."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ...model.azure.computes import LiveWorkspace
 from ...model.diagnostics import Diagnostic
-from ...model.values import get_path
 from ...preflight.evaluation import CannotCheck, require
-from ...preflight.facts import Subnet, Unavailable
-from ..commands import az_target, command, level_for, title_of
-from ..facts import Examination
-from ..storage import StorageAccount, Store, network_of
+from ...preflight.facts import Unavailable
+from ..commands import az_target, shell_command
+from ..facts import ComputeFacts, DatastoreFacts
+from ..responses import StorageAccount
 
-_Obstacle = tuple[str, str, str]
-"""What is lacking, the fix, and its command."""
-_ENDPOINT, _GLOBAL_ENDPOINT = "Microsoft.Storage", "Microsoft.Storage.Global"
+_REGIONAL_ENDPOINT = "Microsoft.Storage"
+_GLOBAL_ENDPOINT = "Microsoft.Storage.Global"
 
 
-def storage_route(seen: Examination, store: Store) -> Iterator[Diagnostic]:
-    datastore, account = store.datastore, require(store.account)
+class _Obstacle(NamedTuple):
+    """Why the nodes cannot get through a storage account's firewall."""
+
+    cause: str
+    remedy: str
+    command: str = ""
+
+
+def check_route(storage: DatastoreFacts, compute: ComputeFacts) -> Iterator[Diagnostic]:
+    """The storage account must exist, and must be open to all networks or to the compute's."""
+    account = require(storage.account)
     if account is None:
-        yield Diagnostic(
-            level_for(datastore),
-            "storage-missing",
-            f"The account {datastore.account_name}, which is {title_of(datastore)}, does not exist.",
-            "Recover it in the Azure portal, under Storage accounts, Restore.",
-        )
+        cause = f"The storage account {storage.datastore.account_name}, which holds {storage.title}, does not exist."
+        remedy = "Recover the account in the Azure portal, under Storage accounts, Restore."
+        yield Diagnostic(storage.severity, "storage-missing", cause, remedy)
         return
     if account.is_open:
         return
     if account.public_access not in ("enabled", "disabled"):
-        raise CannotCheck(Unavailable(f"a network security perimeter guards the account {account.id.name}"))
-    workspace, service = require(seen.facts.workspace), str(datastore.service)
-    if workspace.managed_network:
-        obstacle = _from_managed_network(seen, workspace, account, service)
-    elif require(seen.footprint.subnet_id) is None:
-        _doubt_address_rules(seen, account)
-        obstacle = "the compute is in no subnet", "Give it a subnet_id that the account admits, which replaces it.", ""
+        raise CannotCheck(Unavailable(f"the storage account {account.id.name} is behind a network security perimeter"))
+    if require(compute.context.facts.workspace).managed_network:
+        obstacle = _obstacle_from_managed_network(compute, account, storage.datastore.service)
+    elif require(compute.context.new.subnet_id):
+        obstacle = _obstacle_from_subnet(compute, account, storage)
     else:
-        subnet = require(seen.facts.subnet)
-        obstacle = _from_subnet(seen, subnet, store, account) if subnet else None
+        _require_no_applicable_ip_rules(compute, account)
+        remedy = "Set subnet_id to a subnet that the account allows. That replaces the compute."
+        obstacle = _Obstacle("The compute is not in a subnet.", remedy)
     if obstacle:
-        closed = "has no public access" if account.public_access == "disabled" else "has a firewall"
-        yield Diagnostic(
-            level_for(datastore),
-            "storage-firewall",
-            f"The account {account.id.name}, for {title_of(datastore)}, {closed}, and {obstacle[0]}.",
-            obstacle[1],
-            command=obstacle[2],
-        )
+        restriction = "has public access disabled" if account.public_access == "disabled" else "has a firewall"
+        cause = f"The storage account {account.id.name}, which holds {storage.title}, {restriction}. {obstacle.cause}"
+        yield Diagnostic(storage.severity, "storage-firewall", cause, obstacle.remedy, command=obstacle.command)
 
 
-def _from_managed_network(
-    seen: Examination, workspace: LiveWorkspace, account: StorageAccount, service: str
-) -> _Obstacle | None:
-    states = [
-        rule.get("status")
-        for rule in (get_path(workspace.body, "properties.managedNetwork.outboundRules") or {}).values()
-        if str(get_path(rule, "destination.serviceResourceId")).lower() == str(account.id).lower()
-        and str(get_path(rule, "destination.subresourceTarget")).lower() == service
-    ]
-    if "Active" in states:
+def _obstacle_from_managed_network(compute: ComputeFacts, account: StorageAccount, service: str) -> _Obstacle | None:
+    rules = require(compute.workspace_storage).outbound_rules.values()
+    statuses = [rule.status for rule in rules if (rule.resource_id, rule.service) == (str(account.id).lower(), service)]
+    if "Active" in statuses:
         return None
-    if states:
-        return (
-            f"the managed network's {service} endpoint for it is {states[0]}",
-            "Approve the connection on the account, and provision the network:",
-            command("az ml workspace provision-network", *az_target(seen.id.parent)),
-        )
-    rule = "--rule", f"{account.id.name}-{service}", "--service-resource-id", str(account.id)
-    return (
-        f"the managed network has no {service} endpoint for it",
-        "Add an outbound rule:",
-        command(
-            "az ml workspace outbound-rule set --type private_endpoint",
-            *rule,
-            *("--subresource-target", service),
-            *az_target(seen.id.parent, "--workspace-name"),
-        ),
+    if statuses:
+        cause = f"The managed network's private endpoint for the account's {service} service is {statuses[0]}."
+        command = shell_command("az ml workspace provision-network", *az_target(compute.id.parent))
+        return _Obstacle(cause, "Approve the connection on the storage account, then provision the network:", command)
+    command = shell_command(
+        "az ml workspace outbound-rule set --type private_endpoint",
+        *("--rule", f"{account.id.name}-{service}"),
+        *("--service-resource-id", str(account.id)),
+        *("--subresource-target", service),
+        *az_target(compute.id.parent, "--workspace-name"),
     )
+    cause = f"The managed network has no private endpoint for the account's {service} service."
+    return _Obstacle(cause, "Add an outbound rule:", command)
 
 
-def _from_subnet(seen: Examination, subnet: Subnet, store: Store, account: StorageAccount) -> _Obstacle | None:
-    service, public = store.datastore.service, account.public_access == "enabled"
-    admitted = subnet.id.lower() in account.allowed_subnets
-    has_endpoint = bool({_ENDPOINT, _GLOBAL_ENDPOINT} & set(subnet.service_endpoints))
-    endpoints = [each for each in store.endpoints if isinstance(each, Unavailable) or service in each.services]
-    networks = [each.network_id for each in endpoints if not isinstance(each, Unavailable)]
-    if (public and admitted and has_endpoint) or network_of(subnet.id) in networks:
+def _obstacle_from_subnet(compute: ComputeFacts, account: StorageAccount, storage: DatastoreFacts) -> _Obstacle | None:
+    subnet = require(compute.context.facts.subnet)
+    if subnet is None:
+        return None  # Reported as `subnet-missing`.
+    service = storage.datastore.service
+    is_allowed = any(rule.id == subnet.id.lower() for rule in account.subnet_rules)
+    has_endpoint = any(each.service in (_REGIONAL_ENDPOINT, _GLOBAL_ENDPOINT) for each in subnet.service_endpoints)
+    if account.public_access == "enabled" and is_allowed and has_endpoint:
         return None
-    if endpoints:
-        name = require(endpoints[0]).name
+
+    private_endpoints = [each for each in storage.endpoints if isinstance(each, Unavailable) or each.serves(service)]
+    networks = [_network_of(each.subnet_id) for each in private_endpoints if not isinstance(each, Unavailable)]
+    if _network_of(subnet.id) in networks:
+        return None
+    if private_endpoints:
+        name = require(private_endpoints[0]).name
         raise CannotCheck(Unavailable(f"the private endpoint {name} is in another network, and peerings are not read"))
-    if not public:
-        fix = f"Create a private endpoint for its {service} service in that network, with its DNS zone."
-        return f"no approved {service} endpoint is in the network of the subnet {subnet.name}", fix, ""
-    _doubt_address_rules(seen, account)
-    wanted = _ENDPOINT if account.location == seen.footprint.location else _GLOBAL_ENDPOINT
-    add_endpoint = f"Add {wanted!r} to the subnet's service_endpoints"
-    if admitted:
-        return f"the subnet {subnet.name}, which it admits, has no service endpoint", f"{add_endpoint}.", ""
-    return (
-        f"neither a rule nor a private endpoint admits the subnet {subnet.name}",
-        "Admit the subnet:" if has_endpoint else f"{add_endpoint}, then admit it:",
-        command("az storage account network-rule add", *az_target(account.id, "--account-name"), "--subnet", subnet.id),
-    )
+    if account.public_access == "disabled":
+        cause = f"The virtual network of the subnet {subnet.name} has no approved private endpoint for it."
+        remedy = f"In that network, create a private endpoint for the account's {service} service, with its DNS zone."
+        return _Obstacle(cause, remedy)
+
+    _require_no_applicable_ip_rules(compute, account)
+    endpoint = _REGIONAL_ENDPOINT if account.location == compute.context.new.location else _GLOBAL_ENDPOINT
+    add_endpoint = f"Add {endpoint!r} to the subnet's service_endpoints."
+    if is_allowed:
+        return _Obstacle(f"The firewall allows the subnet {subnet.name}, which has no service endpoint.", add_endpoint)
+    cause = f"Neither a firewall rule nor a private endpoint lets in the subnet {subnet.name}."
+    remedy = "Allow the subnet:" if has_endpoint else f"{add_endpoint} Then allow the subnet:"
+    options = *az_target(account.id, "--account-name"), "--subnet", subnet.id
+    return _Obstacle(cause, remedy, shell_command("az storage account network-rule add", *options))
 
 
-def _doubt_address_rules(seen: Examination, account: StorageAccount) -> None:
-    """Within the account's own region, traffic has a private source, which no address rule matches."""
-    if account.public_access == "enabled" and account.has_address_rules and account.location != seen.footprint.location:
-        raise CannotCheck(Unavailable(f"the account {account.id.name} admits addresses, and the nodes' are not known"))
+def _network_of(subnet_id: str) -> str:
+    return subnet_id.lower().rpartition("/subnets/")[0]
+
+
+def _require_no_applicable_ip_rules(compute: ComputeFacts, account: StorageAccount) -> None:
+    """Raise CannotCheck if one of the firewall's IP rules might let the nodes in."""
+    # Traffic from the account's own region has a private source address, which no IP rule matches.
+    if account.public_access == "enabled" and account.ip_rules and account.location != compute.context.new.location:
+        reason = f"the storage account {account.id.name} has IP rules, and the nodes' IP addresses are not known"
+        raise CannotCheck(Unavailable(reason))

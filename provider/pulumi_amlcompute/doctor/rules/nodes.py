@@ -1,17 +1,16 @@
-"""Rules about getting nodes: the preflight's, asked of a compute that exists, and the caller's rights."""
+"""Checks that an existing compute can still get nodes. Most of these rules adapt a preflight rule."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import replace
 
 from ...model.azure.roles import allows
 from ...model.diagnostics import Diagnostic
-from ...preflight.context import RuleContext
-from ...preflight.evaluation import require
+from ...preflight.evaluation import Rules, require
 from ...preflight.facts import Unavailable
+from ...preflight.responses import name_of
 from ...preflight.rules import network, quota, sizes
-from ..commands import command
-from ..facts import Examination
+from ..commands import shell_command
+from ..facts import ComputeFacts
 
 _SUBNET_ACTIONS = {
     "read": "Microsoft.Network/virtualNetworks/subnets/read",
@@ -19,83 +18,80 @@ _SUBNET_ACTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class NodeRules:
-    seen: Examination
-    today: date
+def check_size(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    # Scaling up from zero creates new machines, so the rules for a new compute apply.
+    context = replace(compute.context, creates=True)
+    retired = [finding for finding in sizes.check_retirement(context) if finding.code == "size-retired"]
+    for finding in retired or sizes.check_size_offered(context):
+        yield replace(finding, remedy=f"Change vm_size, which replaces the compute. {finding.remedy}")
 
-    @property
-    def _as_it_is(self) -> RuleContext:
-        return RuleContext(self.seen.footprint, self.seen.facts, self.today, creates=False, old=self.seen.footprint)
 
-    @property
-    def _as_if_new(self) -> RuleContext:
-        """Each scaling from zero makes new machines, which meet what a new compute would."""
-        return replace(self._as_it_is, creates=True)
+def check_quota(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    """Too little free quota for `max_nodes` is a warning, and too little for even one node is an error."""
+    context = compute.context
+    if require(context.new.max_nodes) == 0:
+        yield Diagnostic("error", "no-nodes", "max_nodes is 0, so no job can get a node.", "Raise max_nodes.")
+    one_node = replace(context, new=replace(context.new, max_nodes=1))
+    for finding in quota.check_room_to_scale(context):
+        if any(quota.check_room_to_scale(one_node)):
+            remedy = f"{quota.REQUEST_QUOTA}, free cores that other computes use, or change vm_size."
+            yield Diagnostic("error", "no-quota", finding.cause, remedy)
+        else:
+            yield finding
+    # For a compute that is not changing, these two only report a quota that could not be read.
+    yield from quota.check_subscription_quota(context)
+    yield from quota.check_workspace_quota(context)
 
-    def size(self) -> Iterator[Diagnostic]:
-        case = self._as_if_new
-        retired = [each for each in sizes.size_lifetime(case) if each.code == "size-retired"]
-        for finding in retired or sizes.size_offered(case):
-            fix = f"Change vm_size, which replaces the compute. {finding.remedy}"
-            yield replace(finding, remedy=fix)
 
-    def quota(self) -> Iterator[Diagnostic]:
-        case = self._as_it_is
-        if require(case.new.max_nodes) == 0:
-            yield Diagnostic("error", "no-nodes", "max_nodes is 0.", "Raise max_nodes.")
-        one_node = replace(case, new=replace(case.new, max_nodes=1))
-        for finding in quota.quota_reach(case):
-            if any(quota.quota_reach(one_node)):
-                fix = f"{quota.MORE_QUOTA}, free some cores, or change vm_size."
-                yield Diagnostic("error", "no-quota", finding.cause, fix)
-            else:
-                yield finding
-        # For a compute that does not grow, these two only say which limit could not be read.
-        yield from quota.subscription_quota(case)
-        yield from quota.workspace_quota(case)
+def check_subnet_exists(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    subnet_id = require(compute.context.new.subnet_id)
+    if subnet_id and require(compute.context.facts.subnet) is None:
+        # A managed network's subnet also answers 404, so without the workspace this proves nothing.
+        require(compute.context.facts.workspace)
+        remedy = "Create the subnet again, or change subnet_id, which replaces the compute."
+        yield Diagnostic("error", "subnet-missing", f"The subnet {subnet_id} does not exist.", remedy)
 
-    def subnet(self) -> Iterator[Diagnostic]:
-        subnet_id = require(self.seen.footprint.subnet_id)
-        if subnet_id and require(self.seen.facts.subnet) is None:
-            require(self.seen.facts.workspace)  # The subnet of a managed network is hidden, and not missing.
-            yield Diagnostic(
-                "error",
-                "subnet-missing",
-                f"The subnet {subnet_id} does not exist.",
-                "Create it again, or change subnet_id, which replaces the compute.",
-            )
 
-    def addresses(self) -> Iterator[Diagnostic]:
-        # Computes that together promise more than there is are usual, and no fault.
-        return (each for each in network.addresses(self._as_it_is) if each.code == "address-reach")
+def check_addresses(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    # Leave out `addresses-shared`: computes that cannot all be at max_nodes at once are common, and stop no job.
+    return (finding for finding in network.check_addresses(compute.context) if finding.code == "address-reach")
 
-    def security_group(self) -> Iterator[Diagnostic]:
-        return network.security_group(self._as_if_new)
 
-    def subnet_rights(self) -> Iterator[Diagnostic]:
-        subnet_id = require(self.seen.footprint.subnet_id)
-        if not subnet_id or self.seen.facts.subnet is None:
-            return
-        held = require(self.seen.subnet_rights)
-        if lacking := {verb: action for verb, action in _SUBNET_ACTIONS.items() if not allows(held, action)}:
-            subnet = self.seen.facts.subnet
-            scope = subnet_id if isinstance(subnet, Unavailable) else subnet.id
-            yield Diagnostic(
-                "warning",
-                "subnet-rights",
-                f"This login may not {' or '.join(lacking)} the subnet {scope.rpartition('/')[2]}: it lacks "
-                f"{' and '.join(lacking.values())}. It cannot create or replace a compute there.",
-                "If this login deploys, have the network's owner run this, with the login's object id:",
-                command=command(
-                    "az role assignment create --assignee OBJECT_ID", "--role", "Network Contributor", "--scope", scope
-                ),
-            )
+def check_security_group(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    return network.check_security_group(replace(compute.context, creates=True))
 
-    def locks(self) -> Iterator[Diagnostic]:
-        if not self._as_it_is.is_cluster:
-            return
-        locks = require(self.seen.facts.locks)
-        for lock, finding in zip(locks, network.lock_findings(locks), strict=True):
-            fix = f"{finding.remedy} Then remove this lock:"
-            yield replace(finding, remedy=fix, command=command("az lock delete", "--ids", lock.id))
+
+def check_subnet_permissions(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    """To deploy a compute, the login must be allowed to read and join its subnet."""
+    subnet_id = require(compute.context.new.subnet_id)
+    subnet = compute.context.facts.subnet
+    if not subnet_id or subnet is None:
+        return
+    permissions = require(compute.subnet_permissions)
+    if denied := {verb: action for verb, action in _SUBNET_ACTIONS.items() if not allows(permissions, action)}:
+        scope = subnet_id if isinstance(subnet, Unavailable) else subnet.id
+        cause = (
+            f"This login may not {' or '.join(denied)} the subnet {name_of(scope)}, so it cannot create or replace "
+            f"a compute there. It lacks {' and '.join(denied.values())}."
+        )
+        remedy = "If this login is used to deploy, ask the network's owner to run this with the login's object id:"
+        options = "--role", "Network Contributor", "--scope", scope
+        command = shell_command("az role assignment create --assignee OBJECT_ID", *options)
+        yield Diagnostic("warning", "subnet-rights", cause, remedy, command=command)
+
+
+def check_locks(compute: ComputeFacts) -> Iterator[Diagnostic]:
+    if not compute.context.is_cluster:
+        return
+    for lock in require(compute.context.facts.locks):
+        finding = network.describe_lock(lock)
+        command = shell_command("az lock delete", "--ids", lock.id)
+        yield replace(finding, remedy=f"{finding.remedy} Then remove this lock:", command=command)
+
+
+RULES: Rules[ComputeFacts] = {
+    "the VM size": [check_size],
+    "quota": [check_quota],
+    "the network": [check_subnet_exists, check_addresses, check_security_group, check_subnet_permissions],
+    "locks": [check_locks],
+}

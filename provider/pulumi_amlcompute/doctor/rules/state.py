@@ -1,74 +1,57 @@
-"""Rules about what Azure says of the compute itself."""
+"""Reports the failures and states that Azure shows on the compute itself."""
 
 from collections.abc import Iterator
 
 from ...model.azure.computes import FAILED, LiveCompute
 from ...model.diagnostics import Diagnostic, plural
 from ...model.ids import ArmId
-from ..commands import own_command
+from ...preflight.rules.quota import REQUEST_QUOTA
+from ..commands import amlcompute_command
 
-_REPLACE = "Remove the cause, then run `pulumi up --replace` with its URN"
-_AFTER_FAILURE = {
-    "AmlCompute": "Remove the cause, then run `pulumi up --refresh`, which replaces a failed cluster.",
-    "ComputeInstance": f"{_REPLACE}. That wipes its disk.",
+_REPLACE = "Fix the cause, then run `pulumi up --replace` with the compute's URN."
+_FAILURE_REMEDIES = {
+    "AmlCompute": "Fix the cause, then run `pulumi up --refresh`, which replaces a failed cluster.",
+    "ComputeInstance": f"{_REPLACE} That erases the instance's disk.",
 }
-_NOTICE_FIXES = {
-    "ClusterCoreQuotaReached": "Request more in Azure ML studio, under Quota, or lower max_nodes.",
+_NODE_ERROR_REMEDIES = {
+    "ClusterCoreQuotaReached": f"{REQUEST_QUOTA}, or lower max_nodes.",
     "DiskFull": "Mount the data instead of downloading it, or choose a vm_size with a larger disk.",
 }
 
 
-def provisioning(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
-    fix = _AFTER_FAILURE.get(live.compute_type, f"{_REPLACE}.")
+def check_provisioning(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
+    """The compute must have been provisioned, and it and its nodes must be usable."""
+    state = f"The compute's provisioning state is {live.provisioning_state}."
+    remedy = _FAILURE_REMEDIES.get(live.compute_type, _REPLACE)
     if live.provisioning_state in FAILED:
-        yield Diagnostic(
-            "error", "provisioning-failed", f"It is {live.provisioning_state}: {_ended(live.failure)}", fix
-        )
+        yield Diagnostic("error", "provisioning-failed", f"{state} {live.failure.rstrip('. ')}.", remedy)
     elif live.provisioning_state == "Deleting":
-        fix = "When it has gone, `pulumi up --refresh` creates it again."
-        yield Diagnostic("error", "not-ready", "It is being deleted.", fix)
+        remedy = "When it is gone, run `pulumi up --refresh` to create it again."
+        yield Diagnostic("error", "not-ready", "The compute is being deleted.", remedy)
     elif live.provisioning_state != "Succeeded":
-        yield Diagnostic(
-            "warning",
-            "not-ready",
-            f"Its provisioning state is {live.provisioning_state}.",
-            "Wait for it:",
-            command=own_command("wait", compute),
-        )
+        yield Diagnostic("warning", "not-ready", state, "Wait for it:", command=amlcompute_command("wait", compute))
     elif live.unusable:
-        evidence = f"The instance is {live.instance_state}" + (f": {_ended(live.notices)}" if live.notices else ".")
-        yield Diagnostic("error", "instance-unusable", evidence, fix)
-    else:
-        yield from _node_errors(compute, live)
+        cause = f"The instance's state is {live.instance_state}. {_quote_errors(live)}"
+        yield Diagnostic("error", "instance-unusable", cause.strip(), remedy)
+    elif live.nodes("unusable") or live.notices:
+        yield _describe_node_errors(compute, live)
 
 
-def _node_errors(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
-    unusable = live.nodes("unusable")
-    if not unusable and not live.notices:
-        return
-    said = [f"It has {plural(unusable, 'unusable node')}."] if unusable else []
-    said += [f"Azure reports {_ended(live.notices)}"] if live.notices else []
-    fixes = [fix for code, fix in _NOTICE_FIXES.items() if code in live.notices]
-    look = "nodes" if live.compute_type == "AmlCompute" else "show"
-    yield Diagnostic(
-        "warning",
-        "node-errors",
-        " ".join(said),
-        " ".join(fixes) or "Remove the cause. For the present state:",
-        command="" if fixes else own_command(look, compute),
-    )
+def _describe_node_errors(compute: ArmId, live: LiveCompute) -> Diagnostic:
+    cause = _quote_errors(live)
+    if unusable := live.nodes("unusable"):
+        cause = f"The compute has {plural(unusable, 'unusable node')}. {cause}".strip()
+    if remedies := [remedy for code, remedy in _NODE_ERROR_REMEDIES.items() if code in live.notices]:
+        return Diagnostic("warning", "node-errors", cause, " ".join(remedies))
+    command = amlcompute_command("nodes" if live.compute_type == "AmlCompute" else "show", compute)
+    return Diagnostic("warning", "node-errors", cause, "Fix the cause. To see the current state, run:", command=command)
 
 
-def stopped(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
+def _quote_errors(live: LiveCompute) -> str:
+    return f"Azure reports {live.notices.rstrip('. ')}." if live.notices else ""
+
+
+def check_running(compute: ArmId, live: LiveCompute) -> Iterator[Diagnostic]:
     if live.provisioning_state == "Succeeded" and live.instance_state in ("Stopped", "Stopping"):
-        yield Diagnostic(
-            "error",
-            "stopped",
-            f"The instance is {live.instance_state}.",
-            "Start it:",
-            command=own_command("start", compute),
-        )
-
-
-def _ended(text: str) -> str:
-    return f"{text.rstrip('. ')}."
+        cause = f"The instance's state is {live.instance_state}."
+        yield Diagnostic("error", "stopped", cause, "Start it:", command=amlcompute_command("start", compute))

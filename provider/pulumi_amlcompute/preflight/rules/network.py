@@ -1,173 +1,149 @@
-"""Rules about the subnet, public addresses and locks."""
+"""Checks a compute's subnet, private access and SSH port, and the resource locks that stop a cluster from scaling."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...model.azure.network import network_rules
-from ...model.diagnostics import Diagnostic, plural
+from ...model.diagnostics import Diagnostic, Severity, plural
 from ..context import RuleContext
 from ..evaluation import require
-from ..facts import Lock, Subnet, Unavailable
-from .security_groups import blocker
+from ..responses import Lock, Subnet, name_of
+from .security_groups import find_denial
 
 
-def _own_subnet(case: RuleContext) -> Subnet | None:
-    """Return the subnet, unless there is none or `subnet_usable` has refused it for the managed network."""
-    workspace = case.facts.workspace
-    if case.new.subnet_id is None or (not isinstance(workspace, Unavailable) and workspace.managed_network):
+def _subnet_to_check(context: RuleContext) -> Subnet | None:
+    """Return the compute's subnet, or None if there is none or the workspace's managed network rules it out."""
+    if context.new.subnet_id is None or context.facts.has_managed_network:
         return None
-    return require(case.facts.subnet)
+    return require(context.facts.subnet)
 
 
-def managed_network(case: RuleContext) -> Iterator[Diagnostic]:
-    if not case.creates or not (workspace := require(case.facts.workspace)).managed_network:
+def check_managed_network(context: RuleContext) -> Iterator[Diagnostic]:
+    """On a managed network, a compute can choose neither its subnet nor its region."""
+    if not context.creates or not (workspace := require(context.facts.workspace)).managed_network:
         return
-    if require(case.new.subnet_id):
-        yield Diagnostic(
-            "error",
-            "subnet-on-managed-network",
-            "The workspace has a managed network, which places computes in a subnet of its own.",
-            "Remove the subnet arguments.",
-        )
-    if require(case.new.location) != workspace.location:
-        yield Diagnostic(
-            "warning",
-            "region-on-managed-network",
-            f"A managed network does not support computes outside its region, {workspace.location}.",
-            "Remove location.",
-        )
+    if require(context.new.subnet_id):
+        cause = "The compute names a subnet, but the workspace has a managed network, which provides its own subnet."
+        yield Diagnostic("error", "subnet-on-managed-network", cause, "Remove the subnet arguments.")
+    if require(context.new.location) != workspace.location:
+        cause = f"The workspace has a managed network, which supports computes only in {workspace.location}."
+        yield Diagnostic("warning", "region-on-managed-network", cause, "Remove the location argument.")
 
 
-def subnet_usable(case: RuleContext) -> Iterator[Diagnostic]:
-    workspace = case.facts.workspace
-    if (
-        not case.creates
-        or not case.new.subnet_id
-        or (not isinstance(workspace, Unavailable) and workspace.managed_network)
-    ):
+def check_subnet(context: RuleContext) -> Iterator[Diagnostic]:
+    """The subnet must exist, have no delegation, and be in the compute's region."""
+    if not context.creates or not context.new.subnet_id or context.facts.has_managed_network:
         return
-    subnet = require(case.facts.subnet)
+    # A dependency that the run has yet to create or update may be the subnet itself.
+    severity: Severity = "warning" if context.has_pending_dependencies else "error"
+    subnet = require(context.facts.subnet)
     if subnet is None:
-        yield Diagnostic(
-            "warning" if case.has_pending_dependencies else "error",
-            "subnet-missing",
-            f"The subnet {case.new.subnet_id} does not exist.",
-            "Correct subnet_id, or the names and vnet_resourcegroup_name. If this program creates it, pass its id.",
-            blocks_replacement=True,
+        cause = f"The subnet {context.new.subnet_id} does not exist."
+        remedy = (
+            "Correct subnet_id, or vnet_name, subnet_name and vnet_resourcegroup_name. "
+            "If this program creates the subnet, pass its id output as subnet_id."
         )
+        yield Diagnostic(severity, "subnet-missing", cause, remedy, blocks_replacement=True)
         return
     if subnet.delegations:
-        yield Diagnostic(
-            "warning" if case.has_pending_dependencies else "error",
-            "subnet-delegated",
-            f"The subnet {subnet.name} is delegated to {', '.join(subnet.delegations)}.",
-            "Use a subnet with no delegation.",
-        )
-    if require(subnet.location) != require(case.new.location):
-        yield Diagnostic(
-            "error",
-            "subnet-region",
-            f"The subnet {subnet.name} is in {subnet.location}, and the nodes are in {case.new.location}.",
-            f"Use a subnet in {case.new.location}" + (", or set location." if case.is_cluster else "."),
-        )
+        cause = f"The subnet {subnet.name} is delegated to {', '.join(each.service for each in subnet.delegations)}."
+        yield Diagnostic(severity, "subnet-delegated", cause, "Use a subnet that has no delegation.")
+    network = require(context.facts.virtual_network)
+    location = require(context.new.location)
+    if network and network.location != location:
+        cause = f"The subnet {subnet.name} is in {network.location}, but the compute's nodes are in {location}."
+        alternative = f", or set location to {network.location}" if context.is_cluster else ""
+        yield Diagnostic("error", "subnet-region", cause, f"Use a subnet in {location}{alternative}.")
 
 
-def private_access(case: RuleContext) -> Iterator[Diagnostic]:
-    if not case.creates or require(case.new.public_ip) or (workspace := require(case.facts.workspace)).managed_network:
+def check_private_access(context: RuleContext) -> Iterator[Diagnostic]:
+    """A compute with no public IP address needs a private route to its workspace."""
+    if not context.creates or require(context.new.public_ip):
+        return
+    workspace = require(context.facts.workspace)
+    if workspace.managed_network:
         return
     if not workspace.private_endpoints:
-        yield Diagnostic(
-            "warning",
-            "no-private-endpoint",
-            "enable_node_public_ip is false, and the workspace has no private endpoint.",
-            "It fails unless this run creates one first: name the endpoint in depends_on.",
-            blocks_replacement=True,
-        )
-    if case.new.subnet_id is None:
-        yield Diagnostic(
-            "warning",
-            "no-subnet",
-            "enable_node_public_ip is false with neither a subnet nor a managed network.",
-            "Give subnet_id.",
-        )
-    elif (subnet := _own_subnet(case)) and subnet.policies_on:
-        yield Diagnostic(
-            "warning",
-            "subnet-policies",
-            f"The subnet {subnet.name} has {' and '.join(subnet.policies_on)} enabled, for which Azure "
-            "has refused computes with no public address.",
-            "If it is refused, disable that setting.",
-            group=f"policies {case.new.subnet_id}",
-        )
+        cause = "enable_node_public_ip is false, but the workspace has no private endpoint for the nodes to use."
+        remedy = "Azure will refuse the compute unless this run creates the endpoint first. Add it to depends_on."
+        yield Diagnostic("warning", "no-private-endpoint", cause, remedy, blocks_replacement=True)
+    if context.new.subnet_id is None:
+        cause = "enable_node_public_ip is false, but the compute has no subnet and the workspace no managed network."
+        yield Diagnostic("warning", "no-subnet", cause, "Set subnet_id.")
+    elif subnet := require(context.facts.subnet):
+        yield from _check_network_policies(subnet)
 
 
-def open_ssh(case: RuleContext) -> Iterator[Diagnostic]:
-    if case.creates and require(case.new.ssh_open) and require(case.new.public_ip):
-        yield Diagnostic(
-            "warning",
-            "ssh-open",
-            "The SSH port is open on a public address.",
-            "Set remote_login_port_public_access='Disabled', or enable_node_public_ip=False.",
-        )
+def _check_network_policies(subnet: Subnet) -> Iterator[Diagnostic]:
+    policies = {
+        "privateEndpointNetworkPolicies": subnet.private_endpoint_policies,
+        "privateLinkServiceNetworkPolicies": subnet.private_link_policies,
+    }
+    if enabled := " and ".join(name for name, state in policies.items() if state != "Disabled"):
+        cause = f"The subnet {subnet.name} has {enabled} enabled, so Azure may refuse a compute with no public IP."
+        remedy = f"If Azure refuses the compute, disable {enabled} on the subnet."
+        yield Diagnostic("warning", "subnet-policies", cause, remedy, group=f"policies {subnet.id.lower()}")
 
 
-def addresses(case: RuleContext) -> Iterator[Diagnostic]:
-    if not (subnet := _own_subnet(case)):
+def check_addresses(context: RuleContext) -> Iterator[Diagnostic]:
+    """The subnet needs one IP address for each node, of this compute and of the others in it."""
+    if not (subnet := _subnet_to_check(context)):
         return
-    most, old = require(case.new.max_nodes), case.predecessor
-    free = subnet.free_addresses + (old.nodes if old and old.subnet_id == case.new.subnet_id else 0)
-    fix = "Use a larger subnet" + (", or lower max_nodes." if case.is_cluster else ".")
-    if free < most:
-        yield Diagnostic(
-            "warning",
-            "address-reach",
-            f"The free addresses of the subnet {subnet.name} reach only {free} of {plural(most, 'node')}.",
-            fix,
+    free = max(0, subnet.usable_addresses - subnet.addresses_in_use)
+    old = context.predecessor
+    if old and old.subnet_id == context.new.subnet_id:
+        free += old.nodes
+    remedy = "Use a larger subnet, or lower max_nodes." if context.is_cluster else "Use a larger subnet."
+    if free < require(context.new.max_nodes):
+        cause = f"{context.describe_max_nodes()}, but the subnet {subnet.name} has free IP addresses for only"
+        yield Diagnostic("warning", "address-reach", f"{cause} {plural(free, 'node')}.", remedy)
+    elif (total := promised_addresses(context)) > subnet.usable_addresses:
+        cause = (
+            f"The computes in the subnet {subnet.name} can scale to at least {total} nodes together, "
+            f"but the subnet has only {subnet.usable_addresses} usable IP addresses."
         )
-    elif (promised := promised_addresses(case)) > subnet.usable_addresses:
-        yield Diagnostic(
-            "warning",
-            "addresses-shared",
-            f"Together the computes promise at least {promised} nodes, and the subnet {subnet.name} has "
-            f"{subnet.usable_addresses} addresses.",
-            fix,
-            group=f"shared {case.new.subnet_id}",
-        )
+        yield Diagnostic("warning", "addresses-shared", cause, remedy, group=f"shared {context.new.subnet_id}")
 
 
-def promised_addresses(case: RuleContext) -> int:
-    sharing = (each.max_nodes for each in case.fleet() if each.subnet_id == case.new.subnet_id)
-    return sum(nodes for nodes in sharing if isinstance(nodes, int))
+def promised_addresses(context: RuleContext) -> int:
+    """Return the sum of `max_nodes` over the known computes in this compute's subnet."""
+    maxima = (each.max_nodes for each in context.fleet() if each.subnet_id == context.new.subnet_id)
+    return sum(nodes for nodes in maxima if isinstance(nodes, int))
 
 
-def security_group(case: RuleContext) -> Iterator[Diagnostic]:
-    if not case.creates or not (subnet := _own_subnet(case)) or not (group := require(subnet.security_group)):
+def check_security_group(context: RuleContext) -> Iterator[Diagnostic]:
+    """The subnet's network security group must allow the traffic that Azure ML needs."""
+    if not context.creates or not (subnet := _subnet_to_check(context)):
         return
-    blocked = [
-        f"{found[0]} denies {rule.direction.lower()} port {found[1]} for {rule.service_tag}"
-        for rule in network_rules(require(case.new.location), node_public_ip=require(case.new.public_ip))
-        if (found := blocker(group, rule, subnet.prefixes))
-    ]
-    if blocked:
-        yield Diagnostic(
-            "warning",
-            "security-group",
-            f"The security group {group['name']} blocks what nodes need: {'; '.join(blocked)}.",
-            "Allow these; pulumi_amlcompute_components.network_rules lists them all.",
-            group=f"blocked {case.new.subnet_id} {case.new.public_ip}",
-        )
+    if not (group := require(context.facts.security_group)):
+        return
+    denials = []
+    for traffic in network_rules(require(context.new.location), node_public_ip=require(context.new.public_ip)):
+        if denial := find_denial(group, traffic, subnet.prefixes):
+            rule_name, port = denial
+            denials.append(f"{rule_name} denies {traffic.direction.lower()} port {port} for {traffic.service_tag}")
+    if denials:
+        name = name_of(subnet.security_group_id)
+        cause = f"The network security group {name} blocks traffic that the nodes need: {'; '.join(denials)}."
+        remedy = "Allow this traffic. pulumi_amlcompute_components.network_rules() lists all that the nodes need."
+        key = f"blocked {context.new.subnet_id} {context.new.public_ip}"
+        yield Diagnostic("warning", "security-group", cause, remedy, group=key)
 
 
-def lock_findings(locks: Iterable[Lock]) -> Iterator[Diagnostic]:
-    for lock in locks:
-        yield Diagnostic(
-            "warning",
-            "lock",
-            f"The {lock.level} lock {lock.id.rpartition('/')[2]} on {lock.scope} stops clusters from scaling.",
-            "Lock single resources in the group instead.",
-            group=lock.id,
-        )
+def check_ssh(context: RuleContext) -> Iterator[Diagnostic]:
+    if context.creates and require(context.new.ssh_open) and require(context.new.public_ip):
+        remedy = "Set remote_login_port_public_access='Disabled', or enable_node_public_ip=False."
+        yield Diagnostic("warning", "ssh-open", "The SSH port is open on a public IP address.", remedy)
 
 
-def scaling_locks(case: RuleContext) -> Iterator[Diagnostic]:
-    if case.is_cluster:
-        yield from lock_findings(require(case.facts.locks))
+def check_locks(context: RuleContext) -> Iterator[Diagnostic]:
+    if context.is_cluster:
+        yield from map(describe_lock, require(context.facts.locks))
+
+
+def describe_lock(lock: Lock) -> Diagnostic:
+    """Return the warning for a lock on a resource group in which scaling creates and deletes resources."""
+    cause = f"The {lock.level} lock {name_of(lock.id)} on {lock.scope} stops clusters from scaling."
+    return Diagnostic("warning", "lock", cause, "Lock individual resources in the group instead.", group=lock.id)
+
+
+RULES = (check_managed_network, check_subnet, check_private_access, check_addresses, check_security_group, check_ssh)

@@ -1,32 +1,40 @@
-"""Rules about Azure ML's own quota, which is apart from that of plain virtual machines."""
+"""Checks a compute against Azure ML's quota, which is separate from the quota for ordinary virtual machines."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ...model.azure.capacity import Usage, VmSize
 from ...model.diagnostics import Diagnostic, plural
 from ...model.spelling import family_key
-from ..context import RuleContext, rises
+from ..context import RuleContext
 from ..evaluation import CannotCheck, require
 from ..facts import ComputeDemand, Unavailable
 
-MORE_QUOTA = "Request more in Azure ML studio, under Quota"
+REQUEST_QUOTA = "Request more quota in Azure ML studio, under Quota"
 
 
 @dataclass(frozen=True)
 class Pool:
-    """A limit on cores."""
+    """One quota: a limit on the cores that several computes share."""
 
     title: str
+    """The VM family as Azure spells it, or a total such as "all dedicated cores"."""
     limit: int
     used: int
     priority: str
     family: str | None = None
-    """As `family_key` spells it. None: every family."""
+    """The `family_key` of the VM family, or None for a total over all families."""
     workspace_id: str | None = None
-    """None: the whole subscription."""
+    """None for a quota of the whole subscription."""
+
+    def __str__(self) -> str:
+        if self.workspace_id:
+            return f"the workspace's own {self.title} quota"
+        return f"the {self.title} quota" if self.family else f"the quota for {self.title}"
 
     def holds(self, size: VmSize, priority: str | Unavailable) -> bool:
+        """Return whether nodes of this size and priority count against the quota."""
         return priority == self.priority and self.family in (None, family_key(size.family))
 
     @property
@@ -35,158 +43,156 @@ class Pool:
 
 
 def pools_of(size: VmSize, priority: str, usages: Iterable[Usage]) -> tuple[list[Pool], Unavailable | None]:
-    """Return the subscription's limits on this size, and what is lacking if Azure leaves one out."""
-    rows = {(row.kind, family_key(row.name) if row.kind == "family" else None): row for row in usages}
-    wanted: dict[tuple[str, str | None], str] = {("lowpriority", None): "low-priority cores"}
+    """Return the subscription's quotas that apply to this size, and an `Unavailable` if Azure leaves one out."""
+    rows = {(str(row.kind), family_key(row.name) if row.kind == "family" else None): row for row in usages}
+    titles: dict[tuple[str, str | None], str] = {("lowpriority", None): "low-priority cores"}
     if priority == "dedicated":
-        wanted = {("family", family_key(size.family)): size.family, ("dedicated", None): "all dedicated cores"}
-    pools = [
-        Pool(wanted[key], row.limit, row.used, priority, key[1])
-        for key, row in rows.items()
-        if key in wanted and row.limit is not None
-    ]
-    lacking = [title for key, title in wanted.items() if key not in rows]
-    return sorted(pools, key=lambda pool: pool.family is None), (
-        Unavailable(f"Azure reports no usage for {' or '.join(lacking)}") if lacking else None
-    )
+        titles = {("family", family_key(size.family)): size.family, ("dedicated", None): "all dedicated cores"}
+    pools = []
+    unreported = []
+    for (kind, family), title in titles.items():
+        row = rows.get((kind, family))
+        if row is None:
+            unreported.append(title)
+        elif row.limit is not None:
+            pools.append(Pool(title, row.limit, row.used, priority, family))
+    return pools, Unavailable(f"Azure reports no usage for {' or '.join(unreported)}") if unreported else None
 
 
 def cores_in(pool: Pool, computes: Iterable[ComputeDemand], sizes: Mapping[str, VmSize], at_most: bool) -> int:
-    """Return the cores that these computes take from the pool: at their maximum, or else now."""
-    nodes: dict[str | Unavailable, int] = {}
-    for each in computes:
-        count = each.max_nodes if at_most else each.nodes
-        if each.priority == pool.priority and isinstance(count, int):
-            nodes[each.vm_size] = nodes.get(each.vm_size, 0) + count
-    sized = ((sizes.get(name), count) for name, count in nodes.items() if isinstance(name, str))
-    return sum(size.vcpus * count for size, count in sized if size and pool.holds(size, pool.priority))
+    """Return the cores that these computes take from the quota: at `max_nodes` if `at_most`, and otherwise now."""
+    nodes_by_size: Counter[str] = Counter()
+    for compute in computes:
+        nodes = compute.max_nodes if at_most else compute.nodes
+        if compute.priority == pool.priority and isinstance(nodes, int) and isinstance(compute.vm_size, str):
+            nodes_by_size[compute.vm_size] += nodes
+    counted = (name for name in nodes_by_size if name in sizes and pool.holds(sizes[name], pool.priority))
+    return sum(sizes[name].vcpus * nodes_by_size[name] for name in counted)
 
 
-def sharing_quota(case: RuleContext) -> list[ComputeDemand]:
-    """Return the known computes in this one's region and subscription."""
-    subscription = subscription_of(case)
-    return [each for each in case.fleet() if each.location == case.new.location and each.key.startswith(subscription)]
+def sharing_quota(context: RuleContext) -> list[ComputeDemand]:
+    """Return the known computes in this compute's region and subscription, including this one."""
+    prefix = subscription_of(context)
+    return [each for each in context.fleet() if each.location == context.new.location and each.key.startswith(prefix)]
 
 
-def subscription_of(case: RuleContext) -> str:
-    """Return the start that the ids in this compute's subscription share."""
-    return "/".join(require(case.new.workspace_id).split("/")[:3]) + "/"
+def subscription_of(context: RuleContext) -> str:
+    """Return "/subscriptions/<id>/" for this compute."""
+    return "/".join(require(context.new.workspace_id).split("/")[:3]) + "/"
 
 
-def workspace_pool(case: RuleContext, size: VmSize) -> Pool | None:
-    """Return the workspace's own limit on the family, if it has one below the subscription's."""
-    if require(case.new.priority) != "dedicated":
+def workspace_pool(context: RuleContext, size: VmSize) -> Pool | None:
+    """Return the workspace's own quota for the size's family, if it has one that is below the subscription's."""
+    if require(context.new.priority) != "dedicated":
         return None
-    family, workspace_id = family_key(size.family), require(case.new.workspace_id)
-    rows = [row for row in require(case.facts.quotas) if family_key(row.family) == family]
-    own = next((row.limit for row in rows if row.is_of(workspace_id)), None)
-    if own is None or any(row.workspace_id is None and row.limit is not None and row.limit <= own for row in rows):
+    family = family_key(size.family)
+    workspace_id = require(context.new.workspace_id)
+    rows = [row for row in require(context.facts.quotas) if family_key(row.family) == family]
+    limit = next((row.limit for row in rows if row.is_of(workspace_id)), None)
+    if limit is None or any(row.workspace_id is None and row.limit is not None and row.limit <= limit for row in rows):
         return None
-    pool = Pool(f"{size.family} in this workspace", own, 0, "dedicated", family, workspace_id)
-    live = () if isinstance(case.facts.neighbours, Unavailable) else case.facts.neighbours.values()
-    return replace(pool, used=cores_in(pool, live, require(case.facts.sizes), at_most=False))
+    # Azure does not report how much of a workspace's quota is used, so count the workspace's nodes.
+    pool = Pool(size.family, limit, 0, "dedicated", family, workspace_id)
+    live = () if isinstance(context.facts.neighbours, Unavailable) else context.facts.neighbours.values()
+    return replace(pool, used=cores_in(pool, live, require(context.facts.sizes), at_most=False))
 
 
-def _least_nodes(case: RuleContext) -> int | None:
-    """Return the nodes for which Azure demands quota at this write, or None if it demands none."""
-    if case.creates or case.old is None or rises(case.old.min_nodes, case.new.min_nodes):
-        return max(require(case.new.min_nodes), 1)
-    return None
-
-
-def _shortfall(case: RuleContext, size: VmSize, pool: Pool) -> str | None:
-    nodes = _least_nodes(case)
-    if nodes is None or size.vcpus * nodes <= pool.limit:
-        return None
-    return (
-        f"It needs {plural(size.vcpus * nodes, 'core')} for {plural(nodes, 'node')} of {size.name}, and the quota "
-        f"for {pool.title} in {require(case.new.location)} allows {pool.limit}."
-    )
-
-
-def subscription_quota(case: RuleContext) -> Iterator[Diagnostic]:
-    if not (size := case.size):
-        return
-    pools, lacking = pools_of(size, require(case.new.priority), require(case.facts.usages))
-    for pool in pools:
-        if evidence := _shortfall(case, size, pool):
-            other = "lower min_nodes" if size.vcpus <= pool.limit else "choose another vm_size"
-            yield Diagnostic("error", "no-quota", evidence, f"{MORE_QUOTA}, or {other}.")
-            return
-    if lacking:
-        raise CannotCheck(lacking)
-
-
-def workspace_quota(case: RuleContext) -> Iterator[Diagnostic]:
-    if (size := case.size) and (pool := workspace_pool(case, size)) and (evidence := _shortfall(case, size, pool)):
-        yield Diagnostic(
-            "warning",
-            "workspace-quota",
-            evidence,
-            "It fails unless that limit is raised first, for example by a WorkspaceQuota that it depends on.",
-            blocks_replacement=True,
-        )
-
-
-def _readable_pools(case: RuleContext, size: VmSize) -> list[Pool]:
-    """The two rules above report the pools that cannot be read."""
-    pools, _ = pools_of(size, require(case.new.priority), require(case.facts.usages))
-    own = None if isinstance(case.facts.quotas, Unavailable) else workspace_pool(case, size)
+def _readable_pools(context: RuleContext, size: VmSize) -> list[Pool]:
+    """Return the quotas that apply. The first two rules below report those that could not be read."""
+    pools, _ = pools_of(size, require(context.new.priority), require(context.facts.usages))
+    own = None if isinstance(context.facts.quotas, Unavailable) else workspace_pool(context, size)
     return [*pools, own] if own else pools
 
 
-def quota_reach(case: RuleContext) -> Iterator[Diagnostic]:
-    if not (size := case.size):
+def _describe_shortfall(context: RuleContext, size: VmSize, pool: Pool) -> str | None:
+    """Return why Azure would refuse the compute for this quota, or None if it would not."""
+    if not context.raises_minimum:
+        return None
+    # Azure demands quota for at least one node, even when min_nodes is 0.
+    nodes = max(require(context.new.min_nodes), 1)
+    if size.vcpus * nodes <= pool.limit:
+        return None
+    needed = f"{plural(size.vcpus * nodes, 'core')} for {plural(nodes, 'node')} of {size.name}"
+    return f"The compute needs {needed}, but {pool} in {require(context.new.location)} allows {pool.limit}."
+
+
+def check_subscription_quota(context: RuleContext) -> Iterator[Diagnostic]:
+    """The subscription's quotas must allow `min_nodes`, and at least one node."""
+    if not (size := context.size):
         return
-    pools, most = _readable_pools(case, size), require(case.new.max_nodes)
-    if not pools or any(_shortfall(case, size, pool) for pool in pools):
+    pools, unreported = pools_of(size, require(context.new.priority), require(context.facts.usages))
+    for pool in pools:
+        if cause := _describe_shortfall(context, size, pool):
+            alternative = "lower min_nodes" if size.vcpus <= pool.limit else "choose another vm_size"
+            yield Diagnostic("error", "no-quota", cause, f"{REQUEST_QUOTA}, or {alternative}.")
+            return
+    if unreported:
+        raise CannotCheck(unreported)
+
+
+def check_workspace_quota(context: RuleContext) -> Iterator[Diagnostic]:
+    """The same for the workspace's own quota. It is only a warning, because the same run can raise that quota."""
+    size = context.size
+    pool = workspace_pool(context, size) if size else None
+    if size and pool and (cause := _describe_shortfall(context, size, pool)):
+        remedy = "Raise that quota first, for example with a WorkspaceQuota in depends_on, or Azure will refuse this."
+        yield Diagnostic("warning", "workspace-quota", cause, remedy, blocks_replacement=True)
+
+
+def check_room_to_scale(context: RuleContext) -> Iterator[Diagnostic]:
+    """The cores that are free now, with those that the compute already holds, should allow `max_nodes`."""
+    if not (size := context.size):
         return
-    own = [case.predecessor] if case.predecessor and case.predecessor.location == case.new.location else []
-    sizes = require(case.facts.sizes)
+    pools = _readable_pools(context, size)
+    max_nodes = require(context.new.max_nodes)
+    if not pools or any(_describe_shortfall(context, size, pool) for pool in pools):
+        return
+    old = context.predecessor
+    own = [old] if old and old.location == context.new.location else []
+    sizes = require(context.facts.sizes)
     free = {pool: max(0, pool.limit - pool.used + cores_in(pool, own, sizes, at_most=False)) for pool in pools}
-    tightest = min(pools, key=free.__getitem__)
-    if (reach := free[tightest] // size.vcpus) < most:
-        yield Diagnostic(
-            "warning",
-            "quota-reach",
-            f"Quota reaches only {reach} of {plural(most, 'node')}: {free[tightest]} of the "
-            f"{tightest.limit} cores for {tightest.title} are free, and a node takes {size.vcpus}.",
-            f"{MORE_QUOTA}, or " + ("lower max_nodes." if case.is_cluster else "free some."),
+    tightest = min(pools, key=lambda pool: free[pool])
+    possible_nodes = free[tightest] // size.vcpus
+    if possible_nodes < max_nodes:
+        cause = (
+            f"{context.describe_max_nodes()}, but {tightest} allows only {plural(possible_nodes, 'node')} "
+            f"({plural(free[tightest], 'core')} free, {size.vcpus} per node)."
         )
+        alternative = "lower max_nodes" if context.is_cluster else "free cores that other computes use"
+        yield Diagnostic("warning", "quota-reach", cause, f"{REQUEST_QUOTA}, or {alternative}.")
 
 
-def combined_quota(case: RuleContext) -> Iterator[Diagnostic]:
-    if not (size := case.size):
+def check_shared_quota(context: RuleContext) -> Iterator[Diagnostic]:
+    """The computes that share a quota should all be able to reach `max_nodes` at once."""
+    if not (size := context.size):
         return
-    sizes, region_wide = require(case.facts.sizes), sharing_quota(case)
-    for pool in _readable_pools(case, size):
-        scope = pool.workspace_id
-        computes = [each for each in region_wide if each.workspace_id == scope] if scope else region_wide
-        promised = cores_in(pool, computes, sizes, at_most=True)
-        if promised > max(pool.limit, size.vcpus * require(case.new.max_nodes)):
-            yield Diagnostic(
-                "warning",
-                "quota-shared",
-                f"Together the computes promise at least {promised} cores, and the quota for {pool.title} "
-                f"in {require(case.new.location)} is {pool.limit}.",
-                f"When all are busy, jobs will queue. {MORE_QUOTA}, or lower a max_nodes.",
-                group=f"shared {pool.title} {scope or subscription_of(case)} {case.new.location}",
-            )
+    in_region = sharing_quota(context)
+    for pool in _readable_pools(context, size):
+        computes = [each for each in in_region if pool.workspace_id in (None, each.workspace_id)]
+        total = cores_in(pool, computes, require(context.facts.sizes), at_most=True)
+        # If this compute alone exceeds the quota, `check_room_to_scale` says so.
+        if total > max(pool.limit, size.vcpus * require(context.new.max_nodes)):
+            quota = f"{pool} in {require(context.new.location)}"
+            cause = f"Together, the computes can scale to at least {total} cores, but {quota} is {pool.limit}."
+            remedy = f"Jobs will queue when all are busy. {REQUEST_QUOTA}, or lower max_nodes on some clusters."
+            group = f"shared {quota} {pool.workspace_id or subscription_of(context)}"
+            yield Diagnostic("warning", "quota-shared", cause, remedy, group=group)
             return
 
 
-def compute_slot(case: RuleContext) -> Iterator[Diagnostic]:
-    frees_one = case.old is not None and case.old.location == case.new.location
-    if not case.creates or frees_one:
+def check_compute_count(context: RuleContext) -> Iterator[Diagnostic]:
+    """The region's limit on the number of computes must allow one more."""
+    replaces_one_here = context.old is not None and context.old.location == context.new.location
+    if not context.creates or replaces_one_here:
         return
-    row = next((row for row in require(case.facts.usages) if row.kind == "computes"), None)
+    row = next((row for row in require(context.facts.usages) if row.kind == "computes"), None)
     if row is None:
         raise CannotCheck(Unavailable("Azure reports no usage for the number of computes"))
-    if row.limit is not None and row.used + case.slots_planned >= row.limit:
-        added = f", and this run adds {case.slots_planned} before it" if case.slots_planned else ""
-        yield Diagnostic(
-            "error",
-            "no-slot",
-            f"No compute slot is free: {require(case.new.location)} allows {row.limit}, {row.used} exist{added}.",
-            f"{MORE_QUOTA}, or delete a compute first.",
-        )
+    if row.limit is not None and row.used + context.slots_planned >= row.limit:
+        cause = f"The limit in {require(context.new.location)} is {row.limit} computes, and {row.used} already exist."
+        if context.slots_planned:
+            cause += f" This run adds {context.slots_planned} more before this one."
+        yield Diagnostic("error", "no-slot", cause, f"{REQUEST_QUOTA}, or delete a compute first.")
+
+
+RULES = (check_subscription_quota, check_workspace_quota, check_room_to_scale, check_shared_quota, check_compute_count)

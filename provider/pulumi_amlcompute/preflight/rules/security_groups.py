@@ -1,58 +1,53 @@
-"""Whether a network security group lets required traffic through."""
+"""Works out whether a network security group allows the traffic that a compute's nodes need."""
 
-from collections.abc import Iterable
-from ipaddress import ip_network
+from collections.abc import Sequence
+from ipaddress import IPv4Network, ip_network
 
 from ...model.azure.network import NetworkRule
-from ...model.values import Json
-
-DEFAULT_INBOUND = "DenyAllInBound"
+from ..responses import SecurityGroup, SecurityRule
 
 
-def blocker(group: Json, required: NetworkRule, prefixes: Iterable[str]) -> tuple[str, int] | None:
-    """Return the name of the rule that denies some of the traffic, and the port, or None if all is allowed.
+def find_denial(group: SecurityGroup, traffic: NetworkRule, subnet: Sequence[IPv4Network]) -> tuple[str, int] | None:
+    """Return the name of a security rule that denies the traffic and the port that it denies, or None if none does.
 
-    Rules for address ranges at the far end are passed over, since the ranges behind a service tag are not known here.
+    Rules whose remote end is an address range are ignored, because the ranges behind a service tag are not known here.
     """
-    rules = [{"name": each.get("name"), **each["properties"]} for each in group["properties"].get("securityRules", ())]
-    applying = sorted((rule for rule in rules if _applies(rule, required, list(prefixes))), key=lambda r: r["priority"])
-    for port in required.ports:
-        first = next((rule for rule in applying if _has_port(rule, port)), None)
-        if first is None and required.direction == "Inbound":
-            return DEFAULT_INBOUND, port
-        if first and first["access"].lower() == "deny":
-            return str(first["name"]), port
+    rules = sorted((rule for rule in group.rules if _applies(rule, traffic, subnet)), key=lambda rule: rule.priority)
+    for port in traffic.ports:
+        first = next((rule for rule in rules if _includes_port(rule, port)), None)
+        if first is None and traffic.direction == "Inbound":
+            return "DenyAllInBound", port  # Azure's default rule.
+        if first and first.access == "deny":
+            return first.name, port
     return None
 
 
-def _listed(rule: Json, one: str, many: str) -> list[str]:
-    return [str(each).lower() for each in [rule.get(one), *(rule.get(many) or ())] if each]
-
-
-def _applies(rule: Json, required: NetworkRule, prefixes: list[str]) -> bool:
-    protocol = "tcp" if required.protocol == "*" else required.protocol.lower()
-    if rule["direction"].lower() != required.direction.lower() or rule["protocol"].lower() not in ("*", protocol):
+def _applies(rule: SecurityRule, traffic: NetworkRule, subnet: Sequence[IPv4Network]) -> bool:
+    protocol = "tcp" if traffic.protocol == "*" else traffic.protocol.lower()
+    if rule.direction != traffic.direction.lower() or rule.protocol not in ("*", protocol):
         return False
-    ends = [_listed(rule, f"{end}AddressPrefix", f"{end}AddressPrefixes") for end in ("source", "destination")]
-    near, far = ends if required.direction == "Outbound" else reversed(ends)
-    return any(_is_here(each, prefixes) for each in near) and any(_covers(each, required.service_tag) for each in far)
+    sources = [rule.source, *rule.sources]
+    destinations = [rule.destination, *rule.destinations]
+    local = sources if rule.direction == "outbound" else destinations
+    remote = destinations if rule.direction == "outbound" else sources
+    matches_nodes = any(_overlaps_subnet(address, subnet) for address in local)
+    return matches_nodes and any(_includes_service(address, traffic.service_tag.lower()) for address in remote)
 
 
-def _is_here(address: str, prefixes: list[str]) -> bool:
+def _overlaps_subnet(address: str, subnet: Sequence[IPv4Network]) -> bool:
     try:
         network = ip_network(address, strict=False)
-    except ValueError:
+    except ValueError:  # Not an address range, so a service tag or a wildcard.
         return address in ("*", "virtualnetwork")
-    return network.version == 4 and any(network.overlaps(ip_network(prefix)) for prefix in prefixes)
+    return network.version == 4 and any(network.overlaps(prefix) for prefix in subnet)
 
 
-def _covers(address: str, service_tag: str) -> bool:
-    tag = service_tag.lower()
-    wider = () if tag == "virtualnetwork" else ("internet", "azurecloud", tag.partition(".")[0])
-    # A regional form of a tag is taken to be the right region's.
-    return address in ("*", "0.0.0.0/0", tag, *wider) or address.startswith(f"{tag}.")
+def _includes_service(address: str, service_tag: str) -> bool:
+    wider_tags = () if service_tag == "virtualnetwork" else ("internet", "azurecloud", service_tag.partition(".")[0])
+    # A regional tag, such as AzureMonitor.EastUS, is assumed to name the right region.
+    return address in ("*", "0.0.0.0/0", service_tag, *wider_tags) or address.startswith(f"{service_tag}.")
 
 
-def _has_port(rule: Json, port: int) -> bool:
-    spans = (each.partition("-") for each in _listed(rule, "destinationPortRange", "destinationPortRanges"))
-    return any(first == "*" or int(first) <= port <= int(last or first) for first, _, last in spans)
+def _includes_port(rule: SecurityRule, port: int) -> bool:
+    ranges = (each.partition("-") for each in [rule.port_range, *rule.port_ranges] if each)
+    return any(first == "*" or int(first) <= port <= int(last or first) for first, _, last in ranges)

@@ -1,4 +1,4 @@
-"""Rules about the machine size."""
+"""Checks that a compute's VM size is offered in its region and is not being retired, and suggests other sizes."""
 
 import difflib
 import re
@@ -14,82 +14,97 @@ from ..facts import Unavailable
 from .quota import pools_of
 
 _SUGGESTIONS = 3
+_TYPO_SIMILARITY = 0.9
 
 
-def closest_sizes(wanted: str, offered: Iterable[VmSize], today: date, like: VmSize | None = None) -> list[str]:
-    """Return the names of a few sizes that could stand in. `like` is the wanted size, where Azure describes it."""
-    has_gpu = like.gpus > 0 if like else wanted.lower().removeprefix("standard_").startswith("n")
-    number = re.search(r"\d+", wanted)
-    cores = like.vcpus if like else int(number[0]) if number else 0
+def _closest_sizes(wanted: str, listed: VmSize | None, offered: Iterable[VmSize], today: date) -> list[str]:
+    """Return a few sizes to use instead. `listed` is the wanted size, if Azure describes it."""
+    name = wanted.lower().removeprefix("standard_")
+    # Failing a description, go by the name: the N series has GPUs, and the first number counts the cores.
+    number = re.search(r"\d+", name)
+    cores_in_name = int(number[0]) if number else 0
+    cores = listed.vcpus if listed else cores_in_name
+    has_gpu = listed.gpus > 0 if listed else name.startswith("n")
 
     def distance(size: VmSize) -> tuple[bool, bool, int, float]:
-        one, other = (name.lower().removeprefix("standard_") for name in (wanted, size.name))
-        likeness = difflib.SequenceMatcher(None, one, other).ratio()
-        # A slip of one letter comes first; failing that, the same sort of machine.
-        return likeness < 0.9, (size.gpus > 0) != has_gpu, 0 if likeness >= 0.9 else abs(size.vcpus - cores), -likeness
+        """Put likely typos first, and then the machines that are most alike."""
+        similarity = difflib.SequenceMatcher(None, name, size.name.lower().removeprefix("standard_")).ratio()
+        is_typo = similarity >= _TYPO_SIMILARITY
+        core_difference = 0 if is_typo else abs(size.vcpus - cores)
+        return not is_typo, (size.gpus > 0) != has_gpu, core_difference, -similarity
 
-    current = (size for size in offered if not (end := retirement_of(size.name)) or end.on > today)
+    current = (size for size in offered if not _is_retired(size.name, today))
     return [size.name for size in sorted(current, key=distance)[:_SUGGESTIONS]]
 
 
-def _successor_advice(case: RuleContext, successor: str) -> str | None:
-    """Name the successor and its quota, or return None if it cannot be had here."""
-    size, priority = require(case.facts.sizes).get(successor.lower()), require(case.new.priority)
-    if size is None or not size.serves(case.new.compute_type, priority):
+def _is_retired(size: str, today: date) -> bool:
+    retirement = retirement_of(size)
+    return retirement is not None and retirement.on <= today
+
+
+def _suggest_successor(context: RuleContext, successor: str) -> str | None:
+    """Return advice that names the successor and its quota, or None if the region does not offer it."""
+    size = require(context.facts.sizes).get(successor.lower())
+    priority = require(context.new.priority)
+    if size is None or not size.serves(context.new.compute_type, priority):
         return None
-    usages = case.facts.usages
-    pools, lacking = ([], usages) if isinstance(usages, Unavailable) else pools_of(size, priority, usages)
-    if lacking or not pools:
-        return f"Its successor is {size.name}."
-    tightest = min(pools, key=lambda pool: pool.limit)
-    return (
-        f"Its successor is {size.name}: a node takes {size.vcpus} cores, and the quota for {tightest.title} "
-        f"is {tightest.limit}."
-    )
+    if not isinstance(context.facts.usages, Unavailable):
+        pools, unreported = pools_of(size, priority, context.facts.usages)
+        if pools and not unreported:
+            pool = min(pools, key=lambda pool: pool.limit)
+            return f"Its successor is {size.name}: a node takes {size.vcpus} cores, and {pool} is {pool.limit}."
+    return f"Its successor is {size.name}."
 
 
-def _alternatives(case: RuleContext) -> str:
-    new, sizes = case.new, require(case.facts.sizes)
-    retirement = retirement_of(require(new.vm_size))
-    if retirement and retirement.on <= case.today and (advice := _successor_advice(case, retirement.successor)):
-        return advice
-    offered = (size for size in sizes.values() if size.serves(new.compute_type, require(new.priority)))
-    closest = closest_sizes(new.spelled_size, offered, case.today, sizes.get(require(new.vm_size)))
-    return f"The closest are {', '.join(closest)}." if closest else "`amlcompute sizes` lists those that are."
+def _suggest_closest(context: RuleContext, listed: VmSize | None) -> str:
+    new = context.new
+    sizes = require(context.facts.sizes).values()
+    offered = (size for size in sizes if size.serves(new.compute_type, require(new.priority)))
+    if closest := _closest_sizes(new.spelled_size, listed, offered, context.today):
+        return f"The closest sizes on offer are {', '.join(closest)}."
+    return "Run `amlcompute sizes` to list the sizes on offer."
 
 
-def size_offered(case: RuleContext) -> Iterator[Diagnostic]:
-    if case.size:
+def check_size_offered(context: RuleContext) -> Iterator[Diagnostic]:
+    """The region must offer the size for this kind of compute and this priority."""
+    if context.size:
         return
-    new, location = case.new, require(case.new.location)
-    listed, retirement = require(case.facts.sizes).get(require(new.vm_size)), retirement_of(require(new.vm_size))
-    retired = retirement is not None and retirement.on <= case.today
+    new = context.new
+    location = require(new.location)
+    listed = require(context.facts.sizes).get(require(new.vm_size))
+    retirement = retirement_of(new.spelled_size) if _is_retired(new.spelled_size, context.today) else None
+    successor = _suggest_successor(context, retirement.successor) if retirement else None
+    remedy = successor or _suggest_closest(context, listed)
     if listed and listed.serves(new.compute_type):
-        evidence = f"vm_size {listed.name} is not offered at low priority in {location}."
-        fix = f"Use vm_priority='dedicated', or another size. {_alternatives(case)}"
+        cause = f"The VM size {listed.name} is not offered at low priority in {location}."
+        remedy = f"Use vm_priority='dedicated', or another size. {remedy}"
     else:
-        kind = "clusters" if case.is_cluster else "instances"
-        evidence = f"vm_size {new.spelled_size} is not offered for {kind} in {location}."
-        evidence += f" It was retired on {retirement.on}." if retirement and retired else ""
-        fix = _alternatives(case)
-    # Whether Azure still grows a cluster of such a size is not known.
-    evidence += "" if case.creates else " It may get no more nodes, and its quota and cost were not checked."
-    yield Diagnostic("error" if case.creates else "warning", "size-not-offered", evidence, fix)
+        kind = "clusters" if context.is_cluster else "instances"
+        cause = f"The VM size {new.spelled_size} is not offered for {kind} in {location}."
+        if retirement:
+            cause += f" It was retired on {retirement.on}."
+    if not context.creates:
+        # Only a warning, because it is not known whether Azure still scales up a cluster of such a size.
+        cause += " The cluster may get no more nodes, and its quota and cost were not checked."
+    yield Diagnostic("error" if context.creates else "warning", "size-not-offered", cause, remedy)
 
 
-def size_lifetime(case: RuleContext) -> Iterator[Diagnostic]:
-    retirement = retirement_of(require(case.new.vm_size))
+def check_retirement(context: RuleContext) -> Iterator[Diagnostic]:
+    """Warn of a size that has a retirement date, unless `check_size_offered` already reports the size."""
+    retirement = retirement_of(require(context.new.vm_size))
     if retirement is None:
         return
-    unread = isinstance(case.facts.sizes, Unavailable)
-    if not unread and not case.size:
-        return  # The rule above says it.
-    retired = retirement.on <= case.today
-    yield Diagnostic(
-        "warning",
-        "size-retired" if retired else "size-retiring",
-        f"vm_size {case.new.spelled_size} "
-        + (f"was retired on {retirement.on}, so it may get no nodes." if retired else f"retires on {retirement.on}."),
-        (not unread and _successor_advice(case, retirement.successor)) or f"Its successor is {retirement.successor}.",
-        group="" if retired else f"retiring {case.new.vm_size}",
-    )
+    remedy = f"Its successor is {retirement.successor}."
+    if not isinstance(context.facts.sizes, Unavailable):
+        if not context.size:
+            return
+        remedy = _suggest_successor(context, retirement.successor) or remedy
+    if retirement.on <= context.today:
+        cause = f"The VM size {context.new.spelled_size} was retired on {retirement.on}, so nodes may fail to start."
+        yield Diagnostic("warning", "size-retired", cause, remedy)
+    else:
+        cause = f"The VM size {context.new.spelled_size} will be retired on {retirement.on}."
+        yield Diagnostic("warning", "size-retiring", cause, remedy, group=f"retiring {context.new.vm_size}")
+
+
+RULES = (check_size_offered, check_retirement)

@@ -1,9 +1,9 @@
-"""A healthy cluster in the emulator, and ways to change what is around it."""
+"""A cluster in the emulator in which the doctor finds nothing, and ways to break its surroundings."""
 
 import uuid
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.doctor.checkup import check_up
+from pulumi_amlcompute.doctor.checkup import run_doctor
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.azure.roles import BLOB_READER, ROLE_GUIDS
 from pulumi_amlcompute.workspace.connection import Connection
@@ -21,7 +21,7 @@ def user_assigned(*identity_ids):
     return {"type": "UserAssigned", "userAssignedIdentities": {each: {} for each in identity_ids}}
 
 
-class Patient(Bench):
+class HealthyCluster(Bench):
     """The cluster `gpu` is in the seeded subnet, and its identity may read the datastore `datasets`."""
 
     def __init__(self):
@@ -66,14 +66,14 @@ class Patient(Bench):
         endpoint = f"{seed.NETWORK_GROUP}/providers/Microsoft.Network/privateEndpoints/{service}"
         link = {"properties": {"privateLinkServiceId": account, "groupIds": [service]}}
         self.world.add(endpoint, seed.REGION, subnet={"id": subnet}, privateLinkServiceConnections=[link])
-        held = {"privateEndpoint": {"id": endpoint}, "privateLinkServiceConnectionState": {"status": state}}
+        connection = {"privateEndpoint": {"id": endpoint}, "privateLinkServiceConnectionState": {"status": state}}
         self.properties(account).update(
-            publicNetworkAccess="Disabled", privateEndpointConnections=[{"properties": held}]
+            publicNetworkAccess="Disabled", privateEndpointConnections=[{"properties": connection}]
         )
 
     def diagnoses(self, name=None, datastores=()):
         workspace = ids.parse(self.outside.workspace, ids.WORKSPACE)
-        return check_up(Connection(client_for(self.azure, self.clock), workspace), name, datastores)
+        return run_doctor(Connection(client_for(self.azure, self.clock), workspace), name, datastores)
 
     def findings(self, name="gpu", datastores=()):
         (diagnosis,) = self.diagnoses(name, datastores)

@@ -1,0 +1,93 @@
+"""The parts of Azure's subnets, virtual networks, network security groups and locks that the rules use."""
+
+from ipaddress import IPv4Network, IPv6Network
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, StringConstraints
+
+from ..model.azure.network import usable_addresses
+from ..model.azure.responses import AzureModel, at
+from ..model.spelling import normalize_region
+
+Lowercase = Annotated[str, StringConstraints(to_lower=True)]
+Region = Annotated[str, AfterValidator(normalize_region)]
+_PortRange = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^(\*|[0-9]+( *- *[0-9]+)?)?$")]
+_Prefix = IPv4Network | IPv6Network | Literal[""]
+
+
+def name_of(resource_id: str) -> str:
+    """Return the last segment of a resource id."""
+    return resource_id.rpartition("/")[2]
+
+
+class VirtualNetwork(AzureModel):
+    location: Region
+
+
+class Delegation(AzureModel):
+    service: str = at("properties.serviceName", "another service")
+
+
+class ServiceEndpoint(AzureModel):
+    service: str = ""
+
+
+class Subnet(AzureModel):
+    id: str
+    address_prefix: _Prefix = at("properties.addressPrefix", "")
+    address_prefixes: tuple[_Prefix, ...] = at("properties.addressPrefixes", ())
+    ip_configurations: tuple[object, ...] = at("properties.ipConfigurations", ())
+    delegations: tuple[Delegation, ...] = at("properties.delegations", ())
+    service_endpoints: tuple[ServiceEndpoint, ...] = at("properties.serviceEndpoints", ())
+    private_endpoint_policies: str = at("properties.privateEndpointNetworkPolicies", "Disabled")
+    private_link_policies: str = at("properties.privateLinkServiceNetworkPolicies", "Disabled")
+    security_group_id: str = at("properties.networkSecurityGroup.id", "")
+
+    @property
+    def name(self) -> str:
+        return name_of(self.id)
+
+    @property
+    def prefixes(self) -> list[IPv4Network]:
+        """The IPv4 ranges. Azure fills either `addressPrefixes` or `addressPrefix`."""
+        return [each for each in self.address_prefixes or [self.address_prefix] if isinstance(each, IPv4Network)]
+
+    @property
+    def usable_addresses(self) -> int:
+        return sum(usable_addresses(str(prefix)) for prefix in self.prefixes)
+
+    @property
+    def addresses_in_use(self) -> int:
+        return len(self.ip_configurations)
+
+
+class SecurityRule(AzureModel):
+    """One rule of a network security group. Azure fills either the singular or the plural field of each pair."""
+
+    name: str = "an unnamed rule"
+    priority: int = at("properties.priority")
+    direction: Lowercase = at("properties.direction")
+    protocol: Lowercase = at("properties.protocol")
+    access: Lowercase = at("properties.access")
+    source: Lowercase = at("properties.sourceAddressPrefix", "")
+    sources: tuple[Lowercase, ...] = at("properties.sourceAddressPrefixes", ())
+    destination: Lowercase = at("properties.destinationAddressPrefix", "")
+    destinations: tuple[Lowercase, ...] = at("properties.destinationAddressPrefixes", ())
+    port_range: _PortRange = at("properties.destinationPortRange", "")
+    port_ranges: tuple[_PortRange, ...] = at("properties.destinationPortRanges", ())
+
+
+class SecurityGroup(AzureModel):
+    properties: AzureModel
+    """Required, so that an empty answer is not taken for a group with no rules."""
+    rules: tuple[SecurityRule, ...] = at("properties.securityRules", ())
+
+
+class Lock(AzureModel):
+    id: str
+    level: str = at("properties.level", "resource")
+
+    @property
+    def scope(self) -> str:
+        """The lower-case id of the subscription, resource group or resource that is locked."""
+        return self.id.lower().partition("/providers/microsoft.authorization/locks/")[0]
