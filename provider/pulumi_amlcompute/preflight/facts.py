@@ -7,12 +7,13 @@ from typing import Any
 from ..model import ids
 from ..model.azure.capacity import Quota, Usage, VmSize
 from ..model.azure.computes import LiveCompute, LiveWorkspace
+from ..model.azure.responses import parse_response
 from ..model.planning.wire import from_wire
 from ..model.schema.compute import ComputeSpec
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.spelling import normalize_region
 from ..model.values import Values, drop_none, is_known
-from .responses import Lock, SecurityGroup, Subnet, VirtualNetwork
+from .responses import CountedCompute, Lock, SecurityGroup, Subnet, VirtualNetwork
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class ComputeDemand:
         spec = spec_for_compute_type(live.compute_type)
         if spec is None or "vm_size" not in spec.arguments():
             return None
-        address = {"workspace_id": workspace_id, "compute_name": live.name, "location": live.body.get("location")}
+        parsed = parse_response(CountedCompute, live.body, f"the compute {live.name}")
+        address = {"workspace_id": workspace_id, "compute_name": live.name, "location": parsed.location}
         return ComputeDemand.from_inputs(spec, {**address, **drop_none(from_wire(spec, live))}, nodes=live.machines)
 
 

@@ -1,4 +1,4 @@
-"""The parts of Azure's subnets, virtual networks, network security groups and locks that the rules use."""
+"""The parts of Azure's computes, subnets, virtual networks, network security groups and locks that the rules use."""
 
 from ipaddress import IPv4Network, IPv6Network
 from typing import Annotated, Literal
@@ -18,6 +18,16 @@ _Prefix = IPv4Network | IPv6Network | Literal[""]
 def name_of(resource_id: str) -> str:
     """Return the last segment of a resource id."""
     return resource_id.rpartition("/")[2]
+
+
+class CountedCompute(AzureModel):
+    """The fields of a cluster or an instance that must be well formed before its nodes can be counted."""
+
+    location: str | None = None
+    nodes: int = at("properties.properties.currentNodeCount", 0)
+    min_nodes: int = at("properties.properties.scaleSettings.minNodeCount", 0)
+    max_nodes: int = at("properties.properties.scaleSettings.maxNodeCount", 0)
+    subnet_id: str = at("properties.properties.subnet.id", "")
 
 
 class VirtualNetwork(AzureModel):
