@@ -16,6 +16,7 @@ from pulumi_amlcompute.preflight.facts import ComputeDemand
 from pulumi_amlcompute.preflight.reader import PreflightReader
 from pulumi_amlcompute.preflight.runner import run_preflight_rules
 from support.capacity import add_lock, add_subnet
+from support.driver import ProviderBug
 from support.loopback import client_for
 
 SIZE = "Standard_D8ds_v5"
@@ -117,5 +118,5 @@ def test_a_bug_in_reading_a_fact_fails_the_preview(bench, monkeypatch, bug):
     bench.outside.make("other")
     monkeypatch.setattr(ComputeDemand, "from_live", mock.Mock(side_effect=bug))
 
-    with pytest.raises(bug):
+    with pytest.raises(ProviderBug, match=rf"(?s)\[internal-error\].*{bug.__name__}"):
         bench.gpu.preview()
