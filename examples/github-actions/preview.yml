@@ -1,4 +1,5 @@
-# Copy this to .github/workflows/. docs/report.md describes the set-up.
+# Posts `amlcompute report` as a comment on each pull request. Copy this file to .github/workflows/.
+# docs/report.md in the pulumi-amlcompute repository describes the set-up.
 name: Preview
 
 on: pull_request

@@ -1,3 +1,5 @@
+"""Fixtures that run the client and the `amlcompute` command in this process, against the emulator."""
+
 import sys
 from dataclasses import dataclass
 
@@ -47,7 +49,6 @@ def amlcompute(workspace, monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["amlcompute", *arguments])
         with pytest.raises(SystemExit) as ended:
             main()
-        code, (out, err) = ended.value.code, capsys.readouterr()
-        return Result(1, out, err + code) if isinstance(code, str) else Result(code or 0, out, err)
+        return Result(ended.value.code, *capsys.readouterr())
 
     return run

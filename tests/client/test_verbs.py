@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +28,7 @@ def busy(bench, box):
     bench.outside.queue_jobs("gpu", "next", tags={"a": "b=c"}, createdUtc="2030-01-02T04:04:05.1234567+01:00")
 
 
-def test_the_tables(amlcompute, bench, busy):
+def test_each_verb_prints_its_table(amlcompute, bench, busy):
     bench.driver("quota", "WorkspaceQuota").up(limits={A100_FAMILY: 96})
 
     assert amlcompute("list").rows == [
@@ -88,17 +89,34 @@ def test_an_id_stays_whole_where_folding_prose_is_enough(amlcompute, bench, busy
     assert run in amlcompute("runs", "gpu").out
 
 
+@pytest.mark.parametrize("columns", [1, 20, 40])
+@pytest.mark.parametrize("call", ["sizes", "show gpu", "runs gpu"])
+def test_a_very_narrow_terminal_loses_nothing(amlcompute, busy, monkeypatch, call, columns):
+    piped = amlcompute(*call.split()).out
+    monkeypatch.setenv("COLUMNS", str(columns))
+    assert sorted("".join(amlcompute(*call.split()).out.split())) == sorted("".join(piped.split()))
+
+
+def test_a_long_row_stays_on_one_plain_line_in_a_pipe(amlcompute, bench, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "dumb")
+    words = ["[bold]word[/bold]", ":tada:"] * 8
+    bench.gpu.up(description=" ".join(words))
+    assert ["description", *words] in amlcompute("show", "gpu").rows
+
+
 def test_the_help_offers_completion(amlcompute):
     assert "--install-completion" in amlcompute("--help").out
 
 
-def test_the_json_is_the_clients(amlcompute, workspace, busy):
+def test_the_json_output_is_the_clients_result(amlcompute, workspace, busy):
     assert Compute.model_validate_json(amlcompute("show", "gpu", "-o", "json").out) == workspace.compute("gpu")
 
 
 def test_nothing_to_list_leaves_a_pipe_empty(amlcompute):
     result = amlcompute("list")
-    assert (result.status, result.out, result.err) == (0, "", "There are no computes.\n")
+    assert (result.status, result.out) == (0, "")
+    assert "computes" in result.err
     assert amlcompute("list", "-o", "json").out == "[]\n"
 
 
@@ -107,7 +125,7 @@ def test_text_from_azure_stays_text(amlcompute, bench):
     bench.gpu.up(description=text)
     assert ["description", r"[red]a\x1b[2J\nb"] in amlcompute("show", "gpu").rows
     bench.outside.fail("gpu", text)
-    assert "errors or notices for gpu" in amlcompute("list").err
+    assert "gpu" in amlcompute("list").err
     failed = amlcompute("wait", "gpu")
     assert failed.status == 1
     assert r"[red]a\x1b[2J" in failed.err
@@ -117,10 +135,12 @@ def test_switching_prints_progress_beside_the_result(amlcompute, bench, box):
     bench.outside.run_jobs("dev-box", "train")
     assert amlcompute("stop", "dev-box").status == 1
     stopped = amlcompute("stop", "dev-box", "--force", "-o", "json")
-    assert (json.loads(stopped.out)["state"], stopped.err) == ("Stopped", "waiting for dev-box to stop (1s)\n")
+    assert json.loads(stopped.out)["state"] == "Stopped"
+    assert "dev-box" in stopped.err
     assert ["state", "Starting"] in amlcompute("start", "dev-box", "--no-wait").rows
     late = amlcompute("wait", "dev-box", "--timeout", "2")
-    assert (late.status, "timed out after 2s" in late.err) == (1, True)
+    assert late.status == 1
+    assert re.search(r"^error: \[[a-z-]+\] .*\b2 ?s", late.err, re.MULTILINE)
     assert ["state", "Running"] in amlcompute("restart", "dev-box").rows
 
 
@@ -138,28 +158,30 @@ def test_options_name_the_workspace_before_the_config_does(amlcompute, bench, bo
 
 
 @pytest.mark.parametrize(
-    ("call", "status", "words"),
+    ("call", "status", "named"),
     [
-        ("show dev-bx", 1, "Did you mean 'dev-box'?"),
-        ("runs box", 1, "Did you mean 'dev-box'?"),
-        ("list -g sandbox -w nowhere", 1, "the workspace 'nowhere' does not exist"),
-        ("list -g sandbox", 2, "give both"),
-        (f"list --subscription {seed.SUBSCRIPTION}", 2, "give both"),
-        (f"list -w a --workspace-id {seed.WORKSPACE}", 2, "give it alone"),
-        ("list --workspace-id workspace", 2, "use the form /subscriptions/"),
-        ("list -g a/b -w c", 2, "give the bare name"),
+        ("show dev-bx", 1, "'dev-box'"),
+        ("runs box", 1, "'dev-box'"),
+        ("list -g sandbox -w nowhere", 1, "'nowhere'"),
+        ("list -g sandbox", 2, "-g and -w"),
+        (f"list --subscription {seed.SUBSCRIPTION}", 2, "-g and -w"),
+        (f"list -w a --workspace-id {seed.WORKSPACE}", 2, "--workspace-id"),
+        ("list --workspace-id workspace", 2, "/subscriptions/"),
+        ("list -g a/b -w c", 2, "'a/b'"),
         ("list -o xml", 2, "yaml"),
-        ("show a/b", 2, "not the name of a compute"),
-        ("sizes -l east/us", 2, "not a region"),
-        ("runs dev-box --status done", 2, "Use one of"),
-        ("runs dev-box --tag a=1 --tag a=2", 2, "give each key once"),
-        ("wait dev-box --timeout nan", 2, "a number of seconds"),
+        ("show a/b", 2, "'a/b'"),
+        ("sizes -l east/us", 2, "'east/us'"),
+        ("runs dev-box --status done", 2, "Queued"),
+        ("runs dev-box --tag a=1 --tag a=2", 2, "--tag"),
+        ("wait dev-box --timeout nan", 2, "timeout"),
     ],
 )
-def test_a_failure_exits_1_and_a_wrong_call_2(amlcompute, box, call, status, words):
+def test_a_failure_exits_1_and_an_invalid_argument_2(amlcompute, box, call, status, named):
     result = amlcompute(*call.split())
     assert (result.status, result.out) == (status, "")
-    assert words in " ".join(result.err.split())
+    assert named in result.err
+    # Typer prints a mistake in the options' syntax in its own way.
+    assert re.match(r"error: \[[a-z-]+\] |Usage: amlcompute", result.err)
 
 
 def test_with_no_workspace_the_three_ways_are_named(amlcompute):
@@ -188,7 +210,7 @@ def test_the_shell_completes_verbs_options_and_names(amlcompute, box, monkeypatc
     assert (result.status, result.out.split(), result.err) == (0, offered, "")
 
 
-def test_the_installed_command_logs_in_and_outlives_the_reader_of_its_pipe(environment, outside):
+def test_the_installed_command_logs_in_and_succeeds_if_its_output_pipe_is_closed(environment, outside):
     outside.make("gpu")
     command = [COMMAND, "list", "-g", "sandbox", "-w", "workspace"]
     listed = subprocess.run(command, env=environment, capture_output=True, text=True)

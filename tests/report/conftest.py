@@ -1,11 +1,24 @@
-"""One deployed stack and its previews, which the engine makes once for all of these tests."""
+"""Previews from the real engine, which are made once for a test run and shared between xdist's workers.
 
+Each worker serves its own copy of the emulator's world, so a test may change that without disturbing the others.
+"""
+
+import json
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
+from amlcompute_sandbox.emulator import seed
+from amlcompute_sandbox.emulator.azure import Azure
+from amlcompute_sandbox.emulator.cloud import Cloud
+from amlcompute_sandbox.emulator.server import Emulator
+from amlcompute_sandbox.emulator.world import World
+from amlcompute_sandbox.isolation import sandbox_environment
 from support.attachable import ATTACHABLE, add_attachable
-from support.reporting import HOSTILE, lasting_stack
+from support.outside import EmulatedOutside
+from support.reporting import HOSTILE
 from support.stack import Stack
 
 SHARED = f"""
@@ -47,38 +60,114 @@ ComputeIdentity({HOSTILE.replace("::", "")!r}, workspace_id=WORKSPACE, identity_
 ComputeIdentity("narrow", workspace_id=WORKSPACE,
                 storage={{"one": StorageAccess(LAKE, container="models", write=True), "all": StorageAccess(LAKE)}})
 """
-REFUSED = """
+
+KINDS_SHARED = """
+D8 = "Standard_D8ds_v5"
+
+def node(name, **arguments):
+    return cluster(name, **{"vm_size": D8, "max_nodes": 1, **arguments})
+
+def read(name, compute):
+    AmlCompute.get(name, f"{WORKSPACE}/computes/{compute}")
+
+def quota(name, **limits):
+    WorkspaceQuota(name, workspace_id=WORKSPACE, limits=limits)
+
+node("forced")
+node("steady", vm_size="Standard_E16as_v4", max_nodes=3)
+"""
+KINDS_BEFORE = """
+node("released")
+node("swapped")
+read("taken", "theirs")
+ComputeInstance("old-box", workspace_id=WORKSPACE, vm_size=D8)
+quota("lowered", standardEASv4Family=64)
+quota("lifted", standardDDSv5Family=200)
+"""
+KINDS_AFTER = """
+read("released", "released")
+read("swapped", "released")
+node("taken", compute_name="theirs", max_nodes=4, adopt=True)
+quota("lowered", standardEASv4Family=32)
+quota("too-high", standardNCSv3Family=6)
+TrainingCluster("typo", workspace_id=WORKSPACE, vm_size=D8, subnet_id=f"{SUBNET}s",
+                storage={"all": StorageAccess(LAKE)})
 cluster("h100", vm_size="Standard_NC40ads_H100_v5")
 cluster("k80", vm_size="Standard_NC6")
 """
 
 
+def make_story_previews(folder, environment, outside):
+    """Deploy a stack, change Azure behind its back, and preview a program with every kind of action."""
+    add_attachable(outside.azure.cloud.world)
+    stack = Stack(folder, environment).write(SHARED, BEFORE)
+    stack.run("up", "--yes", "--skip-preview")
+    unchanged = stack.preview()
+
+    outside.make("legacy", size="Standard_D8ds_v5", max_nodes=2)
+    outside.set_max_nodes("drifted", 2)
+    outside.set_max_nodes("ignored", 3)
+    outside.delete("vanished")
+    outside.run_jobs("train", "epoch-1", "epoch-2")
+    outside.run_jobs("badge", "@everyone")
+    outside.run_jobs("steady", "unaffected")
+    stack.write(SHARED, AFTER)
+    return {
+        "unchanged": unchanged,
+        "changed": stack.preview("--show-sames", "--refresh"),
+        "detailed": stack.preview("--show-sames", "--refresh", "--show-secrets", "--show-replacement-steps"),
+    }
+
+
+def make_kinds_previews(folder, environment, outside):
+    """Preview instances, quotas, components and `.get`, in a program that has four preflight errors."""
+    outside.make("theirs", size="Standard_D8ds_v5")
+    stack = Stack(folder, environment, name="other").write(KINDS_SHARED, KINDS_BEFORE)
+    stack.run("up", "--yes", "--skip-preview")
+    outside.run_jobs("swapped", "running")
+    outside.queue_jobs("forced", "queued")
+    stack.write(KINDS_SHARED, KINDS_AFTER)
+    return {
+        "warned": stack.preview("--show-sames", "--replace", stack.urn("forced"), AMLCOMPUTE_PREFLIGHT="warn"),
+        "failed": stack.preview("--show-sames", fails=True),
+    }
+
+
+@contextmanager
+def serve(world, home, engine):
+    """Yield an emulated Azure, and the environment variables that lead to it."""
+    with Emulator(Azure(Cloud(world, provisioning_seconds=0.05, rate_limits=False))) as emulator:
+        yield emulator.azure, sandbox_environment(home, emulator, engine)
+
+
+@contextmanager
+def share_previews(make_previews, config, tmp_path_factory, engine):
+    """Yield the text of each preview by name, with `azure` and `environment`. Only the first worker runs Pulumi."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if hasattr(config, "workerinput"):
+        run_folder = run_folder.parent
+    previews_file = run_folder / f"{make_previews.__name__}.json"
+    world_file = run_folder / f"{make_previews.__name__}-world.json"
+    folder = tmp_path_factory.mktemp("report")
+
+    with FileLock(f"{previews_file}.lock"):
+        if not previews_file.exists():
+            with serve(seed.seeded_world(), folder / "home", engine) as (azure, environment):
+                previews = make_previews(folder / "project", environment, EmulatedOutside(azure))
+                world_file.write_text(azure.cloud.world.dumps())
+            previews_file.write_text(json.dumps({name: each.stdout for name, each in previews.items()}))
+
+    with serve(World.load(world_file), folder / "home", engine) as (azure, environment):
+        yield SimpleNamespace(azure=azure, environment=environment, **json.loads(previews_file.read_text()))
+
+
 @pytest.fixture(scope="session")
-def story(tmp_path_factory, engine):
-    with lasting_stack(tmp_path_factory.mktemp("report"), engine) as (stack, outside):
-        azure, environment = outside.azure, stack.environment
-        add_attachable(azure.cloud.world)
-        stack.write(SHARED, BEFORE).run("up", "--yes", "--skip-preview")
-        quiet = stack.preview()
+def story(pytestconfig, tmp_path_factory, engine):
+    with share_previews(make_story_previews, pytestconfig, tmp_path_factory, engine) as shared:
+        yield shared
 
-        outside.make("legacy", size="Standard_D8ds_v5", max_nodes=2)
-        outside.set_max_nodes("drifted", 2)
-        outside.set_max_nodes("ignored", 3)
-        outside.delete("vanished")
-        outside.run_jobs("train", "epoch-1", "epoch-2")
-        outside.run_jobs("badge", "@everyone")
-        outside.run_jobs("steady", "unaffected")
-        stack.write(SHARED, AFTER)
-        rich = stack.preview("--show-sames", "--refresh")
-        detailed = stack.preview("--show-sames", "--refresh", "--show-secrets", "--show-replacement-steps")
 
-        other = Stack(stack.folder, environment, name="other").write(REFUSED)
-        previews = {
-            "quiet": quiet,
-            "rich": rich,
-            "detailed": detailed,
-            "warned": other.preview("--show-sames", AMLCOMPUTE_PREFLIGHT="warn"),
-            "failed": other.preview("--show-sames", fails=True),
-        }
-        texts = {name: each.stdout for name, each in previews.items()}
-        yield SimpleNamespace(azure=azure, environment=environment, **texts)
+@pytest.fixture(scope="session")
+def kinds(pytestconfig, tmp_path_factory, engine):
+    with share_previews(make_kinds_previews, pytestconfig, tmp_path_factory, engine) as shared:
+        yield shared

@@ -1,77 +1,75 @@
-"""The report on instances, workspace quotas, components and `.get`, from the real engine's preview."""
+"""The report on instances, workspace quotas, components and `.get`, and on a program that preflight refuses."""
+
+import json
 
 import pytest
 
-from support.reporting import changes, json_report, lasting_stack, said
+from support.reporting import NO_LOGIN, changes, failure_codes, findings, json_report, run_report
 
-SHARED = """
-D8 = "Standard_D8ds_v5"
-
-def node(name, **arguments):
-    return cluster(name, **{"vm_size": D8, "max_nodes": 1, **arguments})
-
-def read(name, compute):
-    AmlCompute.get(name, f"{WORKSPACE}/computes/{compute}")
-
-def quota(name, **limits):
-    WorkspaceQuota(name, workspace_id=WORKSPACE, limits=limits)
-
-node("forced")
-node("steady", vm_size="Standard_E16as_v4", max_nodes=3)
-"""
-BEFORE = """
-node("released")
-node("swapped")
-read("taken", "theirs")
-ComputeInstance("old-box", workspace_id=WORKSPACE, vm_size=D8)
-quota("lowered", standardEASv4Family=64)
-quota("lifted", standardDDSv5Family=200)
-"""
-AFTER = """
-read("released", "released")
-read("swapped", "released")
-node("taken", compute_name="theirs", max_nodes=4, adopt=True)
-quota("lowered", standardEASv4Family=32)
-quota("too-high", standardNCSv3Family=6)
-TrainingCluster("typo", workspace_id=WORKSPACE, vm_size=D8, subnet_id=f"{SUBNET}s",
-                storage={"all": StorageAccess(LAKE)})
-"""
+RULE_ERRORS = [("h100", "no-quota"), ("k80", "size-not-offered")]
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory, engine):
-    with lasting_stack(tmp_path_factory.mktemp("kinds"), engine) as (stack, outside):
-        outside.make("theirs", size="Standard_D8ds_v5")
-        stack.write(SHARED, BEFORE).run("up", "--yes", "--skip-preview")
-        outside.run_jobs("swapped", "running")
-        outside.queue_jobs("forced", "queued")
-        stack.write(SHARED, AFTER)
-        preview = stack.preview("--show-sames", "--replace", stack.urn("forced"), AMLCOMPUTE_PREFLIGHT="warn")
-        return json_report(stack.environment, preview.stdout)
+def report(kinds):
+    return json_report(kinds.environment, kinds.warned)
 
 
-def test_going_to_and_from_get_shows_what_happens_to_the_managed_compute(report):
+def test_switching_to_and_from_get_shows_what_happens_to_the_managed_compute(report):
     found = changes(report)
     assert [found[name]["action"] for name in ("released", "swapped", "theirs")] == ["forget", "delete", "adopt"]
     assert found["swapped"]["jobs"]["names"] == ["running"]
 
 
-def test_a_replacement_on_request_says_so_and_names_the_queued_job(report):
+def test_a_requested_replacement_says_so_and_names_the_queued_job(report):
     forced = changes(report)["forced"]
     assert (forced["action"], forced["jobs"]["names"]) == ("replace", ["queued"])
-    assert forced["notes"] == ["No argument forces this: Pulumi was told to replace it."]
+    (note,) = forced["notes"]
+    assert "--replace" in note
 
 
-def test_a_deletion_says_what_else_goes(report):
-    assert changes(report)["old-box"]["notes"] == ["This erases its disk."]
-    assert changes(report)["lifted"]["notes"] == ["The workspace goes back to the subscription's limits."]
+@pytest.mark.parametrize(("name", "word"), [("old-box", "disk"), ("lifted", "subscription")])
+def test_a_deletion_has_a_note_on_what_else_it_changes(report, name, word):
+    (note,) = changes(report)[name]["notes"]
+    assert word in note
 
 
-def test_whatever_would_end_the_preview_is_an_error(report):
-    assert sorted(said(report, "error")) == [("too-high", "preview"), ("typo", "subnet-missing")]
-    assert report["failures"] == ["Preflight found 2 errors."]
+def test_everything_that_would_fail_the_preview_is_an_error(report):
+    errors = {each["name"]: each["rule"] for each in report["findings"] if each["level"] == "error"}
+    assert errors == {**dict(RULE_ERRORS), "too-high": "preview", "typo": "subnet-missing"}
+    assert len(findings(report, "error")) == 4
+    assert failure_codes(report) == ["preflight-failed"]
 
 
-def test_headroom_is_under_the_workspaces_new_limits(report):
-    own = [(row["name"], row["limit"], row["left"]) for row in report["headroom"] if "workspace" in row["name"]]
-    assert own == [("standardEASv4Family in the workspace workspace", 32, 32 - 3 * 16)]
+def test_a_relayed_warning_keeps_the_providers_code(kinds, report):
+    (code,) = (code for name, code in findings(report, "error") if name == "too-high")
+    assert f"[{code}] [would-fail]" in kinds.warned
+
+
+def test_the_comment_shows_the_code_of_each_finding(kinds, report):
+    comment = run_report(kinds.environment, kinds.warned).stdout
+    assert "\n- `[no-quota]` `h100`: " in comment
+    assert all(f"\n- `[{each['code']}]`" in comment for each in report["findings"])
+
+
+def test_the_report_runs_the_rules_itself(kinds):
+    without_warnings = json.dumps({**json.loads(kinds.warned), "diagnostics": []})
+    assert sorted(findings(json_report(kinds.environment, without_warnings), "error")) == RULE_ERRORS
+
+
+def test_with_no_login_the_errors_come_from_the_preview(kinds, report):
+    offline = json_report(NO_LOGIN, kinds.warned)
+    assert sorted(findings(offline, "error")) == sorted(findings(report, "error"))
+    assert {each["rule"] for each in offline["findings"] if each["level"] == "error"} == {"preview"}
+
+
+def test_a_warning_without_a_code_is_relayed(kinds):
+    preview = json.loads(kinds.warned)
+    (urn,) = {each["urn"] for each in preview["steps"] if each["urn"].endswith("::steady")}
+    preview["diagnostics"].append({"urn": urn, "severity": "warning", "message": "warning: From Pulumi.\n"})
+    assert ("steady", "pulumi-warning") in findings(json_report(NO_LOGIN, json.dumps(preview)), "warning")
+
+
+def test_headroom_is_measured_against_the_workspaces_new_limits(report):
+    (row,) = (row for row in report["headroom"] if "workspace" in row["name"])
+    assert row["name"].startswith("standardEASv4Family")
+    assert (row["limit"], row["left"]) == (32, 32 - 3 * 16)

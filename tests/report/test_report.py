@@ -6,14 +6,16 @@ import re
 import subprocess
 import sys
 from datetime import datetime, timezone
+from unittest import mock
 
 import pytest
 
 from amlcompute_sandbox.emulator.faults import Fault
+from pulumi_amlcompute.model.planning.state import State
 from pulumi_amlcompute.report.markdown import MARKER
 from support.capacity import set_limit, use_recorded_capacity
 from support.outside import writes
-from support.reporting import HOSTILE, NO_LOGIN, changes, json_report, rendered, run_report, said
+from support.reporting import HOSTILE, NO_LOGIN, changes, failure_codes, findings, json_report, rendered, run_report
 from support.shared import REPOSITORY, needs_shared
 
 D8, T4, A100 = "Standard_D8ds_v5", "Standard_NC4as_T4_v3", "Standard_NC24ads_A100_v4"
@@ -41,12 +43,12 @@ FLEET_AFTER = [
 
 @pytest.fixture(scope="module")
 def report(story):
-    return json_report(story.environment, story.rich)
+    return json_report(story.environment, story.changed)
 
 
 @pytest.fixture(scope="module")
 def comment(story):
-    return run_report(story.environment, story.rich).stdout
+    return run_report(story.environment, story.changed).stdout
 
 
 @pytest.fixture
@@ -67,11 +69,11 @@ def flagged(report, flag):
     return {(each["name"], field["name"]) for each in report["changes"] for field in each["fields"] if field[flag]}
 
 
-def gaps(report):
+def not_checked_text(report):
     return " ".join(each["text"] for each in report["findings"] if each["level"] == "not checked")
 
 
-def test_each_change_has_its_action_and_the_gravest_come_first(report, comment):
+def test_each_change_has_its_action_and_the_riskiest_come_first(report, comment):
     assert [(each["name"], each["action"]) for each in report["changes"]] == list(ACTIONS.items())
     assert report["failures"] == []
     marker, verdict = comment.splitlines()[:2]
@@ -97,8 +99,8 @@ def test_adoption_and_drift_are_labelled(report):
     assert fields(report, "legacy") == {"max_nodes": (2, 6)}
     assert fields(report, "drifted") == {"max_nodes": (2, 4)}
     assert flagged(report, "drift") == {("drifted", "max_nodes")}
-    assert changes(report)["vanished"]["notes"] == ["Drift: it was deleted or taken over outside the stack."]
-    assert ("ignored", "drift") in said(report, "warning")
+    assert changes(report)["vanished"]["notes"][0].startswith("Drift")
+    assert ("ignored", "drift") in findings(report, "warning")
 
 
 def test_jobs_are_named_only_where_the_change_endangers_them(report, comment):
@@ -113,20 +115,20 @@ def test_jobs_are_named_only_where_the_change_endangers_them(report, comment):
 
 def test_a_login_that_may_not_list_jobs_counts_the_nodes(story, world):
     story.azure.faults += [Fault("403", "POST", times=None), Fault("403", path="/history/", times=None)]
-    report = json_report(story.environment, story.rich)
+    report = json_report(story.environment, story.changed)
     assert changes(report)["train"]["jobs"] == {"names": [], "busy_nodes": 2}
-    assert "queued jobs" in gaps(report)
+    assert "queued jobs" in not_checked_text(report)
 
 
 def test_the_report_writes_nothing_and_reads_each_fact_once(story):
     since = len(story.azure.arm_requests)
-    run_report(story.environment, story.rich)
+    run_report(story.environment, story.changed)
     assert writes(story.azure, since) == []
     lists = [each.path.rpartition("/")[2] for each in story.azure.arm_requests[since:]]
     assert [lists.count(name) for name in ("vmSizes", "usages", "quotas")] == [1, 1, 1]
 
 
-def month(world, fleet, column, pick):
+def monthly_cost(world, fleet, column, pick):
     def hourly(name, tier):
         (size,) = (each for each in world.sizes if each["name"] == name)
         prices = size["estimatedVMPrices"]["values"]
@@ -140,31 +142,31 @@ def test_costs_are_the_sums_of_the_recorded_prices(story, world):
     use_recorded_capacity(world)
     linux = [[p["vmTier"] for p in s["estimatedVMPrices"]["values"] if p["osType"] == "Linux"] for s in world.sizes]
     twice = next(size["name"] for size, tiers in zip(world.sizes, linux, strict=True) if tiers.count("Standard") == 2)
-    preview = story.rich.replace(A100, twice)
+    preview = story.changed.replace(A100, twice)
     after = [(twice, *FLEET_AFTER[0][1:]), *FLEET_AFTER[1:]]
 
     cost = json_report(story.environment, preview)["cost"]
 
     for side, fleet in (("before", FLEET_BEFORE), ("after", after)):
         for key, column in (("at_min", 2), ("at_max", 3)):
-            assert cost[side][key]["low"] == month(world, fleet, column, min)
-            assert cost[side][key]["high"] == month(world, fleet, column, max)
+            assert cost[side][key]["low"] == monthly_cost(world, fleet, column, min)
+            assert cost[side][key]["high"] == monthly_cost(world, fleet, column, max)
     low, high = cost["after"]["at_max"]["low"], cost["after"]["at_max"]["high"]
     assert low < high
     assert f"| {low:,.2f} to {high:,.2f} USD |" in run_report(story.environment, preview).stdout
 
 
-def test_a_lacking_price_gives_no_total(story, world):
+def test_a_missing_price_gives_no_total(story, world):
     world.sizes = [each for each in world.sizes if each["name"] != T4]
-    report = json_report(story.environment, story.rich)
+    report = json_report(story.environment, story.changed)
     assert report["cost"]["before"] is None
-    assert report["cost"]["after"]["at_max"]["high"] == month(world, FLEET_AFTER, 3, max)
-    assert f"no dedicated price for {T4}" in gaps(report)
+    assert report["cost"]["after"]["at_max"]["high"] == monthly_cost(world, FLEET_AFTER, 3, max)
+    assert T4 in not_checked_text(report)
 
 
 def test_headroom_counts_the_whole_fleet_and_what_others_use(story, world):
     set_limit(world, "standardNCADSA100v4Family", 200, used=48)
-    rows = {each["name"].lower(): each for each in json_report(story.environment, story.rich)["headroom"]}
+    rows = {each["name"].lower(): each for each in json_report(story.environment, story.changed)["headroom"]}
     promised = {name: each["promised"] for name, each in rows.items()}
     assert promised == {
         "standardncadsa100v4family in eastus": 8 * 24,
@@ -210,141 +212,173 @@ def test_pulumis_display_options_change_nothing(story, report):
 
 
 def test_secrets_stay_hidden_even_where_pulumi_has_not_masked_them(story, report, comment):
-    unmasked = story.rich.replace('"[secret]"', '"hunter2"')
+    unmasked = story.changed.replace('"[secret]"', '"hunter2"')
     assert "hunter2" in unmasked
     outputs = [run_report(story.environment, unmasked, "--output", each).stdout for each in ("markdown", "json")]
     assert all("admin_user_password" in each and "hunter2" not in each for each in [comment, *outputs])
     assert fields(report, "locked") == {"admin_user_password": ("[secret]", "[secret]")}
-    assert "changes of description" in gaps(report)
-
-
-def test_the_report_runs_the_rules_itself_and_gives_every_error(story):
-    silent = json.dumps({**json.loads(story.warned), "diagnostics": []})
-    for preview in (story.warned, silent):
-        report = json_report(story.environment, preview)
-        assert sorted(said(report, "error")) == [("h100", "no-quota"), ("k80", "size-not-offered")]
-        assert report["verdict"].startswith("Azure would refuse this: 2 to create")
-        assert report["failures"] == ["Preflight found 2 errors."]
+    assert ("locked", "not-checked") in findings(report, "not checked")
+    assert "description" in not_checked_text(report)
 
 
 def test_with_no_login_it_reports_the_changes_and_what_the_preview_found(story):
     since = len(story.azure.requests)
-    report = json_report(NO_LOGIN, story.rich)
+    report = json_report(NO_LOGIN, story.changed)
     assert {name: each["action"] for name, each in changes(report).items()} == ACTIONS
     assert (report["failures"], report["looked_at"], report["cost"]["after"]) == ([], None, None)
-    assert all(f"{what}, because the report could not log in" in gaps(report) for what in ("running jobs", "cost"))
+    assert all(subject in not_checked_text(report) for subject in ("running jobs", "cost"))
     assert "max_nodes: 2 -> 6" in changes(report)["legacy"]["notes"][0]
-    assert json_report(NO_LOGIN, story.warned)["failures"] == ["Preflight found 2 errors."]
     assert len(story.azure.requests) == since
 
 
+def test_checks_that_one_cause_prevented_share_a_line(story):
+    lines = run_report(NO_LOGIN, story.changed).stdout.partition("### Not checked")[2].splitlines()
+    (line,) = (each for each in lines if "running jobs" in each)
+    assert line.startswith("- `[not-checked]` ")
+    assert all(subject in line for subject in ("cost", "quota headroom"))
+
+
 def test_a_refused_login_is_explained_in_the_log_only(story):
-    result = run_report({**story.environment, "ARM_CLIENT_SECRET": "hunter2-wrong"}, story.rich)
-    assert "could not log in to Azure" in result.stdout
-    assert "client secret" in result.stderr
+    result = run_report({**story.environment, "ARM_CLIENT_SECRET": "hunter2-wrong"}, story.changed)
+    (code,) = re.findall(r"^warning: (\[[a-z-]+\]) ", result.stderr)
+    assert code not in result.stdout
+    assert "`[not-checked]`" in result.stdout
     assert "hunter2" not in result.stdout + result.stderr
 
 
 def test_a_refused_read_is_not_checked_and_fails_nothing(story, world):
     story.azure.faults.append(Fault("403", path="/locations/", times=None))
-    result = run_report(story.environment, story.rich)
+    result = run_report(story.environment, story.changed)
     assert result.exit_code == 0
-    assert result.stdout.count("the sizes of eastus could not be read (403 AuthorizationFailed)") == 1
+    assert len(re.findall(r"\[not-checked\].* sizes .*403 AuthorizationFailed", result.stdout)) == 1
 
 
 def test_no_changes_passes_every_gate_and_names_what_the_preview_lacks(story):
-    report = json_report(story.environment, story.quiet, "--fail-on", "delete,replace,busy,warning")
+    report = json_report(story.environment, story.unchanged, "--fail-on", "delete,replace,busy,warning")
     assert (report["verdict"], report["failures"]) == ("No changes, not everything checked.", [])
-    assert "without --show-sames" in gaps(report)
-    assert "could not be checked" in json_report(story.environment, story.quiet, "--cost-limit", 1e9)["failures"][0]
+    assert "--show-sames" in not_checked_text(report)
+    assert failure_codes(json_report(story.environment, story.unchanged, "--cost-limit", 1e9)) == ["gate-not-checked"]
 
 
-@pytest.mark.parametrize(
-    ("gate", "found"),
-    [("delete", "2 deletions"), ("REPLACE", "2 replacements"), ("busy", "2 busy computes"), ("warning", "warnings")],
-)
-def test_a_gate_fails_on_what_it_names(story, gate, found):
-    report = json_report(story.environment, story.rich, "--fail-on", gate)
+@pytest.mark.parametrize("gate", ["delete", "REPLACE", "busy", "warning"])
+def test_a_gate_fails_on_what_it_names(story, gate):
+    report = json_report(story.environment, story.changed, "--fail-on", gate)
     (failure,) = report["failures"]
-    assert failure.endswith(f"{found}.")
+    count = len(findings(report, "warning")) if gate == "warning" else 2
+    assert re.match(rf"\[gate-failed\] .*--fail-on {gate.lower()} .*\b{count}\b", failure)
     assert report["verdict"].startswith("Blocked: ")
 
 
 def test_the_cost_limit_is_on_the_month_at_maximum_nodes(story, report):
     most = report["cost"]["after"]["at_max"]["high"]
-    assert run_report(story.environment, story.rich, "--cost-limit", most).exit_code == 0
-    assert run_report(story.environment, story.rich, "--cost-limit", most - 0.01).exit_code == 1
+    assert run_report(story.environment, story.changed, "--cost-limit", most).exit_code == 0
+    assert run_report(story.environment, story.changed, "--cost-limit", most - 0.01).exit_code == 1
 
 
 def test_a_gate_that_cannot_be_checked_fails(story):
-    assert len(json_report(NO_LOGIN, story.rich, "--fail-on", "busy", "--cost-limit", 1e9)["failures"]) == 2
+    report = json_report(NO_LOGIN, story.changed, "--fail-on", "busy", "--cost-limit", 1e9)
+    assert failure_codes(report) == ["gate-not-checked", "gate-not-checked"]
 
 
 def without(text, key):
     return json.dumps({name: value for name, value in json.loads(text).items() if name != key})
 
 
+def assert_reports_a_failed_preview(result, code):
+    assert result.exit_code == 1
+    assert result.stdout.startswith(f"{MARKER}\n## The preview failed")
+    assert f"### Errors\n\n- `[{code}]`" in result.stdout
+
+
+def test_a_failed_preview_never_reads_as_no_changes(kinds):
+    assert_reports_a_failed_preview(run_report(NO_LOGIN, kinds.failed), "preview-failed")
+
+
 @pytest.mark.parametrize(
-    ("spoil", "words"),
+    ("damage", "code", "named"),
     [
-        (lambda story: story.failed, "preflight found that Azure would refuse it"),
-        (lambda story: "", "it is empty"),
-        (lambda story: "error: no stack selected\n", "holds no JSON"),
-        (lambda story: "{}", "no finished preview"),
-        (lambda story: "[1]", "not a preview"),
-        (lambda story: story.rich[: len(story.rich) // 2], "cut off"),
-        (lambda story: story.quiet + story.quiet, "one document"),
-        (lambda story: without(story.rich, "steps"), "no finished preview"),
-        (lambda story: without(story.rich, "changeSummary"), "no finished preview"),
-        (lambda story: story.rich.replace('"op": "delete"', '"op": "erase"'), "counts a step that it lacks"),
-        (lambda story: story.rich.replace('"max_nodes": 8', '"max_nodes": []'), "is damaged"),
-        (lambda story: story.rich.replace('"__version": 1', '"__version": 2'), "Upgrade"),
+        (lambda text: "", "empty-file", ""),
+        (lambda text: "error: no stack selected\n", "empty-file", ""),
+        (lambda text: text[: len(text) // 2], "truncated-json", "line"),
+        (lambda text: text + text, "invalid-json", "line"),
+        (lambda text: "{}", "invalid-preview", "steps"),
+        (lambda text: "[1]", "invalid-preview", ""),
+        (lambda text: without(text, "steps"), "invalid-preview", "steps"),
+        (lambda text: without(text, "changeSummary"), "invalid-preview", "changeSummary"),
+        (lambda text: text.replace('"op": "delete"', '"op": "erase"'), "invalid-preview", "delete"),
+        (lambda text: text.replace('"newState"', '"lost"'), "invalid-preview", "newState"),
+        (lambda text: text.replace('"max_nodes": 8', '"max_nodes": []'), "invalid-preview", "max_nodes"),
+        (lambda text: text.replace('"max_nodes": 8', '"max_nodes": "hunter2"'), "invalid-preview", "max_nodes"),
+        (lambda text: text.replace('"workspace_id": "/', '"workspace_id": "'), "invalid-preview", "workspace_id"),
+        (lambda text: text.replace('"subnet_id": "/', '"subnet_id": "'), "invalid-preview", "subnet_id"),
+        (lambda text: text.replace('"compute_name"', '"lost"'), "invalid-preview", "compute_name"),
+        (lambda text: text.replace('"limits"', '"lost"'), "invalid-preview", "limits"),
+        (lambda text: text.replace('"__kind"', '"lost"'), "invalid-preview", "__kind"),
     ],
 )
-def test_a_failed_empty_or_cut_off_preview_never_reads_as_no_changes(story, spoil, words):
-    result = run_report(NO_LOGIN, spoil(story))
-    assert result.exit_code == 1
-    assert result.stdout.startswith(f"{MARKER}\n## The preview failed, so the changes are not known.\n")
-    assert words in result.stdout
+def test_a_damaged_preview_gives_an_error_that_names_the_file(story, tmp_path, damage, code, named):
+    file = tmp_path / "dev.json"
+    file.write_text(damage(story.changed))
+
+    result = run_report(NO_LOGIN, "", file)
+
+    assert_reports_a_failed_preview(result, code)
+    message = result.stderr.splitlines()[0]
+    assert message.startswith(f"error: [{code}] {file}")
+    assert named in message
+    assert "hunter2" not in result.stdout + result.stderr
 
 
-def test_an_error_of_several_lines_keeps_them(story):
-    digest = json.loads(story.failed)
-    digest["diagnostics"].append({"severity": "error", "message": f"error: Traceback:\n  ```\n{HOSTILE}"})
-    tokens = rendered(run_report(NO_LOGIN, json.dumps(digest)).stdout.removeprefix(MARKER))
+def test_a_preview_from_a_newer_release_is_refused(story):
+    report = json_report(NO_LOGIN, re.sub(r'"__version": \d+', '"__version": 99', story.changed))
+    (finding,) = report["findings"]
+    assert (finding["rule"], failure_codes(report)) == ("preview-failed", ["preview-failed"])
+    assert "99" in finding["text"]
+
+
+@pytest.mark.parametrize("bug", [KeyError, TypeError, ValueError, AttributeError])
+def test_a_bug_is_not_reported_as_a_damaged_preview(story, bug):
+    with mock.patch.object(State, "from_properties", side_effect=bug), pytest.raises(bug):
+        run_report(NO_LOGIN, story.changed)
+
+
+def test_an_error_of_several_lines_keeps_them(kinds):
+    preview = json.loads(kinds.failed)
+    preview["diagnostics"].append({"severity": "error", "message": f"error: Traceback:\n  ```\n{HOSTILE}"})
+    tokens = rendered(run_report(NO_LOGIN, json.dumps(preview)).stdout.removeprefix(MARKER))
     last = [each.content for each in tokens if each.type == "fence"][-1]
     assert last == f"Traceback:\n  ```\n{HOSTILE}\n".replace("\u202e", "\\u202e")
 
 
-def test_a_claim_by_another_stack_does_not_hide_a_deletion(story, tmp_path):
-    (tmp_path / "a.json").write_text(story.rich)
-    (tmp_path / "b.json").write_text(story.warned.replace('"compute_name": "k80"', '"compute_name": "gone"'))
+def test_declaring_a_compute_in_another_stack_does_not_hide_its_deletion(story, kinds, tmp_path):
+    (tmp_path / "a.json").write_text(story.changed)
+    (tmp_path / "b.json").write_text(kinds.warned.replace('"compute_name": "k80"', '"compute_name": "gone"'))
     report = json_report(NO_LOGIN, "", tmp_path / "a.json", tmp_path / "b.json")
     assert [each["action"] for each in report["changes"] if each["name"] == "gone"] == ["delete", "create"]
 
 
-def test_files_of_several_stacks_give_one_comment(story, tmp_path):
-    (tmp_path / "a.json").write_bytes(f"warning: old\n{story.rich}".replace("\n", "\r\n").encode("utf-16"))
-    (tmp_path / "b.json").write_text(re.sub(r'("max_nodes": )(\d+)', r'\1"\2"', story.warned.replace('"op"', '"Op"')))
+def test_files_of_several_stacks_give_one_comment(story, kinds, tmp_path):
+    (tmp_path / "a.json").write_bytes(f"warning: old\n{story.changed}".replace("\n", "\r\n").encode("utf-16"))
+    (tmp_path / "b.json").write_text(re.sub(r'("max_nodes": )(\d+)', r'\1"\2"', kinds.warned.replace('"op"', '"Op"')))
     result = run_report(story.environment, "", *(tmp_path / name for name in ("a.json", "b.json", "c.json")))
     assert result.exit_code == 1
-    assert "The rest: 1 to delete" in result.stdout
+    assert re.match(r"## The preview failed.* to delete", result.stdout.splitlines()[1])
     assert "`train` in `test/sandbox`" in result.stdout
-    assert "`h100` in `test/other`: It needs 40 cores" in result.stdout
-    assert "No such file" in result.stdout
-    assert "No such file" in result.stderr
+    assert "`[no-quota]` `h100` in `test/other`: " in result.stdout
+    assert "[unreadable-file]" in result.stdout
+    assert "[unreadable-file]" in result.stderr
 
 
 @pytest.mark.parametrize(("model", "all_named"), [("gone", True), ("tagged", False), ("train-cluster", False)])
 def test_500_clusters_fit_in_one_comment(story, model, all_named):
-    digest = json.loads(story.rich)
-    (step,) = (each for each in digest["steps"] if each["urn"].endswith(f"::{model}") and each["op"] != "refresh")
+    preview = json.loads(story.changed)
+    (step,) = (each for each in preview["steps"] if each["urn"].endswith(f"::{model}") and each["op"] != "refresh")
     name = model.removesuffix("-cluster")
     text = re.sub(rf'(::|"compute_name": "){name}', r"\1NAME", json.dumps(step))
-    digest["steps"] += [json.loads(text.replace("NAME", f"cluster-{n:03}")) for n in range(500)]
+    preview["steps"] += [json.loads(text.replace("NAME", f"cluster-{n:03}")) for n in range(500)]
 
     # Only the changes are at stake here, and 500 look-ups of clusters that do not exist would wait for ARM's limit.
-    comment = run_report(NO_LOGIN, json.dumps(digest, indent=4)).stdout
+    comment = run_report(NO_LOGIN, json.dumps(preview, indent=4)).stdout
 
     assert len(comment.encode()) < 65_536
     named = set(re.findall(r"\*\* `(cluster-\d+)`", comment))
@@ -354,12 +388,12 @@ def test_500_clusters_fit_in_one_comment(story, model, all_named):
     assert all(f"### {title}" in comment for title in ("Destructive changes", "Access", "Not checked"))
 
 
-def test_the_command_outlives_a_reader_that_has_left(story):
+def test_the_command_succeeds_if_its_output_pipe_is_closed(story):
     command = [f"{sys.prefix}/bin/amlcompute", "report"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, env=story.environment, **pipes) as process:
         process.stdout.close()
-        process.stdin.write(story.rich.encode())
+        process.stdin.write(story.changed.encode())
         process.stdin.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 

@@ -42,26 +42,26 @@ def workflow(story, tmp_path):
     return run
 
 
-def test_it_looks_for_the_marker_that_the_report_prints():
+def test_the_workflow_looks_for_the_marker_that_the_report_prints():
     assert JOB["steps"][-1]["env"]["MARKER"] == MARKER
 
 
 def test_a_first_report_is_a_new_comment(story, workflow):
-    statuses, comment, posted = workflow(story.quiet, 0)
+    statuses, comment, posted = workflow(story.unchanged, 0)
     assert statuses == [0, 0, 0]
     assert comment.startswith(f"{MARKER}\n## No changes")
     assert posted.startswith("api --silent issues/7/comments --field body=@")
 
 
-def test_a_failed_preview_replaces_the_earlier_comment_and_gives_its_cause(story, workflow):
-    statuses, comment, posted = workflow(story.failed, 1, comments=r"41\n42\n")
+def test_a_failed_preview_replaces_the_earlier_comment_and_gives_its_cause(kinds, workflow):
+    statuses, comment, posted = workflow(kinds.failed, 1, comments=r"41\n42\n")
     assert statuses == [1, 1, 0]
-    assert "preflight found that Azure would refuse it" in comment
+    assert "`[preview-failed]`" in comment
     assert posted.startswith("api --silent --method PATCH issues/comments/41 --field body=@")
 
 
-def test_a_preview_that_failed_in_silence_does_not_read_as_no_changes(story, workflow):
-    assert "diagnostics" not in json.loads(story.quiet)
-    statuses, comment, _ = workflow(story.quiet, 1)
+def test_a_preview_that_failed_without_a_message_does_not_read_as_no_changes(story, workflow):
+    assert "diagnostics" not in json.loads(story.unchanged)
+    statuses, comment, _ = workflow(story.unchanged, 1)
     assert statuses == [1, 1, 0]
-    assert "The preview failed" in comment
+    assert "`[empty-file]`" in comment

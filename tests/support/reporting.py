@@ -1,32 +1,17 @@
-"""Makes previews, and runs `amlcompute report` on them in this process."""
+"""Runs `amlcompute report` in this process, and picks its output apart."""
 
 import json
 import os
-from contextlib import contextmanager
+import re
 from unittest import mock
 
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from amlcompute_sandbox.emulator import seed
-from amlcompute_sandbox.emulator.azure import Azure
-from amlcompute_sandbox.emulator.cloud import Cloud
-from amlcompute_sandbox.emulator.server import Emulator
-from amlcompute_sandbox.isolation import sandbox_environment
 from pulumi_amlcompute.cli.main import app
-from support.outside import EmulatedOutside
-from support.stack import Stack
 
 HOSTILE = "@team #1 :tada: <img src=x> [a](https://x.example) `` ` | \\| **b**\n# c \u202e<!-- ü"
 NO_LOGIN = {"PATH": ""}
-
-
-@contextmanager
-def lasting_stack(folder, engine):
-    """Yield a stack and its `outside`, for fixtures that outlive one test."""
-    with Emulator(Azure(Cloud(seed.seeded_world(), provisioning_seconds=0.05, rate_limits=False))) as emulator:
-        environment = sandbox_environment(folder / "home", emulator, engine)
-        yield Stack(folder / "project", environment), EmulatedOutside(emulator.azure)
 
 
 def run_report(environment, preview, *arguments):
@@ -45,8 +30,13 @@ def changes(report):
     return {each["name"]: each for each in report["changes"]}
 
 
-def said(report, level):
-    return [(each["name"], each["rule"]) for each in report["findings"] if each["level"] == level]
+def findings(report, level):
+    """Return the resource's name and the code of each finding at a level."""
+    return [(each["name"], each["code"]) for each in report["findings"] if each["level"] == level]
+
+
+def failure_codes(report):
+    return [re.match(r"\[([a-z-]+)\] ", each)[1] for each in report["failures"]]
 
 
 def rendered(markdown):

@@ -1,4 +1,4 @@
-"""`amlcompute convert`."""
+"""The verbs that print a Pulumi program: `convert` makes it from files, and `export` from a live workspace."""
 
 import sys
 from datetime import date
@@ -8,56 +8,75 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..model.diagnostics import AmlComputeError
-from .options import ResourceGroup, Subscription, WorkspaceId, WorkspaceName, open_workspace
-from .streams import emit
+from . import options
+from .printing import print_note, print_output
 
 if TYPE_CHECKING:
     from ..convert.program import Program
+    from ..workspace import Workspace
 
 
 def convert(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE", help="What to convert. `-` is standard input.", readable=False)
-    ],
-    workspace_id: WorkspaceId = None,
-    resource_group: ResourceGroup = None,
-    workspace_name: WorkspaceName = None,
-    subscription: Subscription = None,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Use - for standard input.", readable=False)],
+    workspace_id: options.WorkspaceId = None,
+    resource_group: options.ResourceGroup = None,
+    workspace_name: options.WorkspaceName = None,
+    subscription: options.Subscription = None,
 ) -> None:
-    """Print a Pulumi program for the computes in files. It needs no login.
+    """Print a Pulumi program for the computes in files.
 
-    It reads `az ml` compute YAML, the output of `az ml compute list` and `show`, REST bodies, ARM templates and Ray
-    cluster files. The options put every compute into one workspace; without them, a file's own comes first.
+    The files can be `az ml` compute YAML, the output of `az ml compute list` or `show`, REST bodies, ARM templates or
+    Ray cluster files. No login is needed. The options put every compute into one workspace. Without them, a workspace
+    that a file names is preferred to the one in config.json.
 
     \b
     amlcompute convert cluster.yml instance.yml > __main__.py
     """
     from ..convert.files import convert_files
-    from ..workspace.client import connection_of
-    from .printing import printable_lines
 
     workspace = None
     if resource_group and workspace_name and workspace_id is None and subscription is None:
-        # The subscription is the login's, which only the program's run has.
+        # Finding the subscription needs a login, so that is left to the generated program.
         workspace = {"resource_group_name": resource_group, "workspace_name": workspace_name}
     elif any(option is not None for option in (workspace_id, resource_group, workspace_name, subscription)):
-        named = open_workspace(workspace_id, resource_group, workspace_name, subscription)
-        workspace = {"workspace_id": str(connection_of(named).id)}
-    try:
-        print_program(convert_files(map(_read, files), date.today(), workspace, _nearest_workspace))
-    except AmlComputeError as error:
-        raise AmlComputeError(printable_lines(str(error))) from None
+        opened = options.open_workspace(workspace_id, resource_group, workspace_name, subscription)
+        workspace = {"workspace_id": opened.id}
+    _print_program(convert_files(map(_read_input, files), date.today(), workspace, _find_configured_workspace))
 
 
-def print_program(program: "Program") -> None:
-    from .printing import note
+@options.with_workspace
+def export(
+    workspace: "Workspace",
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME", help="Default: all computes.", autocompletion=options.compute_names),
+    ] = None,
+) -> None:
+    """Print a Pulumi program for a workspace's computes.
 
-    emit(program.text)
+    The program imports each compute unchanged. Computes that a Pulumi stack already manages are listed and left out.
+    This command changes nothing in Azure.
+
+    \b
+    amlcompute export -g my-group -w my-workspace > __main__.py
+    """
+    from ..convert.export import export_computes
+    from ..workspace.client import connection_of
+
+    connection = connection_of(workspace)
+    distinct_names = {name.lower(): name for name in names or ()}.values()
+    computes = [connection.one(name) for name in distinct_names] or connection.all()
+    _print_program(export_computes(computes, connection.id, connection.facts()))
+
+
+def _print_program(program: "Program") -> None:
+    print_output(program.text)
     for warning in program.warnings:
-        note(f"warning: {warning}")
+        print_note(f"warning: {warning}")
 
 
-def _read(file: Path) -> tuple[str, str]:
+def _read_input(file: Path) -> tuple[str, str]:
+    """Return the name to use in messages, and the text."""
     from ..user_files import read_file, read_stream
 
     if str(file) == "-":
@@ -65,14 +84,14 @@ def _read(file: Path) -> tuple[str, str]:
     return str(file), read_file(file)
 
 
-def _nearest_workspace() -> str | None:
+def _find_configured_workspace() -> str | None:
     from ..workspace.config import NoConfig, find_config, read_config
-    from .printing import note
 
     try:
         return str(read_config(find_config(Path())))
     except NoConfig:
         return None
-    except AmlComputeError as error:  # Many programs have a config.json.
-        note(f"warning: the workspace comes from stack config, and not from {error}")
+    except AmlComputeError as error:
+        # This is only a warning, because many unrelated programs have a config.json too.
+        print_note(f"warning: {error} The generated program takes the workspace from stack config instead.")
         return None

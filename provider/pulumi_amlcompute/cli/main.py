@@ -1,23 +1,22 @@
-"""Assembles the command. A verb's module holds only its options, so that help loads none of the libraries."""
+"""The entry point of `amlcompute`. It registers the verbs, and turns an error into a message and an exit status."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from ..model.diagnostics import AmlComputeError
-from .capacity import quota, sizes, usage
-from .computes import list_computes, nodes, runs, show
-from .convert import convert
+from .convert import convert, export
 from .doctor import doctor
-from .export import export
-from .operations import restart, start, stop, wait
+from .printing import print_note, print_output
 from .report import report
+from .workspace_verbs import list_computes, nodes, quota, restart, runs, show, sizes, start, stop, usage, wait
 
 app = typer.Typer(
     context_settings={
         "help_option_names": ["-h", "--help"],
-        # Typer loads pydantic for a flag that has no default, even on its way to a verb's help.
-        "default_map": dict.fromkeys(["help", "install_completion", "show_completion"], False),
+        # Typer loads pydantic for any flag that has no entry here, even when it only prints a verb's help.
+        "default_map": dict.fromkeys(["help", "version", "install_completion", "show_completion"], False),
     },
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -28,11 +27,22 @@ for verb in (show, nodes, runs, wait, start, stop, restart, sizes, usage, quota,
     app.command()(verb)
 
 
-@app.callback()
-def _verbs() -> None:
-    """Azure Machine Learning compute, beside Pulumi.
+def _print_version(requested: bool) -> None:
+    if requested:
+        from importlib.metadata import version
 
-    The exit status is 0 if all is fine, 1 for a failure or a finding, and 2 for a wrong call.
+        print_output(f"amlcompute {version('pulumi-amlcompute')}")
+        raise typer.Exit
+
+
+Version = Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")]
+
+
+@app.callback()
+def _global_options(version: Version = False) -> None:
+    """Inspect and operate Azure Machine Learning compute. To create or change a compute, use `pulumi up`.
+
+    The exit status is 0 for success, 1 for a failure or a finding, and 2 for invalid arguments.
     """
 
 
@@ -40,9 +50,6 @@ def main() -> None:
     try:
         app(prog_name="amlcompute")
     except AmlComputeError as error:
-        from .printing import note, printable_lines
-
-        if isinstance(error, ValueError):  # The client's word for a wrong call.
-            note(f"error: {error}")
-            sys.exit(2)
-        sys.exit(printable_lines(f"error: {error}"))
+        print_note(f"error: {error}")
+        # The client's error for an invalid argument is also a ValueError.
+        sys.exit(2 if isinstance(error, ValueError) else 1)

@@ -1,4 +1,4 @@
-"""Prints results as a table, JSON or YAML. It loads pydantic, so a verb imports it inside its function."""
+"""Writes results to standard output as a table, JSON or YAML, and everything else to standard error."""
 
 import json
 import os
@@ -7,92 +7,73 @@ import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
+from ..report.escaping import escape_invisible
 from .options import Output
-from .streams import emit
 
-_GAP = 2
-_NARROWEST = 6
+Rows = Sequence[Sequence[object]]
+_COLUMN_GAP = 2
+_MIN_COLUMN_WIDTH = 6
 
 
 def print_result(result: Any, output: Output, as_text: Callable[[], str]) -> None:
-    """Print records, or lists and dicts of them. `as_text` is called only for the table format."""
-    if output is Output.TABLE:
-        if text := as_text():
-            emit(text)
-    elif output is Output.JSON:
-        emit(json.dumps(to_jsonable_python(result), indent=2))
-    else:
-        import yaml
+    """Print pydantic models, or lists and dicts of them. `as_text` is called only for the table format."""
+    import yaml
+    from pydantic_core import to_jsonable_python
 
-        emit(yaml.safe_dump(to_jsonable_python(result), sort_keys=False).rstrip("\n"))
-
-
-def note(message: str) -> None:
-    """Say something beside the result, where it does not get into a pipe."""
-    print(printable_lines(message), file=sys.stderr, flush=True)
+    if output is Output.JSON:
+        print_output(json.dumps(to_jsonable_python(result), indent=2))
+    elif output is Output.YAML:
+        print_output(yaml.safe_dump(to_jsonable_python(result), sort_keys=False).rstrip("\n"))
+    elif text := as_text():
+        print_output(text)
 
 
-def printable_lines(text: str) -> str:
-    return "\n".join(line and printable(line) for line in text.split("\n"))
+def print_output(text: str) -> None:
+    """Print to standard output in UTF-8, whatever the locale. A closed pipe does not change the exit status."""
+    try:
+        sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # Python flushes once more when it exits, and would report the closed pipe then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_note(message: str) -> None:
+    """Print progress, a warning or an error to standard error, with control characters escaped."""
+    print("\n".join(map(escape_invisible, message.split("\n"))), file=sys.stderr, flush=True)
 
 
 def printable(value: object) -> str:
-    """Return one line in which escapes and other invisible characters are spelled out. None is a dash."""
-    text = "-" if value is None or value == "" else str(value)
-    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    """Return a value as one line, with control characters escaped. An empty value becomes a dash."""
+    return "-" if value in (None, "") else escape_invisible(str(value))
 
 
 def terminal_width() -> int | None:
     """Return None in a pipe, where a row must stay on one line for grep and awk, unless COLUMNS is set."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() or os.environ.get("COLUMNS") else None
+    if sys.stdout.isatty() or os.environ.get("COLUMNS"):
+        return shutil.get_terminal_size().columns
+    return None
 
 
-def table(headers: Sequence[str], rows: Sequence[Sequence[object]], right: Collection[str] = ()) -> str:
-    """Lay out columns. `right` names those of numbers. What is too wide for the terminal is folded, and never cut."""
-    from rich.cells import cell_len
+def format_table(headers: Sequence[str], rows: Rows, numeric: Collection[str] = ()) -> str:
+    """Lay out a table, with the `numeric` columns aligned right. A cell that is too wide wraps, and is never cut."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
 
-    lines = [list(headers)] * any(headers) + [[printable(cell) for cell in row] for row in rows]
-    widths = _fitted(list(zip(*lines, strict=True)), terminal_width())
-    printed = []
-    for line in lines:
-        cells = [_folded(cell, width) for cell, width in zip(line, widths, strict=True)]
-        for depth in range(max(map(len, cells))):
-            parts = []
-            for header, cell, width in zip(headers, cells, widths, strict=True):
-                text = cell[depth] if depth < len(cell) else ""
-                padding = " " * (width - cell_len(text))
-                parts.append(padding + text if header in right else text + padding)
-            printed.append((" " * _GAP).join(parts).rstrip())
-    return "\n".join(printed)
+    table = Table(box=None, padding=(0, _COLUMN_GAP, 0, 0), pad_edge=False, show_header=any(headers))
+    for header in headers:
+        table.add_column(Text(header), justify="right" if header in numeric else "left", overflow="fold")
+    for row in rows:
+        # Rich would read a plain string as markup.
+        table.add_row(*(Text(printable(cell)) for cell in row))
 
-
-def _fitted(columns: list[tuple[str, ...]], room: int | None) -> list[int]:
-    """Narrow the widest columns until the row fits. Words, such as ids, are broken only if nothing else helps."""
-    from rich.cells import cell_len
-
-    widths = whole = [max(map(cell_len, column)) for column in columns]
-    if room is None:
-        return whole
-    words = [max((cell_len(word) for cell in column for word in cell.split()), default=0) for column in columns]
-    for floors in (words, [0] * len(columns)):
-        for cap in range(room, _NARROWEST - 1, -1):
-            widths = [min(width, max(cap, floor)) for width, floor in zip(whole, floors, strict=True)]
-            if sum(widths) + _GAP * (len(widths) - 1) <= room:
-                return widths
-    return widths
-
-
-def _folded(text: str, width: int) -> list[str]:
-    from rich.cells import cell_len, chop_cells
-
-    if cell_len(text) <= width:
-        return [text]
-    lines = [""]
-    for word in text.split():
-        if lines[-1] and cell_len(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines += chop_cells(word, width)
-    return lines[1:] or lines
+    # In a very narrow terminal, rich would drop columns.
+    width = max(terminal_width() or sys.maxsize, len(headers) * (_MIN_COLUMN_WIDTH + _COLUMN_GAP))
+    console = Console(width=width, height=1)
+    # Keep ids and other single words whole, provided that wrapping between words makes the table fit.
+    if console.measure(table, options=console.options.update_width(sys.maxsize)).minimum <= width:
+        for column in table.columns:
+            column.no_wrap = not any(" " in str(cell) for cell in column.cells)
+    lines = console.render_lines(table, pad=False)
+    return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)

@@ -1,5 +1,6 @@
-"""The options of `amlcompute report`."""
+"""The verb `amlcompute report`, which prints one pull-request comment for Pulumi previews."""
 
+import json
 import math
 import sys
 from enum import Enum
@@ -8,12 +9,17 @@ from typing import Annotated
 
 import typer
 
+from .printing import print_note, print_output
+
 GATES = ("delete", "replace", "busy", "warning")
 
 
-class Output(str, Enum):
+class Format(str, Enum):
     MARKDOWN = "markdown"
     JSON = "json"
+
+
+OutputFormat = Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The output format.")]
 
 
 def report(
@@ -21,34 +27,43 @@ def report(
         list[Path] | None,
         typer.Argument(metavar="FILE", help="One preview for each stack. Default: standard input.", readable=False),
     ] = None,
-    output: Annotated[Output, typer.Option("--output", "-o", case_sensitive=False, help="The format.")] = (
-        Output.MARKDOWN
-    ),
+    output: OutputFormat = Format.MARKDOWN,
     fail_on: Annotated[
         list[str] | None,
-        typer.Option(metavar="WHAT", help=f"Also exit 1 on these, with commas between: {', '.join(GATES)}."),
+        typer.Option(metavar="WHAT", help=f"Also exit with status 1 on these, comma-separated: {', '.join(GATES)}."),
     ] = None,
     cost_limit: Annotated[
         float | None,
-        typer.Option(metavar="AMOUNT", help="Exit 1 if a month at maximum nodes can cost more after the change."),
+        typer.Option(metavar="AMOUNT", help="Exit with status 1 if a month at maximum nodes would cost more."),
     ] = None,
 ) -> None:
     """Turn previews into one pull-request comment.
 
-    It shows the changes, the jobs at risk, cost, quota and access. It exits 1 if a preview failed, or if Azure would
-    refuse a change.
+    The comment shows the changes, the jobs at risk, cost, quota and access. The exit status is 1 if a preview failed,
+    or if Azure would refuse a change.
 
     \b
     AMLCOMPUTE_PREFLIGHT=warn pulumi preview --json --show-sames | amlcompute report
     """
-    gates = {word for given in fail_on or () for word in given.lower().replace(",", " ").split()}
-    if unknown := sorted(gates - set(GATES)):
-        raise typer.BadParameter(f"{unknown[0]!r} is not one of {', '.join(GATES)}.", param_hint="--fail-on")
+    gates = set(" ".join(fail_on or ()).lower().replace(",", " ").split())
+    if unknown := gates.difference(GATES):
+        raise typer.BadParameter(f"{min(unknown)!r} is not one of {', '.join(GATES)}.", param_hint="--fail-on")
     if cost_limit is not None and not 0 <= cost_limit < math.inf:
-        raise typer.BadParameter("give an amount of 0 or more, such as 20000.", param_hint="--cost-limit")
+        raise typer.BadParameter("Pass an amount of 0 or more, such as 20000.", param_hint="--cost-limit")
     if not files and (sys.stdin is None or sys.stdin.isatty()):
-        raise typer.BadParameter("name a file, or pipe `pulumi preview --json --show-sames` in.", param_hint="FILE")
+        raise typer.BadParameter("Pass a file, or pipe in `pulumi preview --json --show-sames`.", param_hint="FILE")
 
-    from .report_output import run
+    from ..report.build import build_report
+    from ..report.markdown import render_comment
+    from ..report.previews import load_preview
+    from ..report.reader import read_azure
 
-    raise typer.Exit(run(files or [Path("-")], output is Output.JSON, gates, cost_limit))
+    previews = [load_preview(file, print_note) for file in files or [Path("-")]]
+    result = build_report(previews, read_azure(previews, print_note), gates, cost_limit)
+    if output is Format.JSON:
+        print_output(json.dumps(result.model_dump(mode="json"), indent=2))
+    else:
+        print_output(render_comment(result))
+    for failure in result.failures:
+        print_note(f"error: {failure}")
+    raise typer.Exit(1 if result.failures else 0)

@@ -1,99 +1,82 @@
-"""How each of the client's results is printed."""
+"""The columns and rows in which each of the client's results is printed."""
+
+from __future__ import annotations
 
 import math
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
-from ..model.azure.computes import parse_timestamp
 from ..model.spelling import family_key
-from ..workspace import Compute, Node, Quota, Run, Size, Status, Usage
 from .options import Output
-from .printing import note, print_result, table
+from .printing import Rows, format_table, print_note, print_result
 
-_KINDS = {"AmlCompute": "cluster", "ComputeInstance": "instance"}
-_TOTALS = {"computes": "Computes", "dedicated": "Dedicated cores", "lowpriority": "Low-priority cores"}
-_BAR = 20
-_NODE_ID = 12
-"""Azure's have 72 characters. As with commits, the first few tell them apart."""
+if TYPE_CHECKING:
+    from ..workspace import Compute, Node, Quota, Run, Size, Status, Usage
+
+_TYPE_NAMES = {"AmlCompute": "cluster", "ComputeInstance": "instance"}
+_TOTAL_TITLES = {"computes": "Computes", "dedicated": "Dedicated cores", "lowpriority": "Low-priority cores"}
+_BAR_WIDTH = 20
+_NODE_ID_LENGTH = 12
+"""Azure's node ids have 72 characters, and the first few are enough to tell them apart."""
 
 
 def print_computes(computes: list[Compute], output: Output) -> None:
     rows = [
-        (each.name, _KINDS.get(each.type, each.type), each.status.state, each.vm_size, _node_range(each))
+        (each.name, _TYPE_NAMES.get(each.type, each.type), each.status.state, each.vm_size, _format_nodes(each))
         for each in computes
     ]
     _print_list(computes, output, "computes", ("NAME", "TYPE", "STATE", "SIZE", "NODES"), rows)
-    if output is Output.TABLE and (troubled := [each.name for each in computes if each.status.errors]):
-        note(f"Azure reports errors or notices for {', '.join(troubled)}. `amlcompute show NAME` prints them.")
+    with_errors = ", ".join(each.name for each in computes if each.status.errors)
+    if output is Output.TABLE and with_errors:
+        print_note(f"Azure reports errors or notices for {with_errors}. Run `amlcompute show NAME` to see them.")
 
 
 def print_compute(compute: Compute, output: Output) -> None:
     settings = compute.model_dump(exclude={"name", "type", "status"})
-    _print_fields(
-        compute, {"name": compute.name, "type": compute.type, **_status_fields(compute.status), **settings}, output
-    )
+    fields = {"name": compute.name, "type": compute.type, **_list_status_fields(compute.status), **settings}
+    _print_fields(compute, fields, output)
 
 
 def print_status(status: Status, output: Output) -> None:
-    _print_fields(status, _status_fields(status), output)
+    _print_fields(status, _list_status_fields(status), output)
 
 
 def print_nodes(nodes: list[Node], output: Output) -> None:
-    rows = [
-        (
-            node.id[:_NODE_ID],
-            node.state,
-            f"{node.public_ip}:{node.port}" if node.public_ip and node.port else node.public_ip or node.private_ip,
-            node.run_id,
-        )
-        for node in nodes
-    ]
+    rows = [(node.id[:_NODE_ID_LENGTH], node.state, _format_address(node), node.run_id) for node in nodes]
     _print_list(nodes, output, "nodes", ("NODE", "STATE", "ADDRESS", "RUN"), rows)
 
 
 def print_runs(runs: list[Run], output: Output) -> None:
-    rows = [
-        (run.id, run.status, (at := parse_timestamp(run.created_on)) and f"{at:%Y-%m-%dT%H:%MZ}", run.display_name)
-        for run in runs
-    ]
-    _print_list(runs, output, "such runs", ("RUN", "STATUS", "CREATED", "NAME"), rows)
+    rows = [(run.id, run.status, _format_time(run.created_on), run.display_name) for run in runs]
+    _print_list(runs, output, "matching runs", ("RUN", "STATUS", "CREATED", "NAME"), rows)
 
 
 def print_sizes(sizes: list[Size], priority: str, output: Output) -> None:
+    # Padding the numbers sorts NC6 before NC12.
     sizes = sorted(sizes, key=lambda size: re.sub(r"\d+", lambda digits: digits[0].zfill(6), size.name.lower()))
-    price = "/".join([*sorted({size.currency for size in sizes if size.prices}), "HOUR"])
-    nodes = [size.dedicated_nodes if priority == "dedicated" else size.lowpriority_nodes for size in sizes]
-    rows = [
-        (
-            size.name,
-            size.vcpus,
-            f"{size.memory_gb:g}",
-            _gpus(size),
-            _price(size, priority),
-            "?" if free is None else free,
-            _retirement(size),
-        )
-        for size, free in zip(sizes, nodes, strict=True)
-    ]
-    headers = ("SIZE", "CPUS", "GB", "GPUS", price, "NODES", "RETIRES")
-    _print_list(sizes, output, "such sizes", headers, rows, right=("CPUS", "GB", price, "NODES"))
-    if output is Output.TABLE and None in nodes:
-        note("? means that the quota is not reported or not readable. See `amlcompute usage` and `amlcompute quota`.")
+    currencies = sorted({size.currency for size in sizes if size.prices})
+    price_header = "/".join([*currencies, "HOUR"])
+    headers = ("SIZE", "CPUS", "GB", "GPUS", price_header, "NODES", "RETIRES")
+    rows = [_format_size(size, priority) for size in sizes]
+    _print_list(sizes, output, "matching sizes", headers, rows, numeric=("CPUS", "GB", price_header, "NODES"))
+    if output is Output.TABLE and any("?" in row for row in rows):
+        print_note("? means that the quota could not be read. See `amlcompute usage` and `amlcompute quota`.")
 
 
 def print_usages(usages: list[Usage], output: Output) -> None:
-    usages = sorted(usages, key=lambda row: (row.kind not in _TOTALS, row.kind, row.name.lower()))
-    rows = [(_usage_title(row), row.used, row.limit, _bar(row)) for row in usages]
-    _print_list(usages, output, "limits", ("QUOTA", "USED", "LIMIT", "SHARE"), rows, right=("USED", "LIMIT"))
+    usages = sorted(usages, key=lambda row: (row.kind not in _TOTAL_TITLES, row.kind, row.name.lower()))
+    rows = [(_format_usage_title(row), row.used, row.limit, _draw_bar(row)) for row in usages]
+    _print_list(usages, output, "limits", ("QUOTA", "USED", "LIMIT", "SHARE"), rows, numeric=("USED", "LIMIT"))
 
 
 def print_quotas(quotas: list[Quota], output: Output) -> None:
-    own = {family_key(row.family): row.limit for row in quotas if row.workspace_id}
-    shared = sorted((row for row in quotas if not row.workspace_id), key=lambda row: family_key(row.family))
-    rows = [(row.family, row.limit, own.get(family_key(row.family), row.limit)) for row in shared]
-    headers = ("FAMILY", "SUBSCRIPTION", "WORKSPACE")
-    _print_list(quotas, output, "limits", headers, rows, right=headers[1:])
+    workspace_limits = {family_key(row.family): row.limit for row in quotas if row.workspace_id}
+    families = sorted((row for row in quotas if not row.workspace_id), key=lambda row: family_key(row.family))
+    rows = [(row.family, row.limit, workspace_limits.get(family_key(row.family), row.limit)) for row in families]
+    limit_headers = ("SUBSCRIPTION", "WORKSPACE")
+    _print_list(quotas, output, "limits", ("FAMILY", *limit_headers), rows, numeric=limit_headers)
 
 
 def _print_list(
@@ -101,61 +84,74 @@ def _print_list(
     output: Output,
     noun: str,
     headers: Sequence[str],
-    rows: Sequence[Sequence[object]],
-    right: Sequence[str] = (),
+    rows: Rows,
+    numeric: Sequence[str] = (),
 ) -> None:
     if not rows and output is Output.TABLE:
-        note(f"There are no {noun}.")
+        print_note(f"There are no {noun}.")
     else:
-        print_result(results, output, lambda: table(headers, rows, right))
+        print_result(results, output, lambda: format_table(headers, rows, numeric))
 
 
 def _print_fields(result: object, fields: dict[str, object], output: Output) -> None:
-    rows = [(name, line) for name, value in fields.items() for line in _lines(value)]
-    print_result(result, output, lambda: table(("", ""), rows))
+    rows = [(name, line) for name, value in fields.items() for line in _split_into_lines(value)]
+    print_result(result, output, lambda: format_table(("", ""), rows))
 
 
-def _lines(value: object) -> Iterator[object]:
-    """An item of a list gets a line of its own, and what is not set gets none."""
+def _split_into_lines(value: object) -> Iterator[object]:
+    """Yield one line for each item of a list, and no line for a value that is not set."""
     if isinstance(value, list | tuple):
         for item in value:
-            yield from _lines(item)
-    elif isinstance(value, dict):
-        if value:
-            yield ", ".join(f"{key}={item}" for key, item in value.items())
-    elif value is not None:
+            yield from _split_into_lines(item)
+    elif isinstance(value, dict) and value:
+        yield ", ".join(f"{key}={item}" for key, item in value.items())
+    elif value not in (None, {}):
         yield value
 
 
-def _status_fields(status: Status) -> dict[str, object]:
+def _list_status_fields(status: Status) -> dict[str, object]:
     fields = status.model_dump(exclude={"provisioning_state"})
     return fields | {"node_counts": {state: count for state, count in (status.node_counts or {}).items() if count}}
 
 
-def _node_range(compute: Compute) -> str | None:
-    now = compute.status.current_nodes
-    return None if compute.max_nodes is None else f"{'?' if now is None else now}/{compute.max_nodes}"
+def _format_nodes(compute: Compute) -> str | None:
+    current = "?" if compute.status.current_nodes is None else compute.status.current_nodes
+    return None if compute.max_nodes is None else f"{current}/{compute.max_nodes}"
 
 
-def _gpus(size: Size) -> object:
-    return f"{size.gpus}x{size.gpu_model}-{size.gpu_memory_gb}GB" if size.gpu_model else size.gpus or None
+def _format_address(node: Node) -> str | None:
+    if node.public_ip and node.port:
+        return f"{node.public_ip}:{node.port}"
+    return node.public_ip or node.private_ip
 
 
-def _price(size: Size, priority: str) -> str:
-    return "-".join(dict.fromkeys(f"{amount:.2f}" for amount in size.hourly(priority) or ()))
+def _format_time(timestamp: str | None) -> str | None:
+    from ..model.azure.computes import parse_timestamp
+
+    time = parse_timestamp(timestamp)
+    return f"{time:%Y-%m-%dT%H:%MZ}" if time else None
 
 
-def _retirement(size: Size) -> object:
-    return "retired" if size.retires_on and size.retires_on <= date.today() else size.retires_on
+def _format_size(size: Size, priority: str) -> tuple[object, ...]:
+    gpus = f"{size.gpus}x{size.gpu_model}-{size.gpu_memory_gb}GB" if size.gpu_model else size.gpus
+    price_range = "-".join(dict.fromkeys(f"{amount:.2f}" for amount in size.hourly(priority) or ()))
+    free_nodes = size.dedicated_nodes if priority == "dedicated" else size.lowpriority_nodes
+    nodes = "?" if free_nodes is None else free_nodes
+    retires = "retired" if size.retires_on and size.retires_on <= date.today() else size.retires_on
+    return size.name, size.vcpus, f"{size.memory_gb:g}", gpus or None, price_range, nodes, retires
 
 
-def _usage_title(row: Usage) -> str:
-    return _TOTALS.get(row.kind) or row.name + " (low priority)" * (row.kind == "family_lowpriority")
+def _format_usage_title(row: Usage) -> str:
+    if row.kind == "family_lowpriority":
+        return f"{row.name} (low priority)"
+    return _TOTAL_TITLES.get(row.kind, row.name)
 
 
-def _bar(row: Usage) -> str | None:
-    """Any use shows, and only a limit that is reached looks full."""
+def _draw_bar(row: Usage) -> str | None:
+    """Draw the share in use. Any use shows at least one mark, and the bar is full only at the limit."""
     if row.limit is None or not (row.limit or row.used):
         return None
-    filled = _BAR if row.used >= row.limit else min(_BAR - 1, math.ceil(_BAR * row.used / row.limit))
-    return f"[{'#' * filled:.<{_BAR}}]"
+    filled = _BAR_WIDTH
+    if row.used < row.limit:
+        filled = min(_BAR_WIDTH - 1, math.ceil(_BAR_WIDTH * row.used / row.limit))
+    return f"[{'#' * filled:.<{_BAR_WIDTH}}]"

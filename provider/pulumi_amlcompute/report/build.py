@@ -1,79 +1,93 @@
-"""Puts the report together. Nothing here reads a file or makes a request."""
+"""Builds the report from the previews and from what was read in Azure. Nothing here reads a file or makes a request."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
-from ..model.diagnostics import Severity
-from ..preflight.facts import ComputeDemand, Unavailable
-from .access import access_in, is_assignment, remarks_on_access
-from .changes import action_of, change_of, claimed_by, remarks_on
-from .costs import costs_of, remaining, total, unpriced
-from .findings import findings
-from .headroom import headroom
-from .model import Action, Change, Costs, OtherChange, Remark, Report, not_checked
+from ..model.diagnostics import Severity, not_checked
+from ..preflight.facts import Unavailable
+from .access import check_access, is_role_assignment, list_access_changes
+from .changes import check_change, choose_actions, describe_change
+from .costs import add_up_costs, check_prices
+from .findings import run_preflight
+from .headroom import measure_headroom
+from .model import PREVIEW_FAILED, Action, Change, Costs, Finding, OtherChange, Report
 from .previews import Preview
-from .reader import Seen
+from .reader import AzureSnapshot, ComputeFacts, ResourceFacts
 from .steps import name_in
-from .verdict import PREVIEW_FAILED, judged
+from .verdict import add_verdict
 
 
-def build(previews: Sequence[Preview], seen: Seen, gates: Collection[str], cost_limit: float | None) -> Report:
-    sightings, today = seen.sightings, seen.at.date()
-    claimed = claimed_by(sightings)
-    actions = [(each, action_of(each, claimed)) for each in sightings]
-    changed = [(each, action) for each, action in actions if action]
+def build_report(
+    previews: Sequence[Preview], azure: AzureSnapshot, gates: Collection[str], cost_limit: float | None
+) -> Report:
+    """`gates` are the words that were passed to `--fail-on`."""
+    today = azure.read_at.date()
+    actions = list(choose_actions(azure.resources))
+    changed = [(facts, action) for facts, action in actions if action]
+    before = {each.before.demand.key: each.before for each in azure.resources if each.before}
+    after = {each.demand.key: each for each in _list_remaining_computes(actions)}
+    planned = dict.fromkeys(before) | {key: each.demand for key, each in after.items()}
 
-    before = {each.before.footprint.key: each.before for each in sightings if each.before}
-    # Where one resource lets go of a compute and another takes it over, the taker has the last word.
-    in_order = sorted(actions, key=lambda pair: pair[1] != "forget")
-    after = {placed.footprint.key: placed for pair in in_order for placed in remaining(*pair)}
-    planned: dict[str, ComputeDemand | None] = {**dict.fromkeys(before), **{k: v.footprint for k, v in after.items()}}
-    limits, unmeasured = headroom([each for each, _ in changed], after, planned, today)
-    access = [each for preview in previews for each in access_in(preview)]
-    remarks = [
-        *(remark for preview in previews for remark in _remarks_on_preview(preview)),
-        *findings(sightings, planned, today),
-        *(remark for pair in actions for remark in remarks_on(*pair)),
-        *(remark for each in access for remark in remarks_on_access(each)),
-        *unpriced(sightings),
-        *unmeasured,
+    headroom, headroom_findings = measure_headroom([facts for facts, _ in changed], after.values(), planned, today)
+    access = [each for preview in previews for each in list_access_changes(preview)]
+    findings = [
+        *(finding for preview in previews for finding in _check_preview(preview)),
+        *run_preflight(azure.resources, planned, today),
+        *(finding for facts, action in actions for finding in check_change(facts, action)),
+        *filter(None, map(check_access, access)),
+        *(finding for facts in azure.resources for finding in check_prices(facts)),
+        *headroom_findings,
     ]
-    whole = not any(each.errors or each.lacks_sames for each in previews)
+    cost = Costs()
+    if not any(each.errors or each.omits_unchanged for each in previews):
+        cost = Costs(before=add_up_costs(before.values()), after=add_up_costs(after.values()))
+
     report = Report(
-        verdict="",
-        failures=[],
         stacks=[each.stack for each in previews],
-        looked_at=seen.at if seen.logged_in else None,
-        changes=sorted((change_of(each, action, costs_of(each, action)) for each, action in changed), key=_gravity),
-        other_changes=sorted(_other_changes(previews), key=lambda each: each.action not in ("delete", "replace")),
+        looked_at=azure.read_at if azure.logged_in else None,
+        changes=sorted((describe_change(facts, action) for facts, action in changed), key=_rank_by_risk),
+        other_changes=sorted(_list_other_changes(previews), key=lambda each: each.action not in ("delete", "replace")),
         access=sorted(access, key=lambda each: (each.action != "lose", not each.account_wide_write, each.principal)),
-        cost=Costs(before=total(before) if whole else None, after=total(after) if whole else None),
-        headroom=limits,
-        findings=sorted(dict.fromkeys(remarks), key=lambda each: get_args(Severity).index(each.level)),
+        cost=cost,
+        headroom=headroom,
+        findings=sorted(dict.fromkeys(findings), key=lambda each: get_args(Severity).index(each.diagnostic.severity)),
     )
-    jobs_unseen = any(isinstance(each.jobs, Unavailable) and action != "forget" for each, action in changed)
-    return judged(report, gates, cost_limit, jobs_unseen)
+    jobs_unknown = any(isinstance(facts.jobs, Unavailable) and action != "forget" for facts, action in changed)
+    return add_verdict(report, gates, cost_limit, jobs_unknown)
 
 
-def _gravity(change: Change) -> tuple[object, ...]:
-    busy = bool(change.jobs and (change.jobs.names or change.jobs.busy_nodes))
-    return not busy, get_args(Action).index(change.action), change.stack, change.name
+def _list_remaining_computes(actions: list[tuple[ResourceFacts, Action | None]]) -> Iterator[ComputeFacts]:
+    """Yield what exists in Azure after the change, including computes that only leave the stack."""
+    # Those come first, so that a resource that takes one of them over overrides it.
+    for facts, action in sorted(actions, key=lambda pair: pair[1] != "forget"):
+        old_one_stays = action == "forget" or (action == "replace" and facts.resource.retain_on_delete)
+        if facts.before and old_one_stays:
+            yield facts.before
+        if facts.after:
+            yield facts.after
 
 
-def _remarks_on_preview(preview: Preview) -> Iterator[Remark]:
+def _rank_by_risk(change: Change) -> tuple[object, ...]:
+    """Sort changes that put jobs at risk first, and then the most destructive."""
+    return not change.jobs, get_args(Action).index(change.action), change.stack, change.name
+
+
+def _check_preview(preview: Preview) -> Iterator[Finding]:
     for error in preview.errors:
-        yield Remark(level="error", rule=PREVIEW_FAILED, stack=preview.stack, text=error)
-    if preview.lacks_sames:
-        yield not_checked("the total cost", "the preview was made without --show-sames", preview.stack)
+        yield Finding(error, preview.stack, rule=PREVIEW_FAILED)
+    if preview.omits_unchanged:
+        yield Finding(not_checked("the total cost", "the preview was made without --show-sames"), preview.stack)
     if not preview.refreshed and any(each.old for each in preview.resources):
-        yield not_checked("drift", "the preview was made without --refresh", preview.stack)
+        yield Finding(not_checked("drift", "the preview was made without --refresh"), preview.stack)
 
 
-def _other_changes(previews: Sequence[Preview]) -> Iterator[OtherChange]:
+def _list_other_changes(previews: Sequence[Preview]) -> Iterator[OtherChange]:
     for preview in previews:
-        for step in preview.others:
+        for step in preview.other_steps:
             state = step.new_state or step.old_state
-            action = "forget" if state and step.op == "delete" and state.retain_on_delete else step.op
-            shown_as_access = is_assignment(step) and action in ("create", "replace", "delete")
-            if state and action != "same" and not shown_as_access:
+            if state is None or step.op == "same":
+                continue
+            action = "forget" if step.op == "delete" and state.retain_on_delete else step.op
+            shown_as_access = is_role_assignment(step) and action in ("create", "replace", "delete")
+            if not shown_as_access:
                 yield OtherChange(stack=preview.stack, type=state.type, name=name_in(step.urn), action=action)

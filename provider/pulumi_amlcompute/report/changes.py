@@ -1,170 +1,182 @@
-"""What happens to each resource, field by field."""
+"""Works out what happens to each resource: the action, the changed arguments, drift, and notes for the reviewer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from ..arm.jobs import ActiveJobs
-from ..model.diagnostics import ADOPTING
-from ..model.planning.plan import Difference, differences_from_live, mask_secrets, plan
+from ..model.diagnostics import ADOPTING, Diagnostic, not_checked
+from ..model.planning.plan import Difference, differences_from_live, mask_secrets
 from ..model.schema import arguments
 from ..model.values import UNKNOWN, format_value, is_known, map_leaves
 from ..preflight.facts import Unavailable
-from .model import Action, AtRisk, Change, Costs, Field, Remark, not_checked
+from .costs import price_change
+from .model import Action, Change, Field, Finding
 from .previews import Resource
-from .reader import Sighting
+from .reader import ResourceFacts
 
 _ALWAYS_SHOWN = ("min_nodes", "max_nodes")
-_Key = tuple[str, str]
 
 
-def action_of(sighting: Sighting, claimed: set[_Key]) -> Action | None:
-    """Return None for no change. `claimed` is what `claimed_by` returns."""
-    resource = sighting.resource
+def choose_actions(resources: list[ResourceFacts]) -> Iterator[tuple[ResourceFacts, Action | None]]:
+    """Yield each resource with its action, which is None if the resource does not change."""
+    declared = {_identify_in_stack(each.resource) for each in resources if each.resource.new} - {None}
+    for each in resources:
+        yield each, _choose_action(each, declared)
+
+
+def _choose_action(facts: ResourceFacts, declared: Collection[object]) -> Action | None:
+    resource = facts.resource
     if resource.op == "delete":
-        if resource.retained or sighting.why_not_ours or _key(resource) in claimed:
+        if resource.retain_on_delete or facts.why_not_ours or _identify_in_stack(resource) in declared:
             return "forget"
-        return "detach" if resource.compute and resource.compute.delete_action == "Detach" else "delete"
+        return "detach" if resource.compute_spec and resource.compute_spec.delete_action == "Detach" else "delete"
     if resource.op == "create":
         return "adopt" if any(each.code == ADOPTING for each in resource.warnings) else "create"
-    actions: dict[str, Action] = {"replace": "replace", "update": "update"}
-    return actions.get(resource.op)
+    if resource.op == "replace":
+        return "replace"
+    return "update" if resource.op == "update" else None
 
 
-def claimed_by(sightings: list[Sighting]) -> set[_Key]:
-    """Return the computes that each stack declares. Another stack's claim saves none: it may be deployed later."""
-    return {key for each in sightings if each.resource.new and (key := _key(each.resource))}
+def _identify_in_stack(resource: Resource) -> tuple[str, str] | None:
+    """Return the stack and the compute's id.
+
+    Declaring a compute in another stack does not prevent its deletion, because that stack may be deployed later.
+    """
+    workspace_id = resource.values["workspace_id"]
+    name = resource.values.get("compute_name")
+    if name and is_known(workspace_id, name):
+        return resource.stack, f"{workspace_id}/computes/{name}".lower()
+    return None
 
 
-def _key(resource: Resource) -> _Key | None:
-    workspace, name = resource.values["workspace_id"], resource.values.get("compute_name")
-    return (resource.stack, f"{workspace}/computes/{name}".lower()) if name and is_known(workspace, name) else None
-
-
-def change_of(sighting: Sighting, action: Action, cost: Costs) -> Change:
-    resource, jobs = sighting.resource, sighting.jobs
-    drifted = {name for each in drift_of(resource) for name, _, _ in _by_key(each)}
+def describe_change(facts: ResourceFacts, action: Action) -> Change:
+    resource = facts.resource
+    drifted = {name for each in _find_drift(resource) for name, _, _ in _split_by_key(each)}
     fields = [
         Field(name=name, old=old, new=new, replaces=each.name in resource.replace_reasons, drift=name in drifted)
-        for each in mask_secrets(_differences(sighting, action), resource.secrets)
-        for name, old, new in _by_key(each)
+        for each in mask_secrets(_find_differences(facts, action), resource.secrets)
+        for name, old, new in _split_by_key(each)
     ]
-
     return Change(
         stack=resource.stack,
         kind=resource.spec.kind,
         name=resource.name,
         action=action,
         fields=sorted(fields, key=lambda each: not each.replaces),
-        notes=list(_notes(sighting, action, fields)),
-        jobs=AtRisk(names=jobs.names, busy_nodes=jobs.busy_nodes)
-        if isinstance(jobs, ActiveJobs) and action != "forget"
-        else None,
-        cost=cost,
+        notes=list(_write_notes(facts, action, fields)),
+        jobs=facts.jobs if isinstance(facts.jobs, ActiveJobs) and action != "forget" else None,
+        cost=price_change(facts, action),
     )
 
 
-def drift_of(resource: Resource) -> list[Difference]:
-    """Return what the preview's refresh found changed."""
-    if not resource.unrefreshed or not resource.old:
-        return []
-    was, now = resource.unrefreshed.values, resource.old.values
-    return [
-        Difference(name, was.get(name), now.get(name), arg.change)
-        for name, arg in resource.spec.arguments().items()
-        if name not in resource.secrets and not arg.part_of and not arg.same(was.get(name), now.get(name))
-    ]
+def check_change(facts: ResourceFacts, action: Action | None) -> Iterator[Finding]:
+    """Yield the drift that the change does not undo, and what could not be checked about the change."""
+    resource = facts.resource
+    planned = {each.name for each in resource.planned_changes}
+    for drift in _find_drift(resource):
+        if resource.new and drift.name not in planned:
+            change = f"{drift.name} was changed from {format_value(drift.old)} to {format_value(drift.new)}"
+            cause = f"The argument {change} outside the stack, and `pulumi up` will not change it back."
+            yield resource.make_finding(Diagnostic("warning", "drift", cause))
+    if action == "forget":
+        return
+    if isinstance(facts.jobs, Unavailable):
+        yield resource.make_not_checked("running jobs", facts.jobs)
+    elif facts.jobs is not None and facts.jobs.queue_error:
+        yield Finding(not_checked("queued jobs", f"the run history could not be read ({facts.jobs.queue_error})"))
+    if action in ("update", "replace") and (names := _list_uncomparable_secrets(resource)):
+        yield resource.make_finding(not_checked(f"changes to {', '.join(names)}", "a preview hides secret values"))
 
 
-def remarks_on(sighting: Sighting, action: Action | None) -> Iterator[Remark]:
-    """Yield the drift that no change shows, and what could not be found out about a change."""
-    resource, jobs = sighting.resource, sighting.jobs
-    stack, name = resource.stack, resource.name
-    undone = {each.name for each in _planned(resource)}
-    for each in drift_of(resource) if resource.new else ():
-        if each.name not in undone:
-            text = f"Drift that stays: {each.name} went from {format_value(each.old)} to {format_value(each.new)} outside the stack."
-            yield Remark(level="warning", rule="drift", stack=stack, name=name, text=text)
-    if isinstance(jobs, Unavailable) and action != "forget":
-        yield not_checked("running jobs", jobs.reason, *(() if jobs.shared else (stack, name)))
-    if isinstance(jobs, ActiveJobs) and jobs.queue_error and action != "forget":
-        yield not_checked("queued jobs", f"the run history could not be read ({jobs.queue_error})")
-    if action in ("update", "replace") and (hidden := _undecided(resource)):
-        yield not_checked(f"changes of {', '.join(hidden)}", "a preview hides secret values", stack, name)
+def _find_drift(resource: Resource) -> Iterator[Difference]:
+    """Yield the arguments that the preview's refresh found changed."""
+    if not resource.before_refresh or not resource.old:
+        return
+    for name, argument in resource.spec.arguments().items():
+        saved = resource.before_refresh.values.get(name)
+        live = resource.old.values.get(name)
+        if name not in resource.secrets and not argument.part_of and not argument.same(saved, live):
+            yield Difference(name, saved, live, argument.change)
 
 
-def _undecided(resource: Resource) -> list[str]:
-    """Return the arguments that are secret on both sides, and that may or may not have changed."""
-    return [
-        each.name
-        for each in _planned(resource)
-        if each.name in resource.secrets and each.old is each.new and each.change is not arguments.Change.FIXED
-    ]
+def _is_hidden(resource: Resource, difference: Difference) -> bool:
+    """Whether an argument is secret before and after, so that the two values cannot be compared."""
+    return difference.name in resource.secrets and difference.old is difference.new
 
 
-def _planned(resource: Resource) -> list[Difference]:
-    if resource.op == "same" or not resource.old or not resource.new:
-        return []
-    return plan(resource.spec, resource.old, resource.new)
+def _list_uncomparable_secrets(resource: Resource) -> list[str]:
+    # A fixed argument is left out: if it changed, Pulumi names it as a reason for the replacement.
+    hidden = [each for each in resource.planned_changes if _is_hidden(resource, each)]
+    return [each.name for each in hidden if each.change is not arguments.Change.FIXED]
 
 
-def _differences(sighting: Sighting, action: Action) -> list[Difference]:
-    resource, spec = sighting.resource, sighting.resource.spec
+def _find_differences(facts: ResourceFacts, action: Action) -> list[Difference]:
+    resource = facts.resource
     if resource.old and resource.new:
-        found = _planned(resource)
-    elif action == "adopt" and resource.compute and sighting.existing is not None:
-        # Secret tags cannot be matched by name.
+        found = resource.planned_changes
+    elif action == "adopt" and resource.compute_spec and facts.existing is not None:
+        # Secret tags cannot be compared, because their names are hidden too.
         declared = {name: value for name, value in resource.values.items() if (name, value) != ("tags", UNKNOWN)}
-        found = differences_from_live(resource.compute, declared, sighting.existing)
-        # What differs in a fixed argument was filled in by Azure, or the preview would have refused.
+        found = differences_from_live(resource.compute_spec, declared, facts.existing)
+        # A fixed argument can differ only where Azure filled it in. Otherwise the preview would have failed.
         found = [each for each in found if each.change is arguments.Change.IN_PLACE]
     else:
-        return [
-            Difference(name, None if resource.new else value, value if resource.new else None, arg.change)
-            for name, arg in spec.arguments().items()
-            if (value := resource.values.get(name)) != spec.defaults().get(name) or name in _ALWAYS_SHOWN
-            if not arg.part_of and arg.change is not arguments.Change.NEVER and name != "compute_name"
-        ]
-    return [
-        each
-        for each in found
-        if each.name in resource.replace_reasons or each.name not in resource.secrets or each.old is not each.new
-    ]
+        return list(_list_notable_arguments(resource))
+    return [each for each in found if each.name in resource.replace_reasons or not _is_hidden(resource, each)]
 
 
-def _by_key(difference: Difference) -> Iterator[tuple[str, Any, Any]]:
-    """Yield a map's changed keys one by one, and any other value whole."""
-    old, new = (
-        map_leaves(lambda value: repr(value) if value is UNKNOWN else value, side)
-        for side in (difference.old, difference.new)
-    )
-    if (old or new) and all(side is None or isinstance(side, Mapping) for side in (old, new)):
-        old, new = old or {}, new or {}
-        for key in {**old, **new}:
-            if old.get(key) != new.get(key):
-                yield f"{difference.name}.{key}", old.get(key), new.get(key)
-    else:
+def _list_notable_arguments(resource: Resource) -> Iterator[Difference]:
+    """For a create or a delete, yield the node counts and the arguments that differ from their defaults."""
+    for name, argument in resource.spec.arguments().items():
+        if argument.part_of or argument.change is arguments.Change.NEVER or name == "compute_name":
+            continue
+        value = resource.values.get(name)
+        if name in _ALWAYS_SHOWN or value != resource.spec.defaults().get(name):
+            old, new = (None, value) if resource.new else (value, None)
+            yield Difference(name, old, new, argument.change)
+
+
+def _split_by_key(difference: Difference) -> Iterator[tuple[str, Any, Any]]:
+    """Yield the name, the old value and the new value. A mapping such as `tags` yields each changed key."""
+    old, new = map_leaves(lambda value: repr(value) if value is UNKNOWN else value, [difference.old, difference.new])
+    if not (old or new) or not all(isinstance(side, Mapping | None) for side in (old, new)):
         yield difference.name, old, new
+        return
+    old = old or {}
+    new = new or {}
+    for key in {**old, **new}:
+        if old.get(key) != new.get(key):
+            yield f"{difference.name}.{key}", old.get(key), new.get(key)
 
 
-def _notes(sighting: Sighting, action: Action, fields: list[Field]) -> Iterator[str]:
-    resource = sighting.resource
-    if action == "forget":
-        why = "" if resource.retained else f": {sighting.why_not_ours or 'another resource takes it over'}"
-        yield f"It leaves the stack and stays in Azure{why}."
-    elif action == "delete" and resource.compute and not resource.compute.can_be_recreated:
-        yield "This erases its disk."
-    elif action == "delete" and resource.compute is None:
-        yield "The workspace goes back to the subscription's limits."
-    elif action == "detach":
-        yield "The machine or service behind it stays."
-    elif action == "adopt" and sighting.existing is None:
+def _write_notes(facts: ResourceFacts, action: Action, fields: list[Field]) -> Iterator[str]:
+    resource = facts.resource
+    if resource.op == "delete":
+        yield from _write_removal_notes(facts, action)
+    elif action == "adopt" and facts.existing is None:
         yield from (each.text for each in resource.warnings if each.code == ADOPTING)
     elif action == "adopt":
-        yield "It exists already, and the stack takes it over" + ("." if fields else " as it is.")
-    elif action == "create" and resource.unrefreshed:
-        yield "Drift: it was deleted or taken over outside the stack."
-    elif action == "update" and not fields and not _undecided(resource):
-        yield "No argument changes: only Pulumi's state or the ownership tag does."
+        yield f"The {resource.spec.noun} already exists, and the stack will manage it from now on."
+    elif action == "create" and resource.before_refresh:
+        yield f"Drift: the {resource.spec.noun} was deleted or taken over outside the stack."
+    elif action == "update" and not fields and not _list_uncomparable_secrets(resource):
+        yield "No argument changes. Only Pulumi's state or the owner tag is updated."
     elif action == "replace" and not any(each.replaces for each in fields):
-        broken = "provisioning_state" in resource.replace_reasons
-        yield "No argument forces this: " + ("it is broken or gone." if broken else "Pulumi was told to replace it.")
+        if "provisioning_state" in resource.replace_reasons:
+            yield f"No argument forces the replacement. The {resource.spec.noun} has failed or no longer exists."
+        else:
+            yield "No argument forces the replacement. It was requested, for example with --replace."
+
+
+def _write_removal_notes(facts: ResourceFacts, action: Action) -> Iterator[str]:
+    resource = facts.resource
+    if action == "forget":
+        reason = facts.why_not_ours or "another resource in this stack takes it over"
+        because = "" if resource.retain_on_delete else f", because {reason}"
+        yield f"The {resource.spec.noun} is removed from the stack but stays in Azure{because}."
+    elif action == "detach":
+        yield "The attached machine or service itself is not deleted."
+    elif resource.compute_spec is None:
+        yield "The workspace goes back to the subscription's limits."
+    elif not resource.compute_spec.can_be_recreated:
+        yield f"Deleting the {resource.spec.noun} erases its disk."

@@ -1,62 +1,54 @@
-"""What the computes cost in a month, before and after."""
+"""Calculates what the computes cost per month at Azure's list prices, before and after the change."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from ..preflight.evaluation import CannotCheck, require
 from ..preflight.facts import Unavailable
 from ..preflight.rules.cost import Cost, monthly_cost
-from .model import Action, Costs, Monthly, Remark, not_checked
-from .reader import Placed, Sighting
+from .model import Action, Costs, Finding, MonthlyCost
+from .reader import ComputeFacts, ResourceFacts
 
 
-def priced(placed: Placed) -> Monthly | Unavailable:
-    compute = placed.footprint
-    try:
-        size = require(placed.facts.sizes).get(require(compute.vm_size))
-        at_min, at_max = (
-            monthly_cost(size, require(compute.priority), require(compute.os_type), require(nodes)) if size else None
-            for nodes in (compute.min_nodes, compute.max_nodes)
-        )
-    except CannotCheck as gap:
-        return gap.fact
-    if at_min is None or at_max is None:
-        return Unavailable(f"Azure lists no {compute.priority} price for {compute.spelled_size} in {compute.location}")
-    return Monthly(at_min=at_min, at_max=at_max)
+def price_change(facts: ResourceFacts, action: Action) -> Costs:
+    """Return one compute's cost. A compute that only leaves the stack goes on costing the same."""
+    before = add_up_costs([facts.before]) if facts.before else None
+    after = add_up_costs([facts.after]) if facts.after else None
+    return Costs(before=before, after=before if action == "forget" else after)
 
 
-def remaining(sighting: Sighting, action: Action | None) -> list[Placed]:
-    """Return what exists in Azure after the change. What the stack only lets go of still costs money."""
-    kept = action == "forget" or (action == "replace" and sighting.resource.retained)
-    return [each for each in (sighting.before if kept else None, sighting.after) if each]
-
-
-def costs_of(sighting: Sighting, action: Action) -> Costs:
-    after = sighting.before if action == "forget" else sighting.after
-    prices = (each and priced(each) for each in (sighting.before, after))
-    before_price, after_price = (each if isinstance(each, Monthly) else None for each in prices)
-    return Costs(before=before_price, after=after_price)
-
-
-def total(computes: Mapping[str, Placed]) -> Monthly | None:
-    """Return None if a price is lacking: a sum of the rest would read as the whole."""
-    prices = [price for each in computes.values() if isinstance(price := priced(each), Monthly)]
+def add_up_costs(computes: Collection[ComputeFacts]) -> MonthlyCost | None:
+    """Return None if any price is missing, because the sum of the rest would be mistaken for the total."""
+    prices = [price for price in map(_price_compute, computes) if isinstance(price, MonthlyCost)]
     currencies = {each.at_max.currency for each in prices} or {"USD"}
     if len(prices) < len(computes) or len(currencies) > 1:
         return None
     (currency,) = currencies
-    return Monthly(
-        at_min=_sum([each.at_min for each in prices], currency), at_max=_sum([each.at_max for each in prices], currency)
-    )
+    at_min = _add([each.at_min for each in prices], currency)
+    at_max = _add([each.at_max for each in prices], currency)
+    return MonthlyCost(at_min=at_min, at_max=at_max)
 
 
-def unpriced(sightings: Iterable[Sighting]) -> Iterator[Remark]:
-    for sighting in sightings:
-        for placed in filter(None, (sighting.before, sighting.after)):
-            if isinstance(gap := priced(placed), Unavailable):
-                subject = () if gap.shared else (sighting.resource.stack, sighting.resource.name)
-                yield not_checked("cost", gap.reason, *subject)
+def check_prices(facts: ResourceFacts) -> Iterator[Finding]:
+    """Yield a "not checked" finding for each price that is missing."""
+    for price in map(_price_compute, filter(None, (facts.before, facts.after))):
+        if isinstance(price, Unavailable):
+            yield facts.resource.make_not_checked("cost", price)
 
 
-def _sum(costs: list[Cost], currency: str) -> Cost:
-    low, high = sum(each.low for each in costs), sum(each.high for each in costs)
-    return Cost(low=round(low, 2), high=round(high, 2), currency=currency)
+def _price_compute(compute: ComputeFacts) -> MonthlyCost | Unavailable:
+    demand = compute.demand
+    try:
+        if size := require(compute.facts.sizes).get(require(demand.vm_size)):
+            at_min = monthly_cost(size, require(demand.priority), require(demand.os_type), require(demand.min_nodes))
+            at_max = monthly_cost(size, require(demand.priority), require(demand.os_type), require(demand.max_nodes))
+            if at_min and at_max:
+                return MonthlyCost(at_min=at_min, at_max=at_max)
+    except CannotCheck as error:
+        return error.fact
+    return Unavailable(f"Azure lists no {demand.priority} price for {demand.spelled_size} in {demand.location}")
+
+
+def _add(costs: list[Cost], currency: str) -> Cost:
+    low = round(sum(each.low for each in costs), 2)
+    high = round(sum(each.high for each in costs), 2)
+    return Cost(low=low, high=high, currency=currency)

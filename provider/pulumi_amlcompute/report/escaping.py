@@ -1,59 +1,64 @@
-"""Keeps text from a preview or from Azure as text in GitHub's Markdown.
+"""Escapes text from a preview or from Azure, so that GitHub shows it as text and not as Markdown.
 
-Backslashes are not enough: GitHub finds mentions, issue numbers and emoji after it has rendered a comment, everywhere
-but in code. So whatever is not a plain word goes into a code span.
+Backslashes are not enough: GitHub looks for mentions, issue numbers and emoji after it has rendered a comment,
+everywhere except in code. So everything that is not a plain word or a number goes into a code span.
 """
 
 import re
 
-_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(['-][A-Za-z]+)*|\d+([.,-]\d+)*|-")
-_LONGEST_VALUE = 300
-_LONGEST_PROSE = 1500
+_PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(['-][A-Za-z]+)*|\d+([.,-]\d+)*|-")
+_MAX_VALUE_LENGTH = 300
+_MAX_PROSE_LENGTH = 1500
 
 
 def code(text: str) -> str:
-    """Return a code span of one line, with invisible characters spelled out."""
-    text = _visible(_clipped(text, _LONGEST_VALUE))
+    """Return a code span of one line."""
+    text = escape_invisible(_shorten(text, _MAX_VALUE_LENGTH))
     if not text.strip():
         text = f'"{text}"'
-    fence = _fence(text)
-    pad = " " if text[0] in "` " or text[-1] in "` " else ""
-    return f"{fence}{pad}{text}{pad}{fence}"
+    fence = _choose_fence(text)
+    padding = " " if text[0] in "` " or text[-1] in "` " else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def block(text: str) -> str:
-    """Return a code block that can follow the first line of a list's item."""
-    lines = [_visible(line.expandtabs(4)) for line in _clipped(text, _LONGEST_PROSE).splitlines()]
-    fence = _fence(text).ljust(3, "`")
+def code_block(text: str) -> str:
+    """Return a code block, indented so that it continues a list item."""
+    lines = [escape_invisible(line.expandtabs(4)) for line in _shorten(text, _MAX_PROSE_LENGTH).splitlines()]
+    fence = _choose_fence(text).ljust(3, "`")
     return "\n".join(f"  {line}" for line in (f"{fence}text", *lines, fence))
 
 
 def prose(text: str) -> str:
-    """Return a sentence on one line. It must not start a line, where `1.` would open a list."""
-    return " ".join(map(_word, _clipped(" ".join(text.split()), _LONGEST_PROSE).split()))
+    """Return sentences on one line. Do not put the result at the start of a line, where `1.` would open a list."""
+    line = _shorten(" ".join(text.split()), _MAX_PROSE_LENGTH)
+    return " ".join(map(_escape_word, line.split()))
 
 
 def row(*cells: str) -> str:
-    """Return a table's row. A bar ends a cell even inside a code span."""
+    """Return a row of a table. A `|` must be escaped even inside a code span."""
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
-def _visible(text: str) -> str:
+def escape_invisible(text: str) -> str:
+    """Spell out line breaks, terminal escapes and other invisible characters, as Python does."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def _fence(text: str) -> str:
-    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+def _choose_fence(text: str) -> str:
+    """Return one backtick more than the longest run of them in the text."""
+    return "`" + max(re.findall("`+", text), default="")
 
 
-def _word(word: str) -> str:
-    inner = word.lstrip("(")
-    core = inner.rstrip(").,:;")
-    if not core or _PLAIN.fullmatch(core):
+def _escape_word(word: str) -> str:
+    """Put a word into a code span unless it is plain. Parentheses and punctuation around it stay outside."""
+    core = word.lstrip("(").rstrip(").,:;")
+    if not core or _PLAIN_WORD.fullmatch(core):
         return word
-    return f"{word[: len(word) - len(inner)]}{code(core.strip('`') or core)}{inner[len(core) :]}"
+    return word.replace(core, code(core.strip("`") or core), 1)
 
 
-def _clipped(text: str, most: int) -> str:
-    """Keep both ends: a traceback and an id each say the most at the last."""
-    return text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}"
+def _shorten(text: str, max_length: int) -> str:
+    """Cut from the middle, because the end of a traceback or of an id is the most useful part."""
+    if len(text) <= max_length:
+        return text
+    return f"{text[: max_length // 2]} ... {text[-max_length // 2 :]}"

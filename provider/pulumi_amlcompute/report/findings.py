@@ -1,60 +1,72 @@
-"""The preflight rules, run over whole previews, and the provider's own warnings."""
+"""Runs the preflight rules on the previewed computes, and relays the provider's other warnings from the preview."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 from ..arm.jobs import ActiveJobs
-from ..model.diagnostics import ADOPTING, JOBS_RUNNING, Severity
+from ..model.diagnostics import ADOPTING, JOBS_RUNNING, Diagnostic
 from ..preflight.context import RuleContext, grows
 from ..preflight.facts import ComputeDemand
 from ..preflight.runner import PREFLIGHT_CODES, PlannedComputes, run_preflight_rules
-from .model import Remark
-from .reader import Sighting
+from .model import Finding
+from .reader import ResourceFacts
 
 
-def findings(
-    sightings: Sequence[Sighting], planned: Mapping[str, ComputeDemand | None], today: date
-) -> Iterator[Remark]:
-    """`planned` is every compute after the change, so a shared limit is judged on the whole sum."""
-    ledger = PlannedComputes()
-    ledger.planned.update(planned)
-    for sighting in sightings:
-        resource = sighting.resource
-        case = _case(ledger, sighting, today)
-        found = run_preflight_rules(case) if case else []
-        for each in ledger.take_unreported(case.new, found) if case else ():
-            everywhere = each.severity == "not checked" and each.group
-            stack, name = (None, None) if everywhere else (resource.stack, resource.name)
-            # Only the preview knows which of the resources that come first could provide what is missing.
-            refused = any(one.code == each.code and one.severity == "error" for one in resource.warnings)
-            level: Severity = "error" if refused else each.severity
-            yield Remark(level=level, rule=each.code, stack=stack, name=name, text=each.text)
-        # The preview may have had a login, or a secret value, that the report lacks.
-        complete = case is not None and all(each.severity != "not checked" for each in found)
-        for level, text in _warnings(sighting, with_preflight=not complete):
-            if text not in (each.text for each in found):
-                yield Remark(level=level, rule="preview", stack=resource.stack, name=resource.name, text=text)
-
-
-def _case(ledger: PlannedComputes, sighting: Sighting, today: date) -> RuleContext | None:
-    """Return the question for the rules, if the compute is created, replaced or grown."""
-    resource, after = sighting.resource, sighting.after
-    if after is None or resource.op == "same":
-        return None
-    replaces = resource.op == "replace"
-    old = sighting.before.footprint if sighting.before and not (replaces and resource.retained) else None
-    adopts_unseen = old is None and any(each.code == ADOPTING for each in resource.warnings)
-    if adopts_unseen or (old and not replaces and not grows(old, after.footprint)):
-        return None
-    return ledger.case(
-        after.footprint, old, replaces or old is None, after.facts, today, resource.has_pending_dependencies
-    )
-
-
-def _warnings(sighting: Sighting, with_preflight: bool) -> Iterator[tuple[Severity, str]]:
-    """Yield what the provider said in the preview, less what the report says better."""
-    for warning in sighting.resource.warnings:
-        about_jobs = warning.code == JOBS_RUNNING and isinstance(sighting.jobs, ActiveJobs)
-        if warning.code == ADOPTING or about_jobs or (warning.code in PREFLIGHT_CODES and not with_preflight):
+def run_preflight(
+    resources: Sequence[ResourceFacts], planned: Mapping[str, ComputeDemand | None], today: date
+) -> Iterator[Finding]:
+    """`planned` holds every compute after the change, so that a shared limit is checked against their sum."""
+    computes = PlannedComputes()
+    computes.planned.update(planned)
+    for facts in resources:
+        context = _make_context(computes, facts, today)
+        if context is None:
+            yield from _relay_warnings(facts, covered_codes=set())
             continue
-        yield warning.severity, warning.text
+        diagnostics = run_preflight_rules(context)
+        for diagnostic in computes.take_unreported(context.new, diagnostics):
+            yield _make_finding(facts, diagnostic)
+        covered_codes = {each.code for each in diagnostics}
+        # If a rule could not run here, its result from the preview is kept: the preview may have had a login or a
+        # secret value that the report lacks.
+        if all(each.severity != "not checked" for each in diagnostics):
+            covered_codes |= PREFLIGHT_CODES
+        yield from _relay_warnings(facts, covered_codes)
+
+
+def _make_context(computes: PlannedComputes, facts: ResourceFacts, today: date) -> RuleContext | None:
+    """Return the input for the rules, or None unless the compute is created, replaced or enlarged."""
+    resource = facts.resource
+    if facts.after is None or resource.op == "same":
+        return None
+    new = facts.after.demand
+    old = facts.before.demand if facts.before else None
+    if resource.op == "replace" and resource.retain_on_delete:
+        old = None
+    creates = resource.op == "replace" or old is None
+    if old is None and any(each.code == ADOPTING for each in resource.warnings):
+        # The adopted compute could not be read, so the rules would count it as an additional one.
+        return None
+    if old and not creates and not grows(old, new):
+        return None
+    return computes.case(new, old, creates, facts.after.facts, today, resource.has_pending_dependencies)
+
+
+def _make_finding(facts: ResourceFacts, diagnostic: Diagnostic) -> Finding:
+    if diagnostic.severity == "not checked" and diagnostic.group:
+        return Finding(diagnostic)
+    # Only the preview knows whether a resource that is created earlier could provide what is missing.
+    if any(each.code == diagnostic.code and each.severity == "error" for each in facts.resource.warnings):
+        diagnostic = replace(diagnostic, severity="error")
+    return facts.resource.make_finding(diagnostic)
+
+
+def _relay_warnings(facts: ResourceFacts, covered_codes: set[str]) -> Iterator[Finding]:
+    """Yield the warnings from the preview, except those that the report covers itself."""
+    skipped_codes = {ADOPTING, *covered_codes}
+    if isinstance(facts.jobs, ActiveJobs):
+        skipped_codes.add(JOBS_RUNNING)
+    for warning in facts.resource.warnings:
+        if warning.code not in skipped_codes:
+            yield facts.resource.make_finding(replace(warning, code=warning.code or "pulumi-warning"), rule="preview")

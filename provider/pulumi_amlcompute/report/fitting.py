@@ -1,45 +1,48 @@
-"""Fits the sections of a comment into GitHub's limit on its length."""
+"""Shortens the sections of a comment until it fits GitHub's limit on length."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 _MORE = "\n\n... and {} more. `--output json` lists them all."
 
 
-def size_of(text: str) -> int:
-    """Bytes, which are never fewer than characters, however those are counted."""
+def count_bytes(text: str) -> int:
+    """GitHub's limit is on characters. Bytes are a safe measure, however it counts those."""
     return len(text.encode())
 
 
 @dataclass(frozen=True)
 class Section:
-    head: str
+    heading: str
     items: list[str]
-    """Each follows the one before it on a new line. The most important come first."""
-    brief: list[str] = field(default_factory=list)
-    """The same items in short, for when they do not all fit."""
+    """The most important first. Each starts on a new line."""
+    short_items: Sequence[str] = ()
+    """The same items in short form, for when the full ones do not fit."""
 
-    def whole(self) -> str:
-        return "\n".join([self.head, *self.items]).lstrip()
+    @property
+    def full_text(self) -> str:
+        return "\n".join([self.heading, *self.items]).lstrip()
 
-    def within(self, room: int) -> str:
-        if size_of(self.whole()) <= room:
-            return self.whole()
-        items, lines = self.brief or self.items, [self.head]
-        room -= size_of(self.head) + size_of(_MORE.format(len(items)))
-        for item in items:
-            room -= size_of(item) + 1
-            if room < 0:
-                return "\n".join(lines) + _MORE.format(len(items) + 1 - len(lines))
-            lines.append(item)
-        return "\n".join(lines)
+    def shorten(self, max_bytes: int) -> str:
+        """Return the full text if it fits. Otherwise return the short items that fit, and count the rest."""
+        if count_bytes(self.full_text) <= max_bytes:
+            return self.full_text
+        items = self.short_items or self.items
+        free_bytes = max_bytes - count_bytes(self.heading + _MORE.format(len(items)))
+        for index, item in enumerate(items):
+            free_bytes -= count_bytes(item) + 1
+            if free_bytes < 0:
+                return "\n".join([self.heading, *items[:index]]) + _MORE.format(len(items) - index)
+        return "\n".join([self.heading, *items])
 
 
-def fitted(sections: Sequence[Section], room: int) -> str:
-    """Join the sections that have items. Each gets an equal share, and the long ones get what the short ones leave."""
-    filled = [each for each in sections if each.items]
+def fit_sections(sections: Sequence[Section], max_bytes: int) -> str:
+    """Join the sections that have items. Each gets an equal share, and long ones also get what short ones leave."""
+    sections = [each for each in sections if each.items]
     texts: dict[int, str] = {}
-    for index in sorted(range(len(filled)), key=lambda index: size_of(filled[index].whole())):
-        texts[index] = filled[index].within(room // (len(filled) - len(texts)) - 2)
-        room -= size_of(texts[index]) + 2
+    for index, section in sorted(enumerate(sections), key=lambda pair: count_bytes(pair[1].full_text)):
+        share = max_bytes // (len(sections) - len(texts))
+        # The blank line between sections takes two bytes.
+        texts[index] = section.shorten(share - 2)
+        max_bytes -= count_bytes(texts[index]) + 2
     return "\n\n".join(texts[index].rstrip() for index in sorted(texts))

@@ -1,4 +1,4 @@
-"""The quota and the subnet addresses that are left after the change."""
+"""Calculates how much quota and how many subnet addresses are left after the change."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from datetime import date
 
 from ..model import ids
 from ..model.azure.capacity import Quota
+from ..model.diagnostics import not_checked
 from ..model.schema.quota import QuotaSpec
 from ..model.spelling import family_key
 from ..model.values import Values, is_known
@@ -14,63 +15,67 @@ from ..preflight.evaluation import CannotCheck, require
 from ..preflight.facts import ComputeDemand, Facts, Unavailable
 from ..preflight.rules.network import promised_addresses
 from ..preflight.rules.quota import cores_in, pools_of, sharing_quota, subscription_of, workspace_pool
-from .model import Headroom, Remark, not_checked
+from .model import Finding, Headroom
 from .previews import Resource
-from .reader import Placed, Sighting
+from .reader import ComputeFacts, ResourceFacts
 
-_Rows = Iterator[tuple[object, Headroom]]
-_Limits = Mapping[tuple[str, str], int | None]
-"""Cores by lower-case workspace id and `family_key`. None: the subscription's limit."""
+_KeyedRows = Iterator[tuple[object, Headroom]]
+"""Each row comes with a key that identifies its limit, because several computes can share one."""
+_WorkspaceLimits = dict[tuple[str, str], int | None]
+"""Cores by lower-case workspace id and `family_key`. None means that the subscription's limit applies."""
 
 
-def headroom(
-    changed: Sequence[Sighting],
-    remaining: Mapping[str, Placed],
+def measure_headroom(
+    changed: Sequence[ResourceFacts],
+    remaining: Iterable[ComputeFacts],
     planned: Mapping[str, ComputeDemand | None],
     today: date,
-) -> tuple[list[Headroom], list[Remark]]:
-    """Return the limits that the change bears on, the tightest first, and what could not be read."""
-    limits = _new_limits([each.resource for each in changed if each.resource.spec is QuotaSpec])
-    capped = {workspace for workspace, _ in limits}
-    touched = [placed for each in changed for placed in (each.before, each.after) if placed]
-    touched += [each for each in remaining.values() if each.footprint.workspace_id in capped]
-    # A probe has no key and no nodes, so it asks about a place without counting in it.
-    probes = {
-        replace(each.footprint, key="", name="", spelled_size="", min_nodes=0, max_nodes=0): each.facts
-        for each in touched
-    }
-    listings = (facts.neighbours for facts in probes.values())
-    live = {key: each for listing in listings if not isinstance(listing, Unavailable) for key, each in listing.items()}
+) -> tuple[list[Headroom], list[Finding]]:
+    """Return the limits that the change affects, the tightest first, and findings for those that could not be read."""
+    limits = _find_new_limits([each.resource for each in changed if each.resource.spec is QuotaSpec])
+    limited_workspaces = {workspace_id for workspace_id, _ in limits}
+    affected = [compute for each in changed for compute in (each.before, each.after) if compute]
+    affected += [each for each in remaining if each.demand.workspace_id in limited_workspaces]
+    # A probe is a compute with no name and no nodes. It selects a quota and a subnet without using any of them.
+    probes: dict[ComputeDemand, Facts] = {}
+    live: dict[str, ComputeDemand] = {}
+    for each in affected:
+        probes[replace(each.demand, key="", name="", spelled_size="", min_nodes=0, max_nodes=0)] = each.facts
+        if not isinstance(each.facts.neighbours, Unavailable):
+            live.update(each.facts.neighbours)
+
     rows: dict[object, Headroom] = {}
-    gaps = []
+    findings = []
     for probe, facts in probes.items():
-        now, then = (
-            RuleContext(probe, _under(limits, facts), today, planned=fleet) for fleet in (live, {**live, **planned})
-        )
-        for subject, measure in (("quota headroom", _cores), ("subnet headroom", _addresses)):
+        now = RuleContext(probe, _apply_limits(limits, facts), today, planned=live)
+        after = replace(now, planned={**live, **planned})
+        for subject, measure in (("quota headroom", _measure_cores), ("subnet headroom", _measure_addresses)):
             try:
-                for key, row in measure(now, then):
-                    rows[key] = row
-            except CannotCheck as gap:
-                gaps.append(not_checked(subject, gap.fact.reason))
-    return sorted(rows.values(), key=lambda row: row.left / max(row.limit, 1)), gaps
+                rows.update(measure(now, after))
+            except CannotCheck as error:
+                findings.append(Finding(not_checked(subject, error.fact.reason)))
+    return sorted(rows.values(), key=lambda row: row.left / max(row.limit, 1)), findings
 
 
-def _new_limits(quotas: Sequence[Resource]) -> _Limits:
-    dropped = _limits_in(each.old.values for each in quotas if each.old and not (each.retained and each.op != "update"))
-    return {**dict.fromkeys(dropped), **_limits_in(each.new.values for each in quotas if each.new)}
+def _find_new_limits(quotas: Sequence[Resource]) -> _WorkspaceLimits:
+    """Return the workspace limits that changed `WorkspaceQuota` resources set or remove."""
+    removed: _WorkspaceLimits = {}
+    added: _WorkspaceLimits = {}
+    for quota in quotas:
+        if quota.old and (quota.op == "update" or not quota.retain_on_delete):
+            removed |= dict.fromkeys(_read_limits(quota.old.values))
+        if quota.new:
+            added |= _read_limits(quota.new.values)
+    return removed | added
 
 
-def _limits_in(quotas: Iterable[Values]) -> _Limits:
-    return {
-        (each["workspace_id"].lower(), family_key(family)): cores
-        for each in quotas
-        if is_known(each["workspace_id"], each["limits"])
-        for family, cores in each["limits"].items()
-    }
+def _read_limits(quota: Values) -> _WorkspaceLimits:
+    if not is_known(quota["workspace_id"], quota["limits"]):
+        return {}
+    return {(quota["workspace_id"].lower(), family_key(family)): cores for family, cores in quota["limits"].items()}
 
 
-def _under(limits: _Limits, facts: Facts) -> Facts:
+def _apply_limits(limits: _WorkspaceLimits, facts: Facts) -> Facts:
     if isinstance(facts.quotas, Unavailable):
         return facts
     kept = [row for row in facts.quotas if ((row.workspace_id or "").lower(), family_key(row.family)) not in limits]
@@ -78,32 +83,37 @@ def _under(limits: _Limits, facts: Facts) -> Facts:
     return replace(facts, quotas=[*kept, *new])
 
 
-def _cores(now: RuleContext, then: RuleContext) -> _Rows:
-    if not (size := now.size):
+def _measure_cores(now: RuleContext, after: RuleContext) -> _KeyedRows:
+    """Yield a row for each quota that could be read. Then raise CannotCheck if one could not."""
+    size = now.size
+    if size is None:
         return
     sizes = require(now.facts.sizes)
-    pools, lacking = pools_of(size, require(now.new.priority), require(now.facts.usages))
-    own = None if isinstance(now.facts.quotas, Unavailable) else workspace_pool(now, size)
-    for pool in [*pools, own] if own else pools:
-        today, promised = (
-            cores_in(pool, [c for c in sharing_quota(case) if pool.workspace_id in (None, c.workspace_id)], sizes, most)
-            for case, most in ((now, False), (then, True))
-        )
+    pools, missing_usage = pools_of(size, require(now.new.priority), require(now.facts.usages))
+    if not isinstance(now.facts.quotas, Unavailable) and (own_pool := workspace_pool(now, size)):
+        pools.append(own_pool)
+    for pool in pools:
+        computes_now = [each for each in sharing_quota(now) if pool.workspace_id in (None, each.workspace_id)]
+        computes_after = [each for each in sharing_quota(after) if pool.workspace_id in (None, each.workspace_id)]
+        used_by_others = max(0, pool.used - cores_in(pool, computes_now, sizes, at_most=False))
+        promised = cores_in(pool, computes_after, sizes, at_most=True)
         name = f"{pool.title} in {now.new.location}"
         if pool.workspace_id:
             name = f"{size.family} in the workspace {pool.workspace_id.rpartition('/')[2]}"
-        left = pool.limit - promised - max(0, pool.used - today)
+        left = pool.limit - promised - used_by_others
         row = Headroom(name=name, unit="cores", limit=pool.limit, used=pool.used, promised=promised, left=left)
         yield (pool.workspace_id or subscription_of(now), name), row
-    if gap := lacking or (now.facts.quotas if isinstance(now.facts.quotas, Unavailable) else None):
-        raise CannotCheck(gap)
+    require(missing_usage or now.facts.quotas)
 
 
-def _addresses(now: RuleContext, then: RuleContext) -> _Rows:
-    if now.new.subnet_id is None or not (subnet := require(now.facts.subnet)):
+def _measure_addresses(now: RuleContext, after: RuleContext) -> _KeyedRows:
+    subnet_id = now.new.subnet_id
+    if subnet_id is None or not (subnet := require(now.facts.subnet)):
         return
-    today = sum(each.nodes for each in now.fleet() if each.subnet_id == now.new.subnet_id)
-    limit, used, promised = subnet.usable_addresses, subnet.addresses_in_use, promised_addresses(then)
-    name = f"subnet {'/'.join(ids.parse(now.new.subnet_id, ids.SUBNET).names)}"
-    left = limit - promised - max(0, used - today)
-    yield now.new.subnet_id, Headroom(name=name, unit="addresses", limit=limit, used=used, promised=promised, left=left)
+    limit = subnet.usable_addresses
+    used = subnet.addresses_in_use
+    used_by_others = max(0, used - sum(each.nodes for each in now.fleet() if each.subnet_id == subnet_id))
+    promised = promised_addresses(after)
+    name = f"subnet {'/'.join(ids.parse(subnet_id, ids.SUBNET).names)}"
+    left = limit - promised - used_by_others
+    yield subnet_id, Headroom(name=name, unit="addresses", limit=limit, used=used, promised=promised, left=left)

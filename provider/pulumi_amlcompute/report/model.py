@@ -1,55 +1,62 @@
-"""The report. These fields are the keys of `--output json`, and a promise: see docs/report.md."""
+"""The content of a report. The field names are the keys of `--output json`, so they must not change."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from pydantic import PlainSerializer
+
+from ..arm.jobs import ActiveJobs
 from ..model.azure.record import Record
-from ..model.diagnostics import Severity
+from ..model.diagnostics import Diagnostic
 from ..preflight.rules.cost import Cost
 
 Action = Literal["delete", "replace", "detach", "forget", "adopt", "update", "create"]
+"""In the order in which changes are listed."""
 DESTRUCTIVE = ("delete", "replace", "detach")
+PREVIEW_FAILED = "preview-failed"
 
 
 class Field(Record):
+    """A changed argument. None means not set. `[secret]` and `[unknown]` stand for values that cannot be shown."""
+
     name: str
     old: Any
     new: Any
-    """None where it is not set. `[secret]` and `[unknown]` stand for values that cannot be shown."""
-    replaces: bool = False
-    drift: bool = False
-    """The old value was set outside the stack."""
+    replaces: bool
+    drift: bool
+    """Whether the old value was set outside the stack."""
 
 
-class Monthly(Record):
+class MonthlyCost(Record):
     at_min: Cost
     at_max: Cost
 
 
 class Costs(Record):
-    before: Monthly | None
-    after: Monthly | None
-    """None for one compute that does not exist then, or has no price; for a total, if any price is lacking."""
+    """The cost before and after the change. None means that the compute does not exist then, or a price is missing."""
 
-
-class AtRisk(Record):
-    names: tuple[str, ...]
-    busy_nodes: int
+    before: MonthlyCost | None = None
+    after: MonthlyCost | None = None
 
 
 class Change(Record):
+    """A change to one of this provider's resources."""
+
     stack: str
     kind: str
     name: str
     action: Action
     fields: list[Field]
     notes: list[str]
-    jobs: AtRisk | None
-    """None if the change endangers no job, or if the jobs were not checked."""
+    jobs: Annotated[ActiveJobs, PlainSerializer(lambda it: {"names": it.names, "busy_nodes": it.busy_nodes})] | None
+    """None if this kind of change cannot end a job, or if the jobs could not be read."""
     cost: Costs
 
 
 class OtherChange(Record):
+    """A change to a resource of another provider."""
+
     stack: str
     type: str
     name: str
@@ -57,6 +64,8 @@ class OtherChange(Record):
 
 
 class Access(Record):
+    """A role that a principal gains or loses."""
+
     stack: str
     action: Literal["gain", "lose"]
     principal: str
@@ -66,40 +75,49 @@ class Access(Record):
 
 
 class Headroom(Record):
+    """How much of a quota or a subnet remains after the change."""
+
     name: str
     unit: Literal["cores", "addresses"]
     limit: int
     used: int
     promised: int
-    """By the known computes at their maximum, after the change."""
+    """What the known computes would use at their maximum nodes, after the change."""
     left: int
-    """The limit, less that promise and what others use now. It can be negative."""
+    """The limit, minus `promised`, minus what other resources use now. It can be negative."""
 
 
-class Remark(Record):
-    level: Severity
-    rule: str
+@dataclass(frozen=True)
+class Finding:
+    """A diagnostic, with the stack and the resource that it is about. Both are None if it applies to all."""
+
+    diagnostic: Diagnostic
     stack: str | None = None
     name: str | None = None
-    text: str
+    rule: str = ""
+    """The JSON key `rule`, where that differs from the code: `preview` for a relayed warning, or PREVIEW_FAILED."""
+
+    def to_json(self) -> dict[str, str | None]:
+        return {
+            "level": self.diagnostic.severity,
+            "rule": self.rule or self.diagnostic.code,
+            "code": self.diagnostic.code,
+            "stack": self.stack,
+            "name": self.name,
+            "text": self.diagnostic.text,
+        }
 
 
 class Report(Record):
-    verdict: str
-    failures: list[str]
-    """Why the exit status is 1."""
+    verdict: str = ""
+    failures: tuple[Annotated[Diagnostic, PlainSerializer(str)], ...] = ()
+    """The reasons for exit status 1."""
     stacks: list[str]
     looked_at: datetime | None
-    """None if Azure was not read."""
+    """When Azure was read, or None if it was not."""
     changes: list[Change]
     other_changes: list[OtherChange]
     access: list[Access]
     cost: Costs
     headroom: list[Headroom]
-    findings: list[Remark]
-
-
-def not_checked(what: str, why: str, stack: str | None = None, name: str | None = None) -> Remark:
-    return Remark(
-        level="not checked", rule="not-checked", stack=stack, name=name, text=f"Could not check {what}, because {why}."
-    )
+    findings: list[Annotated[Finding, PlainSerializer(Finding.to_json)]]

@@ -1,42 +1,46 @@
-"""From a preview's steps to one entry for each resource. Secret arguments go no further than this module."""
+"""Reads a preview file, and reduces Pulumi's steps to one entry for each resource.
 
+The values of secret arguments are dropped here, so no other part of the report can print them.
+"""
+
+import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ..model.diagnostics import Diagnostic
+from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
+from ..model.planning.plan import Difference, plan
 from ..model.planning.state import Inputs, State
 from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..model.schema.kinds import SPECS
-from ..model.values import UNKNOWN, Json, Values, is_known, leaves
-from ..preflight.facts import ComputeDemand
-from ..user_files import FileError
-from .steps import SECRET, Digest, Step, StepState, name_in
+from ..model.values import UNKNOWN, Json, Values, leaves
+from ..preflight.facts import Unavailable
+from ..user_files import FileError, parse_json, read_file, read_stream
+from .model import PREVIEW_FAILED, Finding
+from .steps import SECRET, ComputeArguments, Metadata, PreviewFile, QuotaArguments, Step, name_in
 
-R = TypeVar("R", Inputs, State)
-_TYPE = "pulumi-python:dynamic/amlcompute:"
-_MAKE_ONE = "Give the output of `pulumi preview --json --show-sames`."
-# In order of precedence: one resource can have several steps, as with --show-replacement-steps.
-_OPERATIONS = {
-    "replace": "replace",
-    "import-replacement": "replace",
-    "create-replacement": "create",
-    "create": "create",
-    "import": "import",
-    "update": "update",
-    "same": "same",
-    "delete": "delete",
-    "delete-replaced": "delete",
-    "read": "read",
-}
+Side = TypeVar("Side", Inputs, State)
+_TYPE_PREFIX = "pulumi-python:dynamic/amlcompute:"
+_MAX_MEGABYTES = 500
+"""Each resource takes about 25 kB, and a cluster may come with an identity and many role assignments."""
+_OPERATIONS = ("replace", "create", "import", "update", "same", "delete", "read")
+"""In order of precedence, because one resource can have several steps, as with --show-replacement-steps."""
+_SYNONYMS = {"import-replacement": "replace", "create-replacement": "create", "delete-replaced": "delete"}
+
+
+class InvalidPreview(FileError):
+    def __init__(self, file_name: str, cause: str) -> None:
+        remedy = "Pass the unchanged output of `pulumi preview --json --show-sames`."
+        super().__init__(file_name, cause, remedy=remedy, code="invalid-preview")
 
 
 @dataclass(frozen=True)
 class Resource:
-    """One of this provider's resources. The value of a secret argument is UNKNOWN."""
+    """One of this provider's resources in a preview. The value of a secret argument is UNKNOWN."""
 
     stack: str
     urn: str
@@ -44,14 +48,13 @@ class Resource:
     spec: type[WorkspaceResourceSpec]
     old: State | None
     new: Inputs | None
-    unrefreshed: State | None
-    """State as it was before the preview's refresh."""
+    before_refresh: State | None
     secrets: frozenset[str]
     replace_reasons: list[str]
-    retained: bool
-    """The old one stays in Azure when the stack lets go of it."""
+    retain_on_delete: bool
     has_pending_dependencies: bool
     warnings: list[Diagnostic]
+    """What the provider printed during the preview. Only the code, the severity and the text are known."""
 
     @property
     def values(self) -> Values:
@@ -64,153 +67,186 @@ class Resource:
         return name if isinstance(name, str) else name_in(self.urn)
 
     @property
-    def compute(self) -> type[ComputeSpec] | None:
+    def compute_spec(self) -> type[ComputeSpec] | None:
         return self.spec if issubclass(self.spec, ComputeSpec) else None
 
     @property
-    def machines(self) -> type[ComputeSpec] | None:
-        """The spec, if this kind has machines that cost money and take quota."""
-        return self.compute if "vm_size" in self.spec.arguments() else None
+    def planned_changes(self) -> list[Difference]:
+        """The arguments that an update or a replacement changes."""
+        if self.op == "same" or not self.old or not self.new:
+            return []
+        return plan(self.spec, self.old, self.new)
+
+    def make_finding(self, diagnostic: Diagnostic, rule: str = "") -> Finding:
+        return Finding(diagnostic, self.stack, self.name, rule)
+
+    def make_not_checked(self, what: str, fact: Unavailable) -> Finding:
+        """Name this resource only if the reason is particular to it, so that a shared reason is listed once."""
+        diagnostic = not_checked(what, fact.reason)
+        return Finding(diagnostic) if fact.shared else self.make_finding(diagnostic)
 
 
 @dataclass(frozen=True)
 class Preview:
     stack: str
-    errors: list[str] = field(default_factory=list)
-    """Why it cannot be trusted. With any, the rest is empty."""
+    errors: list[Diagnostic] = field(default_factory=list)
+    """Why the preview failed or could not be read. If there are any, the other fields are empty."""
     resources: list[Resource] = field(default_factory=list)
-    others: list[Step] = field(default_factory=list)
-    """One step for each resource of another provider, changed or not."""
-    lacks_sames: bool = False
+    other_steps: list[Step] = field(default_factory=list)
+    """One step for each resource of another provider, whether or not it changes."""
+    omits_unchanged: bool = False
     refreshed: bool = False
 
 
-def preview_from(document: Any, name: str) -> Preview:
-    """Raise FileError if the document is not the whole of a preview."""
+def load_preview(file: Path, log: Callable[[str], None]) -> Preview:
+    """Read a file, or standard input for `-`.
+
+    Bad input gives a preview with an error and raises nothing. A report is then still printed, and replaces the
+    comment about an earlier commit.
+    """
+    is_stdin = str(file) == "-"
+    name = "standard input" if is_stdin else str(file)
     try:
-        digest = Digest.model_validate(document)
+        text = read_stream(sys.stdin.buffer, name, _MAX_MEGABYTES) if is_stdin else read_file(file, _MAX_MEGABYTES)
+        return _parse_preview(parse_json(text, name), name)
+    except AmlComputeError as error:
+        log(f"error: {error}")
+        return Preview(name, errors=[error.diagnostic])
+
+
+def _parse_preview(json: Any, file_name: str) -> Preview:
+    try:
+        document = PreviewFile.model_validate(json)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "the document"
-        raise FileError(name, f"it is not a preview ({where}: {first['msg']}). {_MAKE_ONE}") from None
-    urns = [urn for urn in (*(s.urn for s in digest.steps), *(d.urn for d in digest.diagnostics)) if "::" in urn]
-    stack = "/".join(urns[0].removeprefix("urn:pulumi:").split("::")[1::-1]) if urns else name
-    errors = [each.text for each in digest.said("error")]
-    if errors or digest.maybe_corrupt:
-        return Preview(stack, errors or ["Pulumi says that its state may be corrupt. Run `pulumi refresh`."])
-    # The engine's order differs from run to run, and one change should always give one comment.
-    steps = sorted(_main_steps(digest.steps), key=lambda step: step.urn)
-    if not steps or not digest.change_summary:
-        raise FileError(name, f"it holds no finished preview. {_MAKE_ONE}")
-    listed = Counter(step.op for step in digest.steps)
+        raise InvalidPreview(file_name, f"The JSON is not a Pulumi preview ({_describe(error)}).") from None
+    stack = _find_stack_name(document) or file_name
+    errors = [each.text for each in document.diagnostics if each.severity == "error"]
+    if document.maybe_corrupt and not errors:
+        errors = ["Pulumi reports that the stack's state may be corrupt. Run `pulumi refresh`."]
+    if errors:
+        return Preview(stack, [Diagnostic("error", PREVIEW_FAILED, text) for text in errors])
+
+    steps = _choose_main_steps(document.steps)
+    if not steps or not document.change_summary:
+        raise InvalidPreview(file_name, "The JSON has no steps or no changeSummary, so the preview did not finish.")
+    listed = Counter(step.op for step in document.steps)
     for op in ("create", "update", "replace", "delete"):
-        if digest.change_summary.get(op) and not listed[op]:
-            raise FileError(name, f"its summary counts a step that it lacks ({op}). {_MAKE_ONE}")
-    ours, others = _divided(digest, steps, stack, name)
-    return Preview(stack, [], ours, others, digest.change_summary.get("same", 0) > listed["same"], "refresh" in listed)
+        if document.change_summary.get(op) and not listed[op]:
+            raise InvalidPreview(file_name, f"The changeSummary counts a step to {op}, but no such step is listed.")
+    omits_unchanged = document.change_summary.get("same", 0) > listed["same"]
+    preview = Preview(stack, omits_unchanged=omits_unchanged, refreshed="refresh" in listed)
+    _add_steps(preview, steps, document, file_name)
+    return preview
 
 
-def _main_steps(steps: list[Step]) -> list[Step]:
-    ranks = list(_OPERATIONS)
+def _describe(error: ValidationError) -> str:
+    """Name the first problem. pydantic's own text would quote the input, which may hold a secret."""
+    first = error.errors()[0]
+    path = ".".join(map(str, first["loc"])) or "top level"
+    return f"{path}: {first['msg']}"
+
+
+def _find_stack_name(document: PreviewFile) -> str | None:
+    """Return `project/stack` from the first URN."""
+    for urn in [each.urn for each in document.steps] + [each.urn for each in document.diagnostics]:
+        if "::" in urn:
+            stack, project, *_ = urn.removeprefix("urn:pulumi:").split("::")
+            return f"{project}/{stack}"
+    return None
+
+
+def _choose_main_steps(steps: list[Step]) -> list[Step]:
+    """Return one step for each resource, sorted by URN because Pulumi's order differs from run to run."""
+    steps = [step.model_copy(update={"op": _SYNONYMS.get(step.op, step.op)}) for step in steps]
+    known_steps = [step for step in steps if step.op in _OPERATIONS]
     chosen: dict[str, Step] = {}
-    for step in steps:
-        if step.op in ranks and ranks.index(step.op) < ranks.index(chosen.setdefault(step.urn, step).op):
-            chosen[step.urn] = step
-    return [_as_managed(step.model_copy(update={"op": _OPERATIONS[step.op]})) for step in chosen.values()]
+    for step in sorted(known_steps, key=lambda step: (step.urn, _OPERATIONS.index(step.op))):
+        chosen.setdefault(step.urn, step)
+    return [_keep_managed_side(step) for step in chosen.values()]
 
 
-def _as_managed(step: Step) -> Step:
-    """Keep the managed side of a step that leads to or from `.get`, which Pulumi calls a read or a replacement."""
-    old, new = step.old_state, step.new_state
-    if old is None or new is None or old.external == new.external:
+def _keep_managed_side(step: Step) -> Step:
+    """Turn a switch to or from `.get`, which Pulumi calls a read or a replacement, into a delete or a create."""
+    if step.old_state is None or step.new_state is None or step.old_state.external == step.new_state.external:
         return step
-    if old.external:
+    if step.old_state.external:
         return step.model_copy(update={"op": "create", "old_state": None})
-    # Reading the same id lets go of the resource. Reading another deletes it.
-    old = old.model_copy(update={"retain_on_delete": old.retain_on_delete or step.op == "read"})
-    return step.model_copy(update={"op": "delete", "old_state": old, "new_state": None})
+    # With `.get` of the same id, the resource stays in Azure. With another id, Pulumi deletes it.
+    stays = step.old_state.retain_on_delete or step.op == "read"
+    old_state = step.old_state.model_copy(update={"retain_on_delete": stays})
+    return step.model_copy(update={"op": "delete", "old_state": old_state, "new_state": None})
 
 
-def _divided(digest: Digest, steps: list[Step], stack: str, name: str) -> tuple[list[Resource], list[Step]]:
-    unrefreshed = {step.urn: step.old_state for step in digest.steps if step.op == "refresh"}
-    created = {step.urn for step in steps if step.op in ("create", "replace")}
-    warnings: dict[str, list[str]] = {}
-    for each in digest.said("warning"):
-        warnings.setdefault(each.urn, []).append(each.text)
-    ours, others = [], []
+def _add_steps(preview: Preview, steps: list[Step], document: PreviewFile, file_name: str) -> None:
+    """Add each step to the preview's `resources` or `other_steps`. Components and providers are left out."""
+    created_urns = {step.urn for step in steps if step.op in ("create", "replace")}
+    # A compute that was read with `.get` until now was not managed, so it cannot have drifted.
+    before_refresh = {
+        step.urn: step.old_state.outputs
+        for step in document.steps
+        if step.op == "refresh" and step.old_state and not step.old_state.external
+    }
+    warnings: dict[str, list[Diagnostic]] = {}
+    for message in document.diagnostics:
+        if message.severity == "warning":
+            warnings.setdefault(message.urn, []).append(Diagnostic.from_warning(message.text))
+
     for step in steps:
+        damaged = f"The step for {name_in(step.urn)!r} is damaged"
+        state = step.old_state if step.op == "delete" else step.new_state
+        if state is None:
+            raise InvalidPreview(file_name, f"{damaged} (its oldState or newState is missing).")
+        if not state.custom or state.external or state.type.startswith("pulumi:providers:"):
+            continue
+        spec = SPECS.get(state.type.removeprefix(_TYPE_PREFIX))
+        if spec is None:
+            preview.other_steps.append(step)
+            continue
+        old = step.old_state.outputs if step.old_state else {}
+        new = step.new_state.inputs if step.new_state else {}
+        unrefreshed = before_refresh.get(step.urn, {})
         try:
-            state = _required(step.old_state if step.op == "delete" else step.new_state)
-            if not state.custom or state.external or state.type.startswith("pulumi:providers:"):
-                continue
-            if spec := SPECS.get(state.type.removeprefix(_TYPE)):
-                said = list(map(Diagnostic.from_warning, dict.fromkeys(warnings.get(step.urn, ()))))
-                ours.append(_resource(stack, step, spec, unrefreshed.get(step.urn), created, said))
-            else:
-                others.append(step)
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise FileError(name, f"the step for {name_in(step.urn)!r} is damaged. {_MAKE_ONE}") from None
-    return ours, others
+            secrets = _find_secrets(spec, [side for side in (old, new, unrefreshed) if side])
+            resource = Resource(
+                stack=preview.stack,
+                urn=step.urn,
+                op=step.op,
+                spec=spec,
+                old=None if step.op == "create" else _parse_side(State, spec, old, secrets),
+                new=None if step.op == "delete" else _parse_side(Inputs, spec, new, secrets),
+                before_refresh=_parse_side(State, spec, unrefreshed, secrets) if unrefreshed else None,
+                secrets=secrets,
+                replace_reasons=step.replace_reasons,
+                retain_on_delete=bool(step.old_state and step.old_state.retain_on_delete),
+                has_pending_dependencies=bool(step.new_state and created_urns & set(step.new_state.dependencies)),
+                warnings=list(dict.fromkeys(warnings.get(step.urn, ()))),
+            )
+        except ValidationError as error:
+            raise InvalidPreview(file_name, f"{damaged} ({_describe(error)}).") from None
+        preview.resources.append(resource)
 
 
-def _required(state: StepState | None) -> StepState:
-    if state is None:
-        raise ValueError
-    return state
+def _find_secrets(spec: type[WorkspaceResourceSpec], sides: list[Json]) -> frozenset[str]:
+    """Return the names of the secret arguments.
 
-
-def _resource(
-    stack: str,
-    step: Step,
-    spec: type[WorkspaceResourceSpec],
-    earlier: StepState | None,
-    created: set[str],
-    warnings: list[Diagnostic],
-) -> Resource:
-    old = None if step.op == "create" else _required(step.old_state).outputs
-    new = None if step.op == "delete" else _required(step.new_state).inputs
-    # A compute that was read with `.get` until now was not this stack's to lose.
-    before = earlier.outputs if earlier and not earlier.external else None
-    secrets = _secrets(spec, [each for each in (old, new, before) if each])
-    return Resource(
-        stack=stack,
-        urn=step.urn,
-        op=step.op,
-        spec=spec,
-        old=None if old is None else _loaded(State, spec, old, secrets),
-        new=None if new is None else _loaded(Inputs, spec, new, secrets),
-        unrefreshed=_loaded(State, spec, before, secrets) if before else None,
-        secrets=secrets,
-        replace_reasons=step.replace_reasons,
-        retained=bool(step.old_state and step.old_state.retain_on_delete),
-        has_pending_dependencies=bool(step.new_state and created.intersection(step.new_state.dependencies)),
-        warnings=warnings,
-    )
-
-
-def _secrets(spec: type[WorkspaceResourceSpec], sides: list[Json]) -> frozenset[str]:
-    """Pulumi's own mask is not enough: a value may be secret on one side only, or stand under a second name."""
-    names = {name for name, arg in spec.arguments().items() if arg.secret}
+    Pulumi's own masking is not enough: a value can be secret on one side only, or be repeated as part of an id.
+    """
+    names = {name for name, argument in spec.arguments().items() if argument.secret}
     for side in sides:
-        names.update(side.get("__secrets", ()), (name for name, value in side.items() if SECRET in leaves(value)))
+        names.update(Metadata.model_validate(side).secrets)
+        names.update(name for name, value in side.items() if SECRET in leaves(value))
     return frozenset(spec.with_id_segments(names))
 
 
-def _loaded(shape: type[R], spec: type[WorkspaceResourceSpec], properties: Json, secrets: Collection[str]) -> R:
-    plain: Json = {name: UNKNOWN if name in secrets else value for name, value in properties.items()}
-    for name, declared in spec.model_fields.items():
-        if declared.annotation is int and isinstance(plain.get(name), str):
-            plain[name] = int(plain[name])
-    server_overrides = plain.get("__overruled")
-    server_overrides = server_overrides if isinstance(server_overrides, dict) else {}
-    plain["__overruled"] = {name: held for name, held in server_overrides.items() if name not in secrets}
-    plain["__version"] = int(plain.get("__version", 1))
-    loaded = shape.from_properties(plain)
-    # Damage shows here, where the message can still name the file.
-    if loaded.values["workspace_id"] is not UNKNOWN:
-        str(loaded.workspace_id)
-    if issubclass(spec, ComputeSpec):
-        ComputeDemand.from_inputs(spec, loaded.values)
-    elif is_known(limits := loaded.values["limits"]):
-        loaded.values["limits"] = {family: int(cores) for family, cores in limits.items()}
-    return loaded
+def _parse_side(side: type[Side], spec: type[WorkspaceResourceSpec], stored: Json, secrets: Collection[str]) -> Side:
+    """Return a resource's inputs or state without its secret values. Raise ValidationError if they are damaged."""
+    metadata = Metadata.model_validate(stored)
+    overrides = metadata.server_overrides if isinstance(metadata.server_overrides, dict) else {}
+    properties: Json = {name: UNKNOWN if name in secrets else value for name, value in stored.items()}
+    properties["__overruled"] = {name: value for name, value in overrides.items() if name not in secrets}
+    properties["__version"] = metadata.version
+    parsed = side.from_properties(properties)
+    model = ComputeArguments if issubclass(spec, ComputeSpec) else QuotaArguments
+    arguments = model.model_validate(parsed.values)
+    parsed.values.update((name, value) for name, value in arguments if name in parsed.values)
+    return parsed

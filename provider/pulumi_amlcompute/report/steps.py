@@ -1,31 +1,39 @@
-"""The parts of `pulumi preview --json` that the report reads."""
+"""The parts of `pulumi preview --json` that the report reads, as pydantic models that reject a damaged file."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from ..model.values import UNKNOWN, Json, map_leaves
+from ..model import ids
+from ..model.schema.arguments import id_of
+from ..model.values import UNKNOWN, Json, drop_none, is_known, map_leaves
 
 SECRET = "[secret]"
-_UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+_PULUMI_UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+_Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 
 
 def name_in(urn: str) -> str:
+    """Return the resource's name from its URN."""
     return urn.split("::", 3)[-1]
 
 
-class _Part(BaseModel):
+class _PreviewModel(BaseModel):
+    """Accepts keys in any letter case. A null or an empty string counts as a missing key."""
+
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", ""), defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _in_any_case(cls, given: Any) -> Any:
+    def _normalize_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         return {key.lower(): value for key, value in given.items() if value not in (None, "")}
 
 
-class StepState(_Part):
+class StepState(_PreviewModel):
+    """A resource before or after a step. The names of its inputs and outputs are in lower case."""
+
     type: str
     custom: bool = False
     external: bool = False
@@ -37,40 +45,69 @@ class StepState(_Part):
 
     @field_validator("inputs", "outputs")
     @classmethod
-    def _with_unknowns(cls, properties: Json) -> Json:
-        """The names come back in lower case."""
-        named = {name.lower(): value for name, value in properties.items() if value is not None}
-        return dict(map_leaves(lambda value: UNKNOWN if value == _UNKNOWN else value, named))
+    def _normalize_properties(cls, properties: Json) -> Json:
+        lower_case = {name.lower(): value for name, value in drop_none(properties).items()}
+        return dict(map_leaves(lambda value: UNKNOWN if value == _PULUMI_UNKNOWN else value, lower_case))
 
 
-class Step(_Part):
-    op: str
+class Step(_PreviewModel):
+    op: _Keyword
     urn: str
     old_state: StepState | None = None
     new_state: StepState | None = None
     replace_reasons: list[str] = []
 
-    @field_validator("op")
-    @classmethod
-    def _lower(cls, op: str) -> str:
-        return op.strip().lower()
 
-
-class EngineMessage(_Part):
+class EngineMessage(_PreviewModel):
     urn: str = ""
     message: str = ""
-    severity: str
+    severity: _Keyword
 
     @property
     def text(self) -> str:
-        return self.message.removeprefix(f"{self.severity.lower()}: ").strip()
+        return self.message.removeprefix(f"{self.severity}: ").strip()
 
 
-class Digest(_Part):
+class PreviewFile(_PreviewModel):
     steps: list[Step] = []
     diagnostics: list[EngineMessage] = []
     change_summary: dict[str, int] = {}
     maybe_corrupt: bool = False
 
-    def said(self, severity: str) -> list[EngineMessage]:
-        return [each for each in self.diagnostics if each.severity.lower() == severity]
+
+class Metadata(BaseModel):
+    """The keys that this provider stores beside a resource's arguments, as far as the report depends on them."""
+
+    kind: str = Field(alias="__kind")
+    version: int = Field(1, alias="__version")
+    urn: str = Field("", alias="__urn")
+    secrets: list[str] = Field([], alias="__secrets")
+    replace_on: list[str] = Field([], alias="__replace_on")
+    server_overrides: dict[str, list[Any]] | str = Field({}, alias="__overruled")
+    """Pulumi prints `[secret]` in place of the whole mapping if one value is secret."""
+
+
+class Arguments(BaseModel):
+    """The arguments that the report calculates with. The spec is too strict for this: state holds Azure's values."""
+
+    workspace_id: Annotated[str, id_of(ids.WORKSPACE)]
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _allow_unknown(cls, value: Any, validate: Any) -> Any:
+        return validate(value) if is_known(value) else value
+
+
+class QuotaArguments(Arguments):
+    limits: dict[str, int]
+
+
+class ComputeArguments(Arguments):
+    compute_name: str
+    location: str = ""
+    vm_size: str = ""
+    subnet_id: Annotated[str, id_of(ids.SUBNET)] = ""
+    min_nodes: int = 0
+    max_nodes: int = 0
+    idle_seconds_before_scaledown: int = 0
+    tags: dict[str, str] = {}

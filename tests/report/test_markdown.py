@@ -1,0 +1,40 @@
+"""Escaping text for GitHub's Markdown, and fitting a comment into its length limit."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pulumi_amlcompute.report.escaping import code, prose, row
+from pulumi_amlcompute.report.fitting import Section, fit_sections
+from support.reporting import rendered
+
+MARKUP = st.lists(st.sampled_from([*"`|\\*_~[]()<>@#&:!.-$ \n1a", "www.", "https://", "GH-1"]), max_size=12).map(
+    "".join
+)
+
+
+@given(MARKUP.filter(lambda text: text.strip()))
+def test_a_value_in_a_table_reads_back_as_it_is(text):
+    tokens = rendered("\n".join([row("a", "b"), row("---", "---"), row(code(text), "end")]))
+    assert [(each.type, each.content) for each in tokens if each.content][2:] == [
+        ("code_inline", text.replace("\n", "\\n")),
+        ("text", "end"),
+    ]
+
+
+@given(MARKUP)
+def test_prose_leaves_no_markup_outside_code(text):
+    tokens = rendered(f"Note: {prose(text)}")[1:-1]
+    assert {each.type for each in tokens} <= {"text", "code_inline"}
+    assert not any(re.search(r"[@#$&`*_~<]|www\.\w|GH-1|:\w+:", each.content) for each in tokens if each.type == "text")
+
+
+@pytest.mark.parametrize("max_bytes", [400, 3000, 9000])
+def test_long_sections_are_shortened_and_count_what_they_leave_out(max_bytes):
+    long = [Section(f"#### {title}\n", [f"- {title} ü {n}" for n in range(1000)]) for title in ("one", "two")]
+    text = fit_sections([*long, Section("#### short\n", ["- last"])], max_bytes)
+    assert max_bytes - 100 < len(text.encode()) <= max_bytes
+    assert text.count("ü") + sum(map(int, re.findall(r"and (\d+) more", text))) == 2000
+    assert text.endswith("- last")
