@@ -1,4 +1,8 @@
-"""The environment in which a command can reach the emulator and no real cloud."""
+"""Keeps a command that runs in the sandbox away from real clouds.
+
+It builds environment variables that point at the emulator and hold none of the user's credentials. Pulumi config takes
+precedence over those variables, so it also refuses config that holds a login.
+"""
 
 import itertools
 import json
@@ -18,37 +22,39 @@ from .engine.install import Engine, write_launcher
 from .errors import SandboxError
 
 STACK = "sandbox"
-_HIDDEN = re.compile(r"(AZURE|SYSTEM_OIDC|(ARM|AWS|GOOGLE|CLOUDSDK|PULUMI|IDENTITY|MSAL|MSI|IMDS|ACTIONS_ID_TOKEN)_).*")
-_HARMLESS = ("PULUMI_DEBUG_", "PULUMI_EXPERIMENTAL", "PULUMI_PARALLEL")
-_LOGIN_KEY = re.compile(r"azure(-native)?:(?!location$).+", re.IGNORECASE)
-_SUFFIXES = (".json", ".yaml", ".yml")
-"""In the order in which Pulumi looks for them."""
+
+_CLOUD_VARIABLE = re.compile(
+    r"(AZURE|SYSTEM_OIDC|(ARM|AWS|GOOGLE|CLOUDSDK|PULUMI|IDENTITY|MSAL|MSI|IMDS|ACTIONS_ID_TOKEN)_).*"
+)
+_HARMLESS_VARIABLE_PREFIXES = ("PULUMI_DEBUG_", "PULUMI_EXPERIMENTAL", "PULUMI_PARALLEL")
+_LOGIN_CONFIG_KEY = re.compile(r"azure(-native)?:(?!location$).+", re.IGNORECASE)
+_LONG_OPTION_WITH_VALUE = re.compile(r"(--[^=]+)=(.*)", re.DOTALL)
+_SHORT_OPTION_WITH_VALUE = re.compile(r"(-\w)=?(.+)", re.DOTALL)
+_CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
+"""In the order in which Pulumi tries them."""
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Reads what Pulumi reads: libyaml allows tabs between tokens, and 2025-13-01 or `=` is just text."""
+class _PulumiYamlLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Accepts the YAML that Pulumi accepts: tabs between tokens, and values such as 2025-13-01 or `=` as plain text."""
 
 
 for _tag in (None, "tag:yaml.org,2002:timestamp"):
-    _Loader.add_constructor(_tag, lambda loader, node: str(node.value))
+    _PulumiYamlLoader.add_constructor(_tag, lambda loader, node: str(node.value))
 
 
 def sandbox_environment(home: Path, emulator: Emulator, engine: Engine) -> dict[str, str]:
-    """Return this process's variables without its credentials, and with the sandbox's."""
+    """Return this process's environment variables, with the sandbox's settings in place of any cloud credentials.
+
+    This also creates the folders in `home` that the variables name, and installs the stand-in azure-native plugin.
+    """
     for folder in ("state", "pulumi", "azure"):
         (home / folder).mkdir(parents=True, exist_ok=True)
-    plugin = home / "pulumi" / "plugins" / f"resource-azure-native-v{version('pulumi-azure-native')}"
-    write_launcher(plugin / "pulumi-resource-azure-native", f"{__package__}.engine.azure_native")
-    kept = {
-        name: value for name, value in os.environ.items() if not _HIDDEN.fullmatch(name) or name.startswith(_HARMLESS)
-    }
-    path = os.pathsep.join([str(Path(sys.executable).parent), kept.get("PATH", os.defpath)])
-    # Only if need be: a Pulumi in /usr/bin would bring that folder's Python to the front as well.
-    if shutil.which("pulumi", path=path) != str(engine.binary):
-        path = os.pathsep.join([str(engine.binary.parent), path])
+    plugin_folder = home / "pulumi" / "plugins" / f"resource-azure-native-v{version('pulumi-azure-native')}"
+    write_launcher(plugin_folder / "pulumi-resource-azure-native", f"{__package__}.engine.azure_native")
+    inherited = {name: value for name, value in os.environ.items() if _is_safe_to_inherit(name)}
     return {
-        **kept,
-        "PATH": path,
+        **inherited,
+        "PATH": _search_path(engine),
         **dict.fromkeys(["NO_PROXY", "no_proxy"], "127.0.0.1,localhost"),
         **dict.fromkeys(["REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"], str(emulator.authority)),
         "ARM_METADATA_HOSTNAME": emulator.host,
@@ -68,62 +74,124 @@ def sandbox_environment(home: Path, emulator: Emulator, engine: Engine) -> dict[
     }
 
 
-def option_values(command: Sequence[str], *names: str) -> list[str]:
-    """Return the values that a command line gives to an option, as `--name value`, `--name=value` or `-nvalue`."""
-    words: list[str] = []
-    for word in command:
-        joined = re.fullmatch(r"(--[^=]+)=(.*)", word, re.DOTALL) or re.fullmatch(r"(-\w)=?(.+)", word, re.DOTALL)
-        words += joined.groups() if joined else [word]
-    return [value for name, value in itertools.pairwise(words) if name in names]
+def _is_safe_to_inherit(variable: str) -> bool:
+    return variable.startswith(_HARMLESS_VARIABLE_PREFIXES) or not _CLOUD_VARIABLE.fullmatch(variable)
+
+
+def _search_path(engine: Engine) -> str:
+    """Return a PATH on which the sandbox's own Python and the engine's `pulumi` are found first."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    # Add the engine's folder only when needed: a folder such as /usr/bin would put another Python first.
+    if shutil.which("pulumi", path=path) == str(engine.binary):
+        return path
+    return os.pathsep.join([str(engine.binary.parent), path])
 
 
 def folder_of(command: Sequence[str]) -> Path:
-    """Return the folder in which a command works: Pulumi's --cwd, else the current one."""
-    folders = option_values(command, "--cwd", "-C") if Path(command[0]).name == "pulumi" else []
-    return Path(*folders[-1:]).resolve()
+    """Return the folder in which a command works: the value of Pulumi's --cwd, or else the current folder."""
+    folders = _option_values(command, "--cwd", "-C")
+    if folders and Path(command[0]).name == "pulumi":
+        return Path(folders[-1]).resolve()
+    return Path.cwd()
 
 
 def find_project(start: Path) -> Path | None:
-    """Return the Pulumi.yaml that applies in a folder."""
-    files = (folder / f"Pulumi{suffix}" for folder in (start, *start.parents) for suffix in _SUFFIXES)
-    return next((file for file in files if file.is_file()), None)
+    """Return the Pulumi project file in `start` or the nearest folder above it, or None if there is none."""
+    for folder in (start, *start.parents):
+        for suffix in _CONFIG_SUFFIXES:
+            file = folder / f"Pulumi{suffix}"
+            if file.is_file():
+                return file
+    return None
 
 
 def refuse_real_logins(project: Path | None, home: Path, command: Sequence[str]) -> None:
-    """Raise if config that the command could use would beat the sandbox's variables."""
-    keys = {text.partition("=")[0]: "the command" for text in option_values(command, "--config", "-c")}
-    if "config" in command and {"set", "set-all"} & set(command):
-        keys |= {word.partition("=")[0]: "the command" for word in command}
-    if any("://" in provider for provider in option_values(command, "--secrets-provider")):
-        raise SandboxError("--secrets-provider names a cloud service. Leave it out: the sandbox uses a passphrase.")
-    files = [start / name for name in option_values(command, "--config-file") for start in (Path(), folder_of(command))]
-    if project:
-        stacks = {STACK, *(name.rpartition("/")[2] for name in option_values(command, "--stack", "-s"))}
-        stacks |= {file.stem for file in (home / "state").glob(".pulumi/stacks/*/*.json")}
-        settings = _read(project)
-        # `config` with a text value is the older spelling of `stackConfigDir`.
-        named = (settings.get(key) for key in ("stackConfigDir", "config"))
-        folder = project.parent / next((name for name in named if name and isinstance(name, str)), "")
-        files += [project, *(folder / f"Pulumi.{stack}{suffix}" for stack in stacks for suffix in _SUFFIXES)]
-    for file in filter(Path.is_file, files):
-        content = _read(file)
-        if "://" in str(content.get("secretsprovider")):
-            raise SandboxError(f"{file} keeps its secrets in a cloud service. Use a stack of the sandbox's own.")
-        config = content.get("config")
-        keys |= dict.fromkeys(map(str, config if isinstance(config, Mapping) else ()), str(file))
-    if found := [f"{key} in {source}" for key, source in keys.items() if _LOGIN_KEY.fullmatch(key)]:
+    """Raise SandboxError if the command could use Pulumi config with an Azure login or a cloud secrets provider."""
+    if any(_is_cloud_secrets_provider(value) for value in _option_values(command, "--secrets-provider")):
         raise SandboxError(
-            f"{', '.join(found)} could lead to a real cloud. Keep login settings in the config of your real stacks; "
-            f"the sandbox uses the stack {STACK!r}."
+            "--secrets-provider names a cloud service, which the sandbox must not reach. "
+            "Remove the option: the sandbox encrypts secrets with a passphrase."
+        )
+    source_by_key = dict.fromkeys(_config_keys_in_command(command), "the command")
+    for file in _config_files(project, home, command):
+        content = _read_config_file(file)
+        if _is_cloud_secrets_provider(content.get("secretsprovider")):
+            raise SandboxError(
+                f"{file} uses a cloud service as its secrets provider, which the sandbox must not reach. "
+                "Use a stack that was created in the sandbox."
+            )
+        config = content.get("config")
+        if isinstance(config, Mapping):
+            source_by_key.update({str(key): str(file) for key in config})
+    logins = [f"{key} in {source}" for key, source in source_by_key.items() if _LOGIN_CONFIG_KEY.fullmatch(key)]
+    if logins:
+        raise SandboxError(
+            f"{', '.join(logins)} could make Pulumi use real Azure instead of the emulator. "
+            f"Keep login settings only in the config of your real stacks. The sandbox uses the stack {STACK!r}."
         )
 
 
-def _read(file: Path) -> Mapping[str, object]:
-    try:
-        with file.open("rb") as stream:
-            # Given a stream, the parser's errors name the line without quoting it, and it may hold a secret.
-            content = json.load(stream) if file.suffix == ".json" else yaml.load(stream, _Loader)
-    except (yaml.YAMLError, ValueError) as error:
-        language = "JSON" if file.suffix == ".json" else "YAML"
-        raise SandboxError(f"{file} is not valid {language}: {' '.join(str(error).split())}") from None
+def _is_cloud_secrets_provider(provider: object) -> bool:
+    """Pulumi names a cloud secrets provider by a URL, such as `azurekeyvault://...`."""
+    return "://" in str(provider)
+
+
+def _option_values(command: Sequence[str], *names: str) -> list[str]:
+    """Return the values that a command line gives to an option, as `--name value`, `--name=value` or `-nvalue`."""
+    words: list[str] = []
+    for word in command:
+        option_with_value = _LONG_OPTION_WITH_VALUE.fullmatch(word) or _SHORT_OPTION_WITH_VALUE.fullmatch(word)
+        words += option_with_value.groups() if option_with_value else [word]
+    return [value for name, value in itertools.pairwise(words) if name in names]
+
+
+def _config_keys_in_command(command: Sequence[str]) -> list[str]:
+    """Return the config keys that the command line may set. For `pulumi config set`, every word counts as one."""
+    assignments = _option_values(command, "--config", "-c")
+    if "config" in command and ("set" in command or "set-all" in command):
+        assignments += command
+    return [assignment.partition("=")[0] for assignment in assignments]
+
+
+def _config_files(project: Path | None, home: Path, command: Sequence[str]) -> list[Path]:
+    """Return the existing files from which the command could read Pulumi config."""
+    files = []
+    for name in _option_values(command, "--config-file"):
+        files += [Path(name), folder_of(command) / name]
+    if project:
+        files.append(project)
+        folder = _stack_config_folder(project)
+        for stack in _usable_stacks(home, command):
+            files += [folder / f"Pulumi.{stack}{suffix}" for suffix in _CONFIG_SUFFIXES]
+    return [file for file in files if file.is_file()]
+
+
+def _usable_stacks(home: Path, command: Sequence[str]) -> set[str]:
+    """Return the sandbox's own stack, the stacks that the command names, and all others in the sandbox's backend."""
+    in_command = [name.rpartition("/")[2] for name in _option_values(command, "--stack", "-s")]
+    in_backend = [file.stem for file in (home / "state").glob(".pulumi/stacks/*/*.json")]
+    return {STACK, *in_command, *in_backend}
+
+
+def _stack_config_folder(project: Path) -> Path:
+    settings = _read_config_file(project)
+    # `config` with a text value is the older spelling of `stackConfigDir`.
+    for key in ("stackConfigDir", "config"):
+        folder = settings.get(key)
+        if folder and isinstance(folder, str):
+            return project.parent / folder
+    return project.parent
+
+
+def _read_config_file(file: Path) -> Mapping[str, object]:
+    """Return the top-level mapping of a project or stack file. Raise SandboxError if the file cannot be parsed."""
+    is_json = file.suffix == ".json"
+    # Parse from a stream: the parser's errors then give a line's number but not its text, which may hold a secret.
+    with file.open("rb") as stream:
+        try:
+            content = json.load(stream) if is_json else yaml.load(stream, _PulumiYamlLoader)
+        except (yaml.YAMLError, ValueError) as error:
+            language = "JSON" if is_json else "YAML"
+            reason = " ".join(str(error).split())
+            raise SandboxError(f"{file} is not valid {language}: {reason}") from None
     return content if isinstance(content, Mapping) else {}

@@ -1,4 +1,7 @@
-"""A `pulumi` on PATH; else a cached one; else the official download; else a build with Go."""
+"""Finds a Pulumi CLI for the sandbox, and installs one if there is none.
+
+The sources are tried in this order: a `pulumi` on PATH, the sandbox's cache, the official download, a build with Go.
+"""
 
 import os
 import shutil
@@ -6,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,25 +19,49 @@ from filelock import FileLock, Timeout
 from ..errors import SandboxError
 
 VERSION = "3.277.0"
-_MODULE = "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"
-_VERSION_SYMBOL = "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version"
-_DOWNLOAD_SECONDS = 300
-_INSTALLER = (
+
+_GO_PACKAGE = "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"
+_GO_VERSION_SYMBOL = "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version"
+_DOWNLOAD_TIMEOUT_SECONDS = 300
+_PROGRESS_INTERVAL_SECONDS = 10
+_DOWNLOAD_SCRIPT = (
     "import sys, semver; from pulumi.automation import PulumiCommand; "
     "PulumiCommand.install(root=sys.argv[1], version=semver.VersionInfo.parse(sys.argv[2]))"
 )
-_LAUNCHERS = {
+_MODULE_BY_PLUGIN = {
     "pulumi-language-python": f"{__package__}.language_host",
     "pulumi-resource-pulumi-python": "pulumi.dynamic",
 }
+"""The plugins that the download includes and the Go build lacks, and the Python module to run for each."""
 
-Say = Callable[[str], None]
+Notify = Callable[[str], None]
+"""Shows one line of progress to the user."""
 
 
 @dataclass(frozen=True)
 class Engine:
+    """A Pulumi CLI that is ready to run."""
+
     binary: Path
     origin: str
+    """Where the CLI came from, in words that can follow "The engine is"."""
+
+
+@dataclass(frozen=True)
+class _Source:
+    """One way to install the CLI. Each has its own folder in the cache."""
+
+    name: str
+    origin: str
+    install_into: Callable[[Path, Notify], None]
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder() / self.name
+
+    @property
+    def engine(self) -> Engine:
+        return Engine(self.folder / "bin" / "pulumi", self.origin)
 
 
 def cache_folder() -> Path:
@@ -42,112 +69,128 @@ def cache_folder() -> Path:
     return caches / "amlcompute-sandbox" / f"pulumi-{VERSION}"
 
 
-def find_engine(say: Say) -> Engine:
-    """Return an engine, installing one if need be. AMLCOMPUTE_ENGINE=download|build picks the source."""
+def find_engine(notify: Notify) -> Engine:
+    """Return a Pulumi CLI, installing one if necessary. Raise SandboxError if every source fails.
+
+    AMLCOMPUTE_ENGINE=download or AMLCOMPUTE_ENGINE=build allows only that source and its cached copy.
+    """
     choice = os.environ.get("AMLCOMPUTE_ENGINE", "")
-    sources = {
-        "download": (_download, f"Pulumi {VERSION}, the official download"),
-        "build": (_build, f"Pulumi {VERSION}, built with Go, with a stand-in Python language host"),
-    }
-    if choice and choice not in sources:
-        raise SandboxError(f"AMLCOMPUTE_ENGINE is {choice!r}. Set it to `download` or `build`, or unset it.")
-    if not choice and (own := shutil.which("pulumi")):
-        return Engine(Path(own).absolute(), f"your own Pulumi, {own}")
-    engines = {
-        name: Engine(cache_folder() / name / "bin" / "pulumi", origin)
-        for name, (_, origin) in sources.items()
-        if choice in ("", name)
-    }
-    # Before the lock as well as under it: a cache that is complete may be read-only.
-    if cached := _first_installed(engines.values()):
+    on_path = shutil.which("pulumi")
+    if on_path and not choice:
+        return Engine(Path(on_path).absolute(), f"your own Pulumi, {on_path}")
+    sources = _allowed_sources(choice)
+    # Check the cache before taking the lock too, because a complete cache may be read-only.
+    if cached := _find_cached(sources):
         return cached
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with _turn_to_install(say):
-        if cached := _first_installed(engines.values()):
-            return cached
-        failures = []
-        for name, engine in engines.items():
-            try:
-                _install(sources[name][0], cache_folder() / name, say)
-            except SandboxError as error:
-                failures.append(str(error))
-                say(str(error))
-            else:
-                return engine
-    limit = f" AMLCOMPUTE_ENGINE={choice} rules out the other sources; unset it to try them." if choice else ""
-    raise SandboxError(
-        f"there is no Pulumi engine. {' '.join(failures)} Install Pulumi (https://www.pulumi.com/docs/install/), "
-        f"or Go 1.26.6 or later (https://go.dev/dl/) to build it.{limit}"
-    )
-
-
-def _first_installed(engines: Iterable[Engine]) -> Engine | None:
-    return next((engine for engine in engines if shutil.which(engine.binary)), None)
-
-
-def _turn_to_install(say: Say) -> AbstractContextManager[object]:
-    lock = FileLock(cache_folder() / "lock")
-    try:
-        return lock.acquire(blocking=False)
-    except Timeout:
-        say("Waiting for another sandbox, which is installing Pulumi.")
-        return lock.acquire()
+    with _lock_cache(notify):
+        return _find_cached(sources) or _install_from_any(sources, choice, notify)
 
 
 def write_launcher(path: Path, module: str) -> None:
-    """Write a plugin executable that runs a module with the Python of whichever sandbox starts it."""
+    """Write a plugin executable that runs a Python module, using the Python of the sandbox that starts the plugin."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f'#!/bin/sh\nexec "${{PULUMI_PYTHON_CMD:-python3}}" -u -m {module} "$@"\n')
     path.chmod(0o755)
 
 
-def _install(make: Callable[[Path, Say], None], target: Path, say: Say) -> None:
-    """Work beside the target and rename, so that an interrupted run leaves no half engine in the cache."""
-    with tempfile.TemporaryDirectory(dir=target.parent) as work:
-        root = Path(work) / "engine"
-        root.mkdir()
-        make(root, say)
-        shutil.rmtree(target, ignore_errors=True)
-        root.rename(target)
+def _allowed_sources(choice: str) -> list[_Source]:
+    sources = [
+        _Source("download", f"Pulumi {VERSION}, the official download", _download),
+        _Source("build", f"Pulumi {VERSION}, built with Go, with a stand-in Python language host", _build),
+    ]
+    allowed = [source for source in sources if choice in ("", source.name)]
+    if not allowed:
+        raise SandboxError(f"AMLCOMPUTE_ENGINE cannot be {choice!r}. Set it to `download` or `build`, or unset it.")
+    return allowed
 
 
-def _download(root: Path, say: Say) -> None:
-    say(f"Downloading Pulumi {VERSION}, once.")
+def _find_cached(sources: Sequence[_Source]) -> Engine | None:
+    return next((source.engine for source in sources if shutil.which(source.engine.binary)), None)
+
+
+def _lock_cache(notify: Notify) -> AbstractContextManager[object]:
+    """Take the lock that lets one process at a time install, and tell the user if that means waiting."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    lock = FileLock(cache_folder() / "lock")
     try:
-        command = [sys.executable, "-c", _INSTALLER, str(root), VERSION]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=_DOWNLOAD_SECONDS, check=False)
+        return lock.acquire(blocking=False)
+    except Timeout:
+        notify("Waiting for another sandbox, which is installing Pulumi.")
+        return lock.acquire()
+
+
+def _install_from_any(sources: Sequence[_Source], choice: str, notify: Notify) -> Engine:
+    """Install from the first source that works. If none does, raise SandboxError with every failure."""
+    failures = []
+    for source in sources:
+        try:
+            _install(source, notify)
+        except SandboxError as error:
+            failures.append(str(error))
+            notify(str(error))
+        else:
+            return source.engine
+    message = (
+        f"the Pulumi CLI could not be installed. {' '.join(failures)} "
+        "Install Pulumi (https://www.pulumi.com/docs/install/), "
+        "or install Go 1.26.6 or later (https://go.dev/dl/) so that the sandbox can build Pulumi."
+    )
+    if choice:
+        message += f" AMLCOMPUTE_ENGINE={choice} rules out the other sources; unset it to try them."
+    raise SandboxError(message)
+
+
+def _install(source: _Source, notify: Notify) -> None:
+    # Install into a temporary folder and rename it, so that an interrupted run leaves no partial copy in the cache.
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as temporary_folder:
+        folder = Path(temporary_folder) / "engine"
+        folder.mkdir()
+        source.install_into(folder, notify)
+        shutil.rmtree(source.folder, ignore_errors=True)
+        folder.rename(source.folder)
+
+
+def _download(folder: Path, notify: Notify) -> None:
+    notify(f"Downloading Pulumi {VERSION}. Later runs will use the cached copy.")
+    command = [sys.executable, "-c", _DOWNLOAD_SCRIPT, str(folder), VERSION]
+    try:
+        result = subprocess.run(command, capture_output=True, text=True, timeout=_DOWNLOAD_TIMEOUT_SECONDS, check=False)
     except subprocess.TimeoutExpired:
-        raise SandboxError(f"The download did not finish in {_DOWNLOAD_SECONDS} s.") from None
+        raise SandboxError(f"The download did not finish in {_DOWNLOAD_TIMEOUT_SECONDS} s.") from None
     if result.returncode:
-        raise SandboxError(f"The download failed ({''.join(result.stderr.strip().splitlines()[-1:])}).")
+        last_line = result.stderr.strip().rpartition("\n")[2]
+        raise SandboxError(f"The download failed ({last_line}).")
 
 
-def _build(root: Path, say: Say) -> None:
+def _build(folder: Path, notify: Notify) -> None:
     go = shutil.which("go")
     if go is None:
         raise SandboxError("Go is not installed.")
-    say(f"Building Pulumi {VERSION} with Go. This takes about five minutes, once.")
-    flags = f"-s -w -X {_VERSION_SYMBOL}=v{VERSION}"
-    steps = {
-        "starting": ["mod", "init", "engine"],
-        "fetching modules": ["get", "-tool", f"{_MODULE}@v{VERSION}"],
-        "compiling": ["build", "-v", "-ldflags", flags, "-o", str(root / "bin" / "pulumi"), _MODULE],
+    notify(f"Building Pulumi {VERSION} with Go. This takes about five minutes. Later runs will use the cached copy.")
+    linker_flags = f"-s -w -X {_GO_VERSION_SYMBOL}=v{VERSION}"
+    arguments_by_activity = {
+        "creating the Go module": ["mod", "init", "engine"],
+        "fetching modules": ["get", "-tool", f"{_GO_PACKAGE}@v{VERSION}"],
+        "compiling": ["build", "-v", "-ldflags", linker_flags, "-o", str(folder / "bin" / "pulumi"), _GO_PACKAGE],
     }
-    for activity, arguments in steps.items():
-        _run_with_progress([go, *arguments], root, activity, say)
-    for name, module in _LAUNCHERS.items():
-        write_launcher(root / "bin" / name, module)
+    for activity, arguments in arguments_by_activity.items():
+        _run_build_step([go, *arguments], folder, activity, notify)
+    for plugin, module in _MODULE_BY_PLUGIN.items():
+        write_launcher(folder / "bin" / plugin, module)
 
 
-def _run_with_progress(command: list[str], folder: Path, activity: str, say: Say) -> None:
+def _run_build_step(command: list[str], folder: Path, activity: str, notify: Notify) -> None:
+    """Run a Go command and report its progress. Go prints one line for each module or package that it handles."""
     lines: list[str] = []
-    started = reported = time.monotonic()
+    started_at = time.monotonic()
+    notified_at = started_at
     environment = {**os.environ, "GOWORK": "off"}
     with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True) as process:
         for line in process.stderr or ():
             lines.append(line.strip())
-            if time.monotonic() - reported >= 10:
-                reported = time.monotonic()
-                say(f"  {activity}: {len(lines)} done, {reported - started:.0f} s")
+            now = time.monotonic()
+            if now - notified_at >= _PROGRESS_INTERVAL_SECONDS:
+                notified_at = now
+                notify(f"  {activity}: {len(lines)} done after {now - started_at:.0f} s")
     if process.returncode:
         raise SandboxError(f"The build failed while {activity} ({' '.join(lines[-3:])}).")

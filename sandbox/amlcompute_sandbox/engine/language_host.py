@@ -1,6 +1,7 @@
-"""A stand-in for pulumi-language-python, whose Go module cannot be built like the engine's.
+"""A stand-in for pulumi-language-python, the plugin through which the Pulumi CLI runs a Python program.
 
-It runs programs with the sandbox's own Python, and ignores `virtualenv` and `toolchain` in Pulumi.yaml.
+The sandbox uses it when it builds the CLI with Go, because that build does not include the real plugin. The stand-in
+runs programs with the sandbox's own Python, and ignores `virtualenv` and `toolchain` in Pulumi.yaml.
 """
 
 import importlib
@@ -15,25 +16,32 @@ from typing import TYPE_CHECKING, Any
 
 from google.protobuf import empty_pb2
 
-from . import REPORTED
+from . import EXIT_ERROR_ALREADY_LOGGED
 from .plugin import serve
 
 
-def _protocol_alone(*names: str) -> list[ModuleType]:
-    """Import gRPC stubs without the SDK around them. The engine starts this host twice, and the real one is quick."""
+def _import_grpc_stub(name: str) -> ModuleType:
+    """Import one of Pulumi's gRPC modules without running the `__init__.py` files above it, which load the whole SDK.
+
+    The CLI starts this host twice for each command, so its start-up time matters.
+    """
     for package in ("pulumi", "pulumi.runtime", "pulumi.runtime.proto"):
         if package not in sys.modules and (spec := importlib.util.find_spec(package)):
             sys.modules[package] = importlib.util.module_from_spec(spec)
-    return [importlib.import_module(f"pulumi.runtime.proto.{name}") for name in names]
+    return importlib.import_module(f"pulumi.runtime.proto.{name}")
 
 
 if TYPE_CHECKING:
     from pulumi.runtime.proto import language_pb2, language_pb2_grpc, plugin_pb2
 else:
-    language_pb2, language_pb2_grpc, plugin_pb2 = _protocol_alone("language_pb2", "language_pb2_grpc", "plugin_pb2")
+    language_pb2 = _import_grpc_stub("language_pb2")
+    language_pb2_grpc = _import_grpc_stub("language_pb2_grpc")
+    plugin_pb2 = _import_grpc_stub("plugin_pb2")
 
 
 class LanguageHost(language_pb2_grpc.LanguageRuntimeServicer):
+    """The calls of Pulumi's `LanguageRuntime` gRPC service that the CLI needs to run a program."""
+
     def __init__(self, engine_address: str) -> None:
         self._engine_address = engine_address
 
@@ -47,6 +55,7 @@ class LanguageHost(language_pb2_grpc.LanguageRuntimeServicer):
         return empty_pb2.Empty()
 
     def Run(self, request: Any, context: Any) -> language_pb2.RunResponse:
+        """Run the program in a new Python process, and wait until it exits."""
         settings = {
             "project": request.project,
             "stack": request.stack,
@@ -65,10 +74,14 @@ class LanguageHost(language_pb2_grpc.LanguageRuntimeServicer):
         program = str(Path(request.info.program_directory) / request.info.entry_point)
         command = [sys.executable, "-u", "-m", f"{__package__}.run_program", json.dumps(settings), program]
         status = subprocess.run(command, cwd=request.pwd, env=environment, check=False).returncode
-        if status not in (0, REPORTED):
+        if status == EXIT_ERROR_ALREADY_LOGGED:
+            # `bail` makes the CLI fail without adding a message of its own.
+            return language_pb2.RunResponse(bail=True)
+        if status != 0:
             return language_pb2.RunResponse(error=f"Program exited with non-zero exit code: {status}")
-        return language_pb2.RunResponse(bail=status == REPORTED)
+        return language_pb2.RunResponse()
 
 
 if __name__ == "__main__":
-    serve(lambda server: language_pb2_grpc.add_LanguageRuntimeServicer_to_server(LanguageHost(sys.argv[-1]), server))
+    host = LanguageHost(engine_address=sys.argv[-1])
+    serve(lambda server: language_pb2_grpc.add_LanguageRuntimeServicer_to_server(host, server))

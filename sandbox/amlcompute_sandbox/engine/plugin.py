@@ -1,4 +1,4 @@
-"""How a stand-in plugin presents itself to the engine."""
+"""Runs the gRPC server of a stand-in Pulumi plugin."""
 
 import contextlib
 import threading
@@ -10,7 +10,10 @@ import grpc
 
 
 def serve(register: Callable[[Any], None]) -> None:
-    """Listen on loopback, print the port, and leave quietly on the engine's SIGINT."""
+    """Serve on a loopback port until the Pulumi CLI sends SIGINT, then return without printing anything.
+
+    `register` adds the plugin's service to the server. The CLI reads the port from the first line of standard output.
+    """
     server = grpc.server(ThreadPoolExecutor(max_workers=64), options=[("grpc.max_receive_message_length", -1)])
     register(server)
     port = server.add_insecure_port("127.0.0.1:0")

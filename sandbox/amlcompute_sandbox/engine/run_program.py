@@ -1,4 +1,4 @@
-"""Runs one Pulumi program for the stand-in language host."""
+"""Runs one Pulumi program. The stand-in language host starts this module in a new Python process."""
 
 import asyncio
 import json
@@ -11,13 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pulumi
 from pulumi.runtime import config
 
-from . import REPORTED
+from . import EXIT_ERROR_ALREADY_LOGGED
 
 
-def main(settings: str, program: str) -> int:
+def main(settings_json: str, program: str) -> int:
+    """Run the program, and return the exit status. `settings_json` holds the arguments of `pulumi.runtime.Settings`."""
     config.set_all_config(config.get_config_env(), config.get_config_secret_keys_env())
-    options = json.loads(settings)
-    pulumi.runtime.configure(pulumi.runtime.Settings(**options))
+    settings = json.loads(settings_json)
+    pulumi.runtime.configure(pulumi.runtime.Settings(**settings))
+    # When a program fails, asyncio would also log each task that the failure left unfinished.
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
@@ -25,8 +27,8 @@ def main(settings: str, program: str) -> int:
     def run() -> None:
         runpy.run_path(program, run_name="__main__")
 
-    # Each registration holds a thread until the engine has finished with the resource.
-    with ThreadPoolExecutor(max_workers=max(options["parallel"], 1) * 4) as threads:
+    # Registering a resource blocks a thread until the engine has finished with that resource.
+    with ThreadPoolExecutor(max_workers=max(settings["parallel"], 1) * 4) as threads:
         loop.set_default_executor(threads)
         try:
             loop.run_until_complete(pulumi.runtime.run_in_stack(run))
@@ -36,7 +38,7 @@ def main(settings: str, program: str) -> int:
             pulumi.log.error(f"Program failed with an unhandled exception:\n{traceback.format_exc()}")
         else:
             return 0
-    return REPORTED
+    return EXIT_ERROR_ALREADY_LOGGED
 
 
 if __name__ == "__main__":
