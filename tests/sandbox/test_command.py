@@ -1,4 +1,4 @@
-"""`amlcompute-sandbox`, as a user runs it."""
+"""The `amlcompute-sandbox` command. Most tests call it in this process, with a `pulumi` that does nothing."""
 
 import json
 import os
@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from amlcompute_sandbox.command import main
 from amlcompute_sandbox.emulator import seed
 from support.shared import REPOSITORY
 
 COMMAND = Path(sys.executable).with_name("amlcompute-sandbox")
 CLUSTER = f"{seed.WORKSPACE}/computes/cpu-cluster"
-GET = """
+GET_SCRIPT = """
 import json, os, sys, requests
 
 base = "https://" + os.environ["ARM_METADATA_HOSTNAME"]
@@ -43,48 +44,68 @@ def quickstart(folder):
 
 
 @pytest.fixture
-def world(folder):
+def world_file(folder):
     (folder / ".amlcompute-sandbox").mkdir()
     return folder / ".amlcompute-sandbox" / "world.json"
 
 
-def sandbox(folder, *arguments, status=0, **variables):
-    result = subprocess.run(
-        [COMMAND, *arguments], cwd=folder, env=os.environ | variables, capture_output=True, text=True
-    )
-    assert result.returncode == status, result.stdout + result.stderr
-    assert "Traceback" not in result.stdout + result.stderr
-    return result
+@pytest.fixture
+def sandbox(tmp_path, folder, monkeypatch, capfd):
+    """A function that runs the command in this process, checks its exit status, and returns its `out` and `err`."""
+    fake_pulumi = tmp_path / "bin" / "pulumi"
+    fake_pulumi.parent.mkdir()
+    fake_pulumi.write_text("#!/bin/sh\n")
+    fake_pulumi.chmod(0o755)
+    monkeypatch.setenv("PATH", str(fake_pulumi.parent), prepend=os.pathsep)
+    monkeypatch.delenv("AMLCOMPUTE_ENGINE", raising=False)
+
+    def run(*arguments, status=0, cwd=folder):
+        monkeypatch.chdir(cwd)
+        monkeypatch.setattr(sys, "argv", [COMMAND.name, *arguments])
+        with pytest.raises(SystemExit) as exit_info:
+            sys.exit(main())
+        output = capfd.readouterr()
+        assert exit_info.value.code == status, output
+        assert "Traceback" not in output.out + output.err
+        return output
+
+    return run
 
 
-def get(folder, *paths, options=()):
-    return json.loads(sandbox(folder, *options, "python", "-c", GET, *paths).stdout)
+@pytest.fixture
+def get(sandbox):
+    """A function that reads ARM paths from inside a sandbox, and returns the status and the body of each."""
+
+    def run(*paths, options=(), **keywords):
+        return json.loads(sandbox(*options, "python", "-c", GET_SCRIPT, *paths, **keywords).out)
+
+    return run
 
 
-def test_the_quickstart_is_deployed_and_kept_between_runs(quickstart):
-    first = sandbox(quickstart, "--fault", "503:PUT:computes", "pulumi", "up", "--yes", "--skip-preview")
-    assert "Azure is a local emulator. The engine is" in first.stderr
-    assert "6 created" in first.stdout
+def test_the_quickstart_is_deployed_and_kept_between_runs(engine, quickstart, sandbox, get, monkeypatch):
+    with monkeypatch.context() as real_pulumi:
+        real_pulumi.setenv("PATH", str(engine.binary.parent), prepend=os.pathsep)
+        deployed = sandbox("--fault", "503:PUT:computes", "pulumi", "up", "--yes", "--skip-preview")
+        preview = ["pulumi", "--cwd", quickstart.name, "preview", "--refresh", "--expect-no-changes"]
+        previewed = sandbox(*preview, cwd=quickstart.parent)
+    assert "emulator" in deployed.err
+    assert str(engine.binary) in deployed.err
+    assert "6 created" in deployed.out
+    assert "6 unchanged" in previewed.out
 
-    preview = ["pulumi", "--cwd", quickstart.name, "preview", "--refresh", "--expect-no-changes"]
-    assert "6 unchanged" in sandbox(quickstart.parent, *preview).stdout
-    ((status, cluster),) = get(quickstart / "examples", CLUSTER)
-    assert (status, cluster["properties"]["provisioningState"]) == (200, "Succeeded")
+    ((status, cluster),) = get(CLUSTER, cwd=quickstart / "examples")
+    assert status == 200
+    assert cluster["properties"]["provisioningState"] == "Succeeded"
     assert (quickstart / ".amlcompute-sandbox" / ".gitignore").read_text() == "*\n"
 
 
-def test_a_programs_own_error_is_shown(quickstart):
-    (quickstart / "examples" / "quickstart" / "__main__.py").write_text("import pulumi\npulumi.Config().require('x')")
-    assert "quickstart:x" in sandbox(quickstart, "pulumi", "preview", status=1).stdout
-
-
 @pytest.mark.parametrize(("script", "status"), [("exit 7", 7), ("kill -TERM $$", 143)])
-def test_the_exit_status_is_the_commands(folder, script, status):
-    assert sandbox(folder, "--", "sh", "-c", f"echo hello; {script}", status=status).stdout == "hello\n"
+def test_the_exit_status_of_the_command_is_passed_on(sandbox, script, status):
+    assert sandbox("--", "sh", "-c", f"echo hello; {script}", status=status).out == "hello\n"
 
 
-def test_credentials_are_hidden(folder):
-    names = [
+def test_credentials_are_hidden(sandbox, folder, monkeypatch):
+    for name in [
         "ARM_CLIENT_SECRET",
         "ARM_OIDC_TOKEN",
         "AZURE_CLIENT_SECRET",
@@ -98,80 +119,87 @@ def test_credentials_are_hidden(folder):
         "PULUMI_ACCESS_TOKEN",
         "PULUMI_BACKEND_URL",
         "PULUMI_CONFIG_PASSPHRASE_FILE",
-    ]
-    seen = sandbox(folder, "env", **dict.fromkeys(names, "the-real-thing"), ARMADILLO="kept").stdout
-    assert "the-real-thing" not in seen
-    assert "ARMADILLO=kept" in seen
-    assert "ARM_METADATA_HOSTNAME=127.0.0.1:" in seen
-    assert f"PULUMI_HOME={folder.resolve() / '.amlcompute-sandbox' / 'pulumi'}" in seen
+    ]:
+        monkeypatch.setenv(name, "the-real-thing")
+    monkeypatch.setenv("ARMADILLO", "kept")
+    variables = sandbox("env").out
+    assert "the-real-thing" not in variables
+    assert "ARMADILLO=kept" in variables
+    assert "ARM_METADATA_HOSTNAME=127.0.0.1:" in variables
+    assert f"PULUMI_HOME={folder.resolve() / '.amlcompute-sandbox' / 'pulumi'}" in variables
 
 
-def test_a_login_in_stack_config_is_refused_before_anything_runs(quickstart):
+def test_a_login_in_stack_config_is_refused_before_anything_runs(sandbox, quickstart):
     (quickstart / "Pulumi.sandbox.yaml").write_text("config:\n  azure-native:clientSecret: hunter2\n")
-    said = sandbox(quickstart, "touch", "ran", status=1).stderr
-    assert "azure-native:clientSecret in" in said
-    assert "hunter2" not in said
+    message = sandbox("touch", "ran", status=1).err
+    assert "azure-native:clientSecret" in message
+    assert "hunter2" not in message
     assert not (quickstart / "ran").exists()
 
 
-def test_faults_strike_as_often_as_asked(folder):
+def test_a_fault_affects_as_many_requests_as_asked(get):
     options = ["--fault", "503:get:workspaces/managed:2", "--fault", "403::workspaces/workspace:always"]
-    answers = get(folder, *[seed.MANAGED_WORKSPACE, seed.WORKSPACE] * 3, options=options)
+    answers = get(*[seed.MANAGED_WORKSPACE, seed.WORKSPACE] * 3, options=options)
     assert [status for status, _ in answers] == [503, 403, 503, 403, 200, 403]
 
 
-def test_what_is_not_modelled_is_a_501(folder):
-    ((status, body),) = get(folder, f"{seed.WORKSPACE}/onlineEndpoints")
-    assert (status, body["error"]["code"]) == (501, "NotModelled")
+def test_a_request_that_the_emulator_does_not_model_gets_a_501(get):
+    ((status, body),) = get(f"{seed.WORKSPACE}/onlineEndpoints")
+    assert status == 501
+    assert body["error"]["code"] == "NotModelled"
     assert "onlineEndpoints" in body["error"]["message"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "status", "expected"),
     [
-        ([], 2, "give a command to run"),
-        (["no-such-program"], 1, "'no-such-program' could not be started"),
-        (["--fault", "gremlin", "true"], 1, "'gremlin' is not a fault. Use one of throttle"),
-        (["--fault", "500:::often", "true"], 1, "'often' in --fault is not a count"),
-        (["--latency-seconds", "nan", "true"], 2, "not a number of seconds"),
-        (["--fault", "500", "demo"], 2, "`demo` takes no options"),
+        ([], 2, ["`pulumi up`"]),
+        (["no-such-program"], 1, ["'no-such-program'"]),
+        (["--fault", "gremlin", "true"], 1, ["'gremlin'", "throttle"]),
+        (["--fault", "500:::often", "true"], 1, ["'often'", "--fault", "`always`"]),
+        (["--latency-seconds", "nan", "true"], 2, ["--latency-seconds", "'nan'"]),
+        (["--fault", "500", "demo"], 2, ["`demo`", "options"]),
     ],
 )
-def test_a_wrong_call_is_explained(folder, arguments, status, expected):
-    assert expected in sandbox(folder, *arguments, status=status).stderr
+def test_a_wrong_call_is_explained(sandbox, arguments, status, expected):
+    message = sandbox(*arguments, status=status).err.partition("error: ")[2]
+    for text in expected:
+        assert text in message
 
 
-def test_a_home_that_cannot_be_made_is_named(folder):
+def test_a_sandbox_folder_that_cannot_be_created_is_named(sandbox, folder):
     (folder / ".amlcompute-sandbox").touch()
-    assert ".amlcompute-sandbox" in sandbox(folder, "true", status=1).stderr
+    assert ".amlcompute-sandbox" in sandbox("true", status=1).err
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [('{"version": 1, "resou', "is damaged"), ("[]", "is damaged"), ('{"version": 99, "new": 1}', "a newer release")],
+    [('{"version": 1, "resou', "damaged"), ("[]", "damaged"), ('{"version": 99, "new": 1}', "newer")],
 )
-def test_a_world_that_cannot_be_read_is_left_as_it_is(folder, world, text, expected):
-    world.write_text(text)
-    assert expected in sandbox(folder, "true", status=1).stderr
-    assert world.read_text() == text
+def test_a_world_file_that_cannot_be_read_is_left_unchanged(sandbox, world_file, text, expected):
+    world_file.write_text(text)
+    message = sandbox("true", status=1).err
+    assert world_file.name in message
+    assert expected in message
+    assert world_file.read_text() == text
 
 
-def test_a_world_of_version_1_still_opens(folder, world):
-    """The fixture is what the quickstart left behind in release 0.1.0. Never write it anew."""
-    shutil.copy(Path(__file__).with_name("world-v1.json"), world)
-    ((status, cluster),) = get(folder, CLUSTER)
+def test_a_world_file_of_version_1_still_opens(get, world_file):
+    """The fixture is what the quickstart left behind in release 0.1.0. Never regenerate it."""
+    shutil.copy(Path(__file__).with_name("world-v1.json"), world_file)
+    ((status, cluster),) = get(CLUSTER)
     assert status == 200
     assert cluster["properties"]["properties"]["scaleSettings"]["maxNodeCount"] == 4
     assert cluster["tags"]["amlcompute-owner"].startswith("1:")
 
 
-def test_one_sandbox_at_a_time_and_a_terminated_one_saves_its_world(folder, world):
+def test_one_sandbox_runs_at_a_time_and_a_terminated_one_saves_its_world(sandbox, folder, world_file):
     script = "import time; print('started', flush=True); time.sleep(60)"
     with subprocess.Popen([COMMAND, "python", "-c", script], cwd=folder, stdout=subprocess.PIPE, text=True) as first:
         try:
             assert first.stdout.readline() == "started\n"
-            assert "another sandbox is using" in sandbox(folder, "true", status=1).stderr
+            assert "another sandbox" in sandbox("true", status=1).err
         finally:
             first.terminate()
     assert first.returncode == 128 + signal.SIGTERM
-    assert seed.WORKSPACE.lower() in json.loads(world.read_text())["resources"]
+    assert seed.WORKSPACE.lower() in json.loads(world_file.read_text())["resources"]

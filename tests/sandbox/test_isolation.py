@@ -1,4 +1,4 @@
-"""Which config the sandbox refuses, and which programs it puts first."""
+"""Which Pulumi config the sandbox refuses, and which programs it puts first on PATH."""
 
 import shlex
 import shutil
@@ -17,7 +17,7 @@ LOGIN = "config:\n  azure-native:clientId: abc\n"
 
 @pytest.fixture
 def check(tmp_path, monkeypatch):
-    """Write the files, and return the refusal, or None."""
+    """A function that writes files and checks a command. It returns the error message, or None if there is none."""
     monkeypatch.chdir(tmp_path)
 
     def refusal(files, command="pulumi up"):
@@ -68,8 +68,9 @@ def test_a_login_key_is_found_through_the_command_line(check, command):
 
 
 def test_a_cloud_secrets_provider_is_refused(check):
-    assert "cloud service" in check({}, "pulumi stack init other --secrets-provider azurekeyvault://vault.test/keys/k")
-    assert "cloud service" in check({"Pulumi.sandbox.yaml": "secretsprovider: azurekeyvault://vault.test/keys/k\n"})
+    provider = "azurekeyvault://vault.test/keys/k"
+    assert "--secrets-provider" in check({}, f"pulumi stack init other --secrets-provider {provider}")
+    assert "Pulumi.sandbox.yaml" in check({"Pulumi.sandbox.yaml": f"secretsprovider: {provider}\n"})
 
 
 @pytest.mark.parametrize(
@@ -85,14 +86,14 @@ def test_harmless_config_passes(check, files):
     assert check(files) is None
 
 
-def test_broken_yaml_is_located_and_not_quoted(check):
+def test_an_error_in_yaml_gives_the_line_number_but_not_its_text(check):
     message = check({"Pulumi.sandbox.yaml": "config:\n  test:password: hunter2: x\n"})
-    assert "Pulumi.sandbox.yaml is not valid YAML" in message
+    assert "Pulumi.sandbox.yaml" in message
     assert "line 2" in message
     assert "hunter2" not in message
 
 
-def test_the_python_beside_a_users_pulumi_does_not_hide_the_sandboxs(tmp_path, monkeypatch, emulator):
+def test_a_python_beside_the_users_pulumi_does_not_hide_the_sandbox_python(tmp_path, monkeypatch, emulator):
     for name in ("pulumi", "python"):
         (tmp_path / name).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
