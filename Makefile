@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test test-fast test-full test-azure lint lint-workflow docs bench bench-tiny
+.PHONY: demo test test-fast test-full test-pythons test-real-host test-azure lint lint-workflow docs bench bench-tiny
 
 # An editable install has no bytecode, and without it every process starts 0.4 s later.
 COMPILE := $(BIN)/python -m compileall -q provider components sandbox benchmarks
 PEERS ?= .venv/peers
 PARALLEL := --numprocesses auto --dist worksteal
 FAST := -m "not engine and not slow"
+CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge
+# The oldest Python that the package supports, and the newest release.
+PYTHON_VERSIONS := 3.10 3.15
+REAL_HOST := .venv/language-host
+
+# uv installs no bytecode, and pytest caches its rewritten tests as bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 demo: .venv/installed
 	$(COMPILE)
@@ -27,6 +34,18 @@ test-fast: .venv/installed-dev
 test-full: .venv/installed-dev
 	$(COMPILE)
 	$(BIN)/pytest $(PARALLEL) --full
+
+# Runs the fast tests on other Pythons. For one of them, use a target such as `test-python-3.10`.
+test-pythons: $(PYTHON_VERSIONS:%=test-python-%)
+
+test-python-%: .venv/installed-dev .venv/python-%/bin/python
+	$(BIN)/uv pip install --quiet --python .venv/python-$*/bin/python --constraints constraints.txt --editable '.[dev]'
+	.venv/python-$*/bin/python -m pytest $(PARALLEL) $(FAST)
+
+# Runs one story on Pulumi's own Python language host. An engine built with Go has only the sandbox's stand-in.
+test-real-host: .venv/installed-dev | $(REAL_HOST)
+	$(COMPILE)
+	AMLCOMPUTE_TEST_LANGUAGE_HOST="$(abspath $(REAL_HOST))/bin" $(BIN)/pytest tests/sandbox/test_real_language_host.py
 
 # Creates and deletes clusters in the real workspace that AMLCOMPUTE_TEST_WORKSPACE_ID names.
 test-azure: .venv/installed-dev
@@ -47,11 +66,20 @@ bench bench-tiny: .venv/installed-dev | $(PEERS)
 	$(BIN)/python -m benchmarks $(PEERS) build/$@ $(if $(findstring tiny,$@),--tiny)
 
 lint-workflow: | $(PEERS)
-	PATH="$(abspath $(PEERS))/bin:$$PATH" actionlint examples/github-actions/*.yml
+	PATH="$(abspath $(PEERS))/bin:$$PATH" actionlint .github/workflows/*.yml examples/github-actions/*.yml
+	$(PEERS)/bin/shellcheck .ci/run
 
 $(PEERS):
-	micromamba create --yes --quiet --prefix $(abspath $@) --override-channels --channel conda-forge \
+	$(CONDA_CREATE) --prefix "$(abspath $@)" \
 		opentofu=1.11.5 terraform-provider-azurerm=4.74.0 actionlint=1.7.12 shellcheck
+
+# Without its dependencies, which are a Python and an older Pulumi CLI.
+$(REAL_HOST):
+	$(CONDA_CREATE) --prefix "$(abspath $@)" --no-deps pulumi-sdk-python=3.125
+
+.PRECIOUS: .venv/python-%/bin/python
+.venv/python-%/bin/python:
+	$(CONDA_CREATE) --prefix "$(abspath .venv/python-$*)" python=$*
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
