@@ -72,17 +72,21 @@ def test_an_update_of_old_state_keeps_the_live_value_of_the_new_argument(bench, 
     assert "permanent-drift" not in bench.gpu.codes
 
 
-@pytest.mark.parametrize("refresh_first", [False, True])
-@pytest.mark.parametrize(("isolated", "operation"), [(True, "same"), (False, "replace")])
-def test_setting_the_new_argument_is_compared_with_azure(bench, add_argument, isolated, operation, refresh_first):
-    deploy_with_the_old_release(bench, isolated)
+@pytest.mark.parametrize("first", ["preview", "refresh", "update"])
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("wanted", [False, True])
+def test_setting_the_new_argument_is_compared_with_azure(bench, add_argument, wanted, live, first):
+    deploy_with_the_old_release(bench, isolated=live)
     add_argument()
-    if refresh_first:
-        bench.gpu.refresh()
+    if first == "update":
+        bench.gpu.defaults["max_nodes"] = 2
+        assert bench.gpu.up() == "update"
+    else:
+        getattr(bench.gpu, first)()
 
-    assert bench.gpu.converge(isolated=True) == operation
+    assert bench.gpu.converge(isolated=wanted) == ("same" if wanted == live else "replace")
 
-    assert settings(bench.outside.get("gpu"))["isolatedNetwork"] is True
+    assert settings(bench.outside.get("gpu"))["isolatedNetwork"] is wanted
 
 
 def test_once_it_has_been_read_the_new_argument_drifts_like_any_other(bench, add_argument):

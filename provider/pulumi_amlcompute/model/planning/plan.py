@@ -44,7 +44,6 @@ def with_change(change: Change, differences: Iterable[Difference]) -> list[Diffe
 
 def plan(spec: type[Spec], state: State, inputs: Inputs) -> list[Difference]:
     """Return what the program has changed, unless Azure has the new value already."""
-    state = _assume_defaults(spec, state)
     differences = []
     for name, arg in spec.arguments().items():
         if arg.change is Change.NEVER or not inputs.meta.knows(name):
@@ -56,6 +55,9 @@ def plan(spec: type[Spec], state: State, inputs: Inputs) -> list[Difference]:
             continue
         live = state.values.get(name)
         requested = state.server_overrides.get(name, live)
+        # The default of a new argument is never forced on a compute that is older than the argument.
+        if requested is None and inputs.meta.is_new_and_defaulted(name):
+            continue
         if not arg.same(new, requested) and not arg.same(new, live):
             forced = any(_path_matches(path, name, live, new) for path in inputs.meta.replace_on)
             differences.append(Difference(name, live, new, Change.FIXED if forced else arg.change))
@@ -78,21 +80,11 @@ def unread_arguments(spec: type[Spec], state: State) -> list[str]:
     return [name for name in spec.arguments() if not state.meta.knows(name)]
 
 
-def _assume_defaults(spec: type[Spec], state: State) -> State:
-    """Treat each unread argument as requested at its default, since no earlier program could set it."""
-    unread = unread_arguments(spec, state)
-    if not unread:
-        return state
-    complete = spec.complete(state.requested_values)
-    defaults = {name: complete[name] for name in unread if name in complete}
-    meta = replace(state.meta, defaulted=" ".join(sorted({*state.meta.defaulted.split(), *defaults})))
-    return replace(state, values={**state.values, **defaults}, meta=meta.with_known_arguments(spec.arguments()))
-
-
 def read_new_arguments(spec: type[Spec], state: State, live: Values) -> State:
-    """Record the live values of the unread arguments. Whatever they are, they are neither drift nor a change."""
-    first_read = {name: live[name] for name in unread_arguments(spec, state) if name in live}
-    return with_server_overrides(spec, _assume_defaults(spec, state), first_read)
+    """Record the live values of the unread arguments as accepted, so that they are neither drift nor a change."""
+    first_read = {name: live.get(name, spec.defaults().get(name)) for name in unread_arguments(spec, state)}
+    state = replace(state, meta=state.meta.with_known_arguments(spec.arguments()))
+    return with_server_overrides(spec, state, first_read)
 
 
 def with_server_overrides(spec: type[Spec], state: State, live: Values) -> State:
@@ -106,7 +98,7 @@ def with_server_overrides(spec: type[Spec], state: State, live: Values) -> State
             overrides.pop(name, None)
         else:
             values[name] = live_value
-            overrides[name] = requested.get(name)
+            overrides[name] = None if state.meta.is_new_and_defaulted(name) else requested.get(name)
     return replace(state, values=drop_none(values), server_overrides=overrides)
 
 

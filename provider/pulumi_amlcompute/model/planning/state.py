@@ -51,6 +51,10 @@ class ResourceMetadata:
         """Whether the argument existed when this was written. If not, its absence does not mean "not set"."""
         return argument in FIRST_RELEASE_ARGUMENTS.get(self.kind, ()) or argument in self.added_arguments.split()
 
+    def is_new_and_defaulted(self, argument: str) -> bool:
+        """Whether the argument is newer than the first release, and the program leaves it to its default."""
+        return argument in self.added_arguments.split() and argument in self.defaulted.split()
+
     def with_known_arguments(self, arguments: Iterable[str]) -> "ResourceMetadata":
         added = set(arguments).difference(FIRST_RELEASE_ARGUMENTS.get(self.kind, ()))
         return replace(self, added_arguments=" ".join(sorted(added)))
