@@ -17,7 +17,8 @@ def test_the_engine_plans_no_change_and_its_refresh_finds_no_drift(stack, azure,
     later_release = tmp_path / "later" / "pulumi_amlcompute"
     shutil.copytree(Path(pulumi_amlcompute.__file__).parent, later_release)
     spec = later_release / "model" / "schema" / "cluster.py"
-    spec.write_text(spec.read_text().replace("    os_type: Annotated[", f"{NEW_ARGUMENT}    os_type: Annotated["))
+    source = spec.read_text().replace("    os_type: Annotated[", f"{NEW_ARGUMENT}    os_type: Annotated[")
+    spec.write_text(f"from .arguments import Arg\n{source}")
     azure.cloud.world = World.load(FIXTURE / "world.json")
     next(iter(azure.cloud.world.computes.values()))["settings"]["isolatedNetwork"] = True
     for name in ("Pulumi.sandbox.yaml", "__main__.py"):
