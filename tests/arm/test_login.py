@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
+from unittest.mock import Mock
 
 import pytest
 from cryptography import x509
@@ -23,8 +24,7 @@ from amlcompute_sandbox.emulator.messages import NoAnswer
 from pulumi_amlcompute.arm import clouds
 from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.arm.deadline import Deadline
-from pulumi_amlcompute.arm.errors import Response, TransientError
-from pulumi_amlcompute.arm.login import LoginError
+from pulumi_amlcompute.arm.errors import LoginError, Response, TransientError
 from pulumi_amlcompute.arm.login_settings import LoginSettings, Method
 from pulumi_amlcompute.model.diagnostics import AmlComputeError
 
@@ -89,7 +89,8 @@ def connect(monkeypatch, emulator):
 @pytest.fixture
 def serve(monkeypatch, azure):
     """Give the emulator answers for a path, one for each request. After them it answers as usual."""
-    handle, queues = azure.handle, {}
+    handle = azure.handle
+    queues = {}
 
     def handler(request):
         if not queues.get(request.path):
@@ -105,7 +106,8 @@ def serve(monkeypatch, azure):
 
 class FakeAz:
     def __init__(self, folder, token):
-        self.folder, self.token = folder, token
+        self.folder = folder
+        self.token = token
         (folder / "az").write_text(FAKE_AZ.format(python=sys.executable))
         (folder / "az").chmod(0o755)
         (folder / "calls").touch()
@@ -130,7 +132,8 @@ def az(tmp_path, azure):
 @pytest.fixture
 def certificate(tmp_path):
     """A PFX file whose password is SECRET, and its public key."""
-    key, now = rsa.generate_private_key(65537, 2048), datetime.now(timezone.utc)
+    key = rsa.generate_private_key(65537, 2048)
+    now = datetime.now(timezone.utc)
     name = x509.Name.from_rfc4514_string("CN=deployer")
     signed = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1)).sign(
         key, hashes.SHA256()
@@ -145,19 +148,24 @@ def works(arm):
     return arm.find(seed.WORKSPACE, Deadline(arm.clock, 20))["name"] == "workspace"
 
 
-def failure(arm, kind=LoginError):
-    with pytest.raises(kind) as raised:
+def failure(arm, code="login-failed"):
+    """Return the message of the error with which the login fails, after checking its code and remedy."""
+    with pytest.raises(AmlComputeError) as raised:
         arm.credentials.token()
+    assert raised.value.code == code
+    assert isinstance(raised.value, TransientError) == (code == "azure-unavailable")
+    assert raised.value.diagnostic.remedy
+    assert "docs/" not in str(raised.value)
     return str(raised.value)
 
 
-def asked(azure, path=TOKEN_PATH):
+def requests_to(azure, path=TOKEN_PATH):
     return [request for request in azure.requests if request.path == path]
 
 
 def test_client_secret(connect, azure, emulator):
     assert works(connect(ARM_CLIENT_SECRET=SECRET))
-    (request,) = asked(azure)
+    (request,) = requests_to(azure)
     assert request.form["client_id"] == seed.CLIENT
     assert request.form["scope"] == f"{emulator.url}/.default"
 
@@ -165,20 +173,20 @@ def test_client_secret(connect, azure, emulator):
 def test_a_certificate_signs_the_request(connect, azure, certificate):
     file, public_key = certificate
     assert works(connect(ARM_CLIENT_CERTIFICATE_PATH=file, ARM_CLIENT_CERTIFICATE_PASSWORD=SECRET))
-    (request,) = asked(azure)
+    (request,) = requests_to(azure)
     signed, _, signature = request.form["client_assertion"].rpartition(".")
     public_key.verify(base64.urlsafe_b64decode(signature + "=="), signed.encode(), padding.PKCS1v15(), hashes.SHA256())
     assert json.loads(base64.urlsafe_b64decode(signed.split(".")[1] + "=="))["sub"] == seed.CLIENT
 
 
-def test_a_certificate_that_does_not_open_falls_through_to_nothing(connect, azure, certificate, az):
+def test_a_certificate_that_does_not_open_fails_without_trying_another_method(connect, azure, certificate, az):
     arm = connect(
         ARM_CLIENT_CERTIFICATE_PATH=certificate[0], ARM_CLIENT_CERTIFICATE_PASSWORD="mistyped", ARM_CLIENT_SECRET=SECRET
     )
     message = failure(arm)
-    assert "login with a client certificate failed" in message
+    assert Method.CERTIFICATE.value in message
     assert "mistyped" not in message
-    assert (asked(azure), az.calls) == ([], [])
+    assert (requests_to(azure), az.calls) == ([], [])
 
 
 @pytest.mark.parametrize("variable", ["ARM_CLIENT_CERTIFICATE_PATH", "ARM_OIDC_TOKEN_FILE_PATH"])
@@ -186,10 +194,34 @@ def test_a_missing_file_is_named(connect, tmp_path, variable):
     assert str(tmp_path / "absent") in failure(connect(ARM_USE_OIDC="true", **{variable: tmp_path / "absent"}))
 
 
+def test_a_pem_key_with_a_password_that_it_does_not_need_is_a_failed_login(connect, tmp_path):
+    key = rsa.generate_private_key(65537, 2048)
+    pem = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (tmp_path / "key.pem").write_bytes(pem)
+    arm = connect(ARM_CLIENT_CERTIFICATE_PATH=tmp_path / "key.pem", ARM_CLIENT_CERTIFICATE_PASSWORD=SECRET)
+    assert SECRET not in failure(arm)
+
+
+def test_a_malformed_tenant_id_is_a_failed_login(connect):
+    assert Method.SECRET.value in failure(connect(ARM_CLIENT_SECRET=SECRET, ARM_TENANT_ID="not a tenant"))
+
+
+def test_a_missing_ca_bundle_is_named(connect, tmp_path):
+    arm = connect(ARM_CLIENT_SECRET=SECRET, REQUESTS_CA_BUNDLE=tmp_path / "absent")
+    assert str(tmp_path / "absent") in failure(arm, "request-not-sent")
+
+
+@pytest.mark.parametrize("bug", [TypeError, ValueError])
+def test_a_bug_of_ours_is_not_reported_as_a_failed_login(connect, monkeypatch, bug):
+    monkeypatch.setattr(LoginSettings, "require", Mock(side_effect=bug))
+    with pytest.raises(bug):
+        connect(ARM_CLIENT_SECRET=SECRET).credentials.token()
+
+
 def test_a_fixed_oidc_token_beats_a_file_and_a_request(connect, azure, emulator):
     others = {"ARM_OIDC_TOKEN_FILE_PATH": "absent", "ACTIONS_ID_TOKEN_REQUEST_URL": f"{emulator.url}/github"}
     assert works(connect(ARM_USE_OIDC="true", ARM_OIDC_TOKEN="fixed", **others))
-    assert [request.form["client_assertion"] for request in asked(azure)] == ["fixed"]
+    assert [request.form["client_assertion"] for request in requests_to(azure)] == ["fixed"]
 
 
 def test_a_token_file_is_read_again_when_azure_refuses_the_old_token(connect, azure, tmp_path):
@@ -200,7 +232,7 @@ def test_a_token_file_is_read_again_when_azure_refuses_the_old_token(connect, az
     file.write_text("second\n")
     azure.cloud.tokens.clear()
     assert works(arm)
-    assert [request.form["client_assertion"] for request in asked(azure)] == ["first", "second"]
+    assert [request.form["client_assertion"] for request in requests_to(azure)] == ["first", "second"]
 
 
 @pytest.mark.parametrize(
@@ -210,30 +242,30 @@ def test_github_actions(connect, azure, emulator, serve, prefix, audience):
     serve("/github", (503, {}), (200, {"value": "from-github"}))
     request = {f"{prefix}_REQUEST_URL": f"{emulator.url}/github?api-version=2.0", f"{prefix}_REQUEST_TOKEN": "job\n"}
     assert works(connect(ARM_USE_OIDC="true", ARM_OIDC_AUDIENCE=audience, **request))
-    sent = asked(azure, "/github")[-1]
+    sent = requests_to(azure, "/github")[-1]
     assert sent.headers["authorization"] == "Bearer job"
     assert sent.query == {"api-version": "2.0", "audience": audience or "api://AzureADTokenExchange"}
-    assert asked(azure)[0].form["client_assertion"] == "from-github"
+    assert requests_to(azure)[0].form["client_assertion"] == "from-github"
 
 
 def test_github_refuses(connect, emulator, serve):
     serve("/github", (403, {"message": SECRET}))
     request = {"ACTIONS_ID_TOKEN_REQUEST_URL": f"{emulator.url}/github", "ACTIONS_ID_TOKEN_REQUEST_TOKEN": SECRET}
     message = failure(connect(ARM_USE_OIDC="true", **request))
-    assert "answered 403" in message
+    assert "403" in message
     assert SECRET not in message
 
 
 @pytest.mark.parametrize(
-    ("variables", "expected"),
+    ("variables", "code", "setting"),
     [
-        ({}, "id-token: write"),
-        ({"ARM_OIDC_TOKEN_FILE_PATH": os.devnull}, "an empty token"),
-        ({"ARM_OIDC_REQUEST_URL": "/no-host"}, "needs a URL in azure-native:oidcRequestUrl"),
+        ({}, "login-incomplete", "id-token: write"),
+        ({"ARM_OIDC_TOKEN_FILE_PATH": os.devnull}, "login-incomplete", "ARM_OIDC_TOKEN_FILE_PATH"),
+        ({"ARM_OIDC_REQUEST_URL": "/no-host"}, "login-failed", "azure-native:oidcRequestUrl"),
     ],
 )
-def test_oidc_without_a_token_falls_through_to_nothing(connect, az, variables, expected):
-    assert expected in failure(connect(ARM_USE_OIDC="true", **variables))
+def test_oidc_without_a_token_fails_without_trying_another_method(connect, az, variables, code, setting):
+    assert setting in failure(connect(ARM_USE_OIDC="true", **variables), code)
     assert az.calls == []
 
 
@@ -248,14 +280,14 @@ def test_managed_identity(connect, azure, emulator, serve, managed_identity, cli
     token = emulated_login.issue_token(azure.cloud)
     serve("/identity", (200, {"access_token": token, "expires_on": int(time.time()) + 3600}))
     assert works(connect(ARM_CLIENT_ID=client_id, ARM_TENANT_ID=None, **managed_identity))
-    (request,) = asked(azure, "/identity")
+    (request,) = requests_to(azure, "/identity")
     assert request.headers["x-identity-header"] == "proof"
     assert (request.query["resource"], request.query.get("client_id")) == (emulator.url, client_id)
 
 
-def test_a_missing_managed_identity_falls_through_to_nothing(connect, serve, managed_identity, az):
+def test_a_missing_managed_identity_fails_without_trying_another_method(connect, serve, managed_identity, az):
     serve("/identity", (400, {"statusCode": 400, "message": "No such identity."}))
-    assert "login with a managed identity failed" in failure(connect(**managed_identity))
+    assert Method.MANAGED_IDENTITY.value in failure(connect(**managed_identity))
     assert az.calls == []
 
 
@@ -277,7 +309,7 @@ def test_azure_cli(connect, az, emulator, tenant, subscription, ending):
 @pytest.mark.parametrize(("key", "name", "manager", "authority"), CLOUDS)
 def test_the_hosts_of_each_cloud(key, name, manager, authority):
     for spelling in (key, key.upper(), name):
-        cloud = clouds.cloud_named(spelling)
+        cloud = clouds.find_cloud(spelling)
         assert (cloud.name, cloud.resource_manager, cloud.authority) == (name, manager, authority)
 
 
@@ -287,7 +319,7 @@ def test_a_service_principal_asks_for_its_clouds_scope(connect, azure, emulator,
         monkeypatch.setitem(clouds.CLOUDS, each, replace(cloud, authority=emulator.url, resource_manager=emulator.url))
     variables = {"ARM_ENVIRONMENT": key, "ARM_DISABLE_INSTANCE_DISCOVERY": "true", "ARM_METADATA_HOSTNAME": None}
     assert works(connect(ARM_CLIENT_SECRET=SECRET, **variables))
-    assert asked(azure)[0].form["scope"] == f"{manager}/.default"
+    assert requests_to(azure)[0].form["scope"] == f"{manager}/.default"
 
 
 @pytest.mark.parametrize(("name", "manager"), [row[1:3] for row in CLOUDS])
@@ -299,15 +331,14 @@ def test_the_cli_picks_the_cloud_and_its_scope(az, name, manager):
 
 
 def test_the_cli_must_be_in_the_configured_cloud(az):
-    assert "az cloud set --name AzureChinaCloud" in failure(
-        ArmClient.logged_in({"azure-native:environment": "china"}.get)
-    )
+    arm = ArmClient.logged_in({"azure-native:environment": "china"}.get)
+    assert "az cloud set --name AzureChinaCloud" in failure(arm, "wrong-cloud")
     assert az.calls == ["account show --output json"]
 
 
 def test_an_unknown_cloud_lists_the_known_ones():
-    with pytest.raises(AmlComputeError, match=r"'german' is not known.*public, usgovernment, china"):
-        clouds.cloud_named("german")
+    with pytest.raises(AmlComputeError, match=r"\[unknown-cloud\].*'german'.*public, usgovernment, china"):
+        clouds.find_cloud("german")
 
 
 @pytest.mark.parametrize(
@@ -319,8 +350,8 @@ def test_an_unknown_cloud_lists_the_known_ones():
     ],
 )
 def test_a_host_that_describes_no_usable_cloud(status, body):
-    with pytest.raises(AmlComputeError, match="Check ARM_METADATA_HOSTNAME"):
-        clouds.custom_cloud("cloud.test", Response(status, {}, json.dumps(body).encode()))
+    with pytest.raises(LoginError, match=r"\[unknown-cloud\].*ARM_METADATA_HOSTNAME"):
+        clouds.parse_custom_cloud("cloud.test", Response(status, {}, json.dumps(body).encode()))
 
 
 @pytest.mark.parametrize(
@@ -374,7 +405,7 @@ def test_the_first_configured_method_is_the_one():
     [(None, "True", False), (None, "1", False), (True, "", True), (False, "true", False), ("", "true", True)],
 )
 def test_a_switch_is_on_only_for_true(config, variable, on):
-    assert LoginSettings({"azure-native:useOidc": config}.get, {"ARM_USE_OIDC": variable}).on("useOidc") is on
+    assert LoginSettings({"azure-native:useOidc": config}.get, {"ARM_USE_OIDC": variable}).is_on("useOidc") is on
 
 
 def test_arm_environment_beats_azure_environment():
@@ -388,29 +419,29 @@ def test_config_beats_variables(connect):
     assert arm.credentials.subscription_id() == "from-config"
 
 
-def test_a_wrong_secret_falls_through_to_nothing(connect, azure, az):
+def test_a_wrong_secret_fails_without_trying_another_method(connect, azure, az):
     message = failure(connect(ARM_CLIENT_SECRET="leftover", ARM_USE_OIDC="true", ARM_OIDC_TOKEN="good"))
-    assert "login with a client secret failed" in message
+    assert Method.SECRET.value in message
     assert "AADSTS7000215" in message
-    assert (len(asked(azure)), az.calls) == (1, [])
+    assert (len(requests_to(azure)), az.calls) == (1, [])
 
 
 @pytest.mark.parametrize("variable", ["ARM_TENANT_ID", "ARM_CLIENT_ID", "ARM_SUBSCRIPTION_ID"])
 def test_a_missing_id_is_named(connect, variable):
     login = connect(ARM_CLIENT_SECRET=SECRET, **{variable: None}).credentials
-    with pytest.raises(AmlComputeError, match=f"a client secret needs azure-native:\\w+ or {variable}"):
+    with pytest.raises(AmlComputeError, match=rf"\[login-incomplete\].*azure-native:\w+ or {variable}"):
         (login.subscription_id(), login.token())
 
 
 def test_no_login_and_no_cli():
     message = failure(ArmClient.logged_in())
-    assert "no Azure login is set up" in message
-    assert "`az login`, or set ARM_CLIENT_ID" in message
+    assert "`az login`" in message
+    assert "ARM_CLIENT_ID" in message
 
 
 def test_a_cli_that_is_logged_out(az):
     az.answer(error="ERROR: Please run 'az login' to setup account.")
-    assert "the Azure CLI has no login (ERROR: Please run" in failure(ArmClient.logged_in())
+    assert "ERROR: Please run" in failure(ArmClient.logged_in())
 
 
 @pytest.mark.parametrize("variable", ["ARM_CLIENT_SECRET", "ARM_OIDC_TOKEN", "ARM_OIDC_TOKEN_FILE_PATH"])
@@ -418,16 +449,18 @@ def test_a_secret_that_the_service_repeats_is_not_shown(connect, serve, tmp_path
     (tmp_path / "token").write_text(SECRET)
     serve(TOKEN_PATH, (400, {"error": "invalid_client", "error_description": f"'{SECRET}' is wrong.\r\nTrace: 1"}))
     value = tmp_path / "token" if variable.endswith("PATH") else SECRET
-    assert "'[secret]' is wrong. Check" in failure(connect(ARM_USE_OIDC="true", **{variable: value}))
+    message = failure(connect(ARM_USE_OIDC="true", **{variable: value}))
+    assert "'[secret]' is wrong." in message
+    assert "Trace" not in message
     assert SECRET not in "".join(capfd.readouterr())
 
 
 @pytest.mark.parametrize("path", [TOKEN_PATH, f"/{seed.TENANT}/v2.0/.well-known/openid-configuration"])
 @pytest.mark.parametrize("outage", [(503, {}), (429, {"error": "throttled"}), None], ids=["503", "429", "hang-up"])
-def test_an_outage_of_the_login_service_is_ridden_out(connect, serve, path, outage):
+def test_an_outage_of_the_login_service_is_retried(connect, serve, path, outage):
     serve(path, outage, outage)
     arm = connect(ARM_CLIENT_SECRET=SECRET)
-    assert SECRET not in failure(arm, TransientError)
+    assert SECRET not in failure(arm, "azure-unavailable")
     assert works(arm)
 
 
@@ -435,7 +468,7 @@ def test_an_untrusted_login_service_fails_at_once(connect, monkeypatch):
     arm = connect(ARM_CLIENT_SECRET=SECRET)
     arm.credentials.cloud()
     monkeypatch.delenv("REQUESTS_CA_BUNDLE")
-    assert "is not trusted. Behind a proxy, set REQUESTS_CA_BUNDLE" in failure(arm)
+    assert "REQUESTS_CA_BUNDLE" in failure(arm, "untrusted-certificate")
 
 
 def in_100_threads(task):
@@ -452,10 +485,10 @@ def in_100_threads(task):
 def test_100_threads_share_one_token_and_one_renewal(connect, azure):
     arm = connect(ARM_CLIENT_SECRET=SECRET)
     (token,) = in_100_threads(arm.credentials.token)
-    assert len(asked(azure)) == 1
+    assert len(requests_to(azure)) == 1
     (renewed,) = in_100_threads(lambda: arm.credentials.discard(token) or arm.credentials.token())
     assert renewed != token
-    assert len(asked(azure)) == 2
+    assert len(requests_to(azure)) == 2
 
 
 def test_100_threads_share_one_run_of_the_cli(az):

@@ -1,4 +1,4 @@
-"""Diagnostic and reading config.json."""
+"""Finding and reading config.json."""
 
 import json
 
@@ -6,6 +6,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError, Workspace
+from pulumi_amlcompute.user_files import FileError
 from support.shared import SHARED, needs_shared
 
 CONFIG = {"subscription_id": seed.SUBSCRIPTION, "resource_group": "sandbox", "workspace_name": "workspace"}
@@ -53,31 +54,36 @@ def test_the_search_goes_upwards_in_azureml_cores_order(tmp_path, monkeypatch):
     for rank, path in enumerate(order):
         assert Workspace.from_config().id.endswith(f"/w{rank}")
         (tmp_path / path).unlink()
-    with pytest.raises(AmlComputeError, match=r"there is no config\.json in .*Download"):
+    with pytest.raises(AmlComputeError, match=r"^\[config-not-found\]"):
         Workspace.from_config()
 
 
 @pytest.mark.parametrize(
-    ("text", "words"),
+    ("text", "keys"),
     [
-        (json.dumps({**CONFIG, "Workspace_Name": "other"}), "two letter cases"),
-        ("", "it is empty"),
-        ("[]", "it holds a list"),
-        (TEXT[:-20], "cut off"),
-        ('{"resource_group": "a"}', "it lacks subscription_id, workspace_name"),
-        (json.dumps({**CONFIG, "subscription_id": "<SUBSCRIPTION_ID>"}), "its subscription_id is not a valid name"),
-        (json.dumps({**CONFIG, "workspace_name": "a/../b"}), "its workspace_name is not a valid name"),
-        (json.dumps({**CONFIG, "resource_group": 7}), "its resource_group is not a valid name"),
-        (json.dumps({"Scope": seed.STORAGE}), "its Scope is not the id of a workspace"),
+        (json.dumps({**CONFIG, "Workspace_Name": "other"}), ""),
+        ("", ""),
+        ("[]", ""),
+        (TEXT[:-20], ""),
+        ('{"resource_group": "a"}', "subscription_id, workspace_name"),
+        (json.dumps({**CONFIG, "subscription_id": "<SUBSCRIPTION_ID>"}), "subscription_id"),
+        (json.dumps({**CONFIG, "workspace_name": "a/../b"}), "workspace_name"),
+        (json.dumps({**CONFIG, "resource_group": 7}), "resource_group"),
+        (json.dumps({"Scope": seed.STORAGE}), "Scope"),
     ],
 )
-def test_a_bad_file_is_named_with_the_cause(tmp_path, text, words):
+def test_a_bad_file_is_named_with_the_keys_at_fault(tmp_path, text, keys):
     (tmp_path / "config.json").write_text(text)
-    with pytest.raises(AmlComputeError, match=rf"config\.json.*{words}"):
+    with pytest.raises(FileError) as raised:
         Workspace.from_config(tmp_path)
+    diagnostic = raised.value.diagnostic
+    assert diagnostic.subjects[0].endswith("config.json")
+    assert keys in diagnostic.cause
+    assert diagnostic.code
+    assert diagnostic.remedy
 
 
 def test_a_mistyped_path_does_not_fall_back_on_a_file_above_it(tmp_path):
     (tmp_path / "config.json").write_text(TEXT)
-    with pytest.raises(AmlComputeError, match=r"prod\.json: it does not exist"):
+    with pytest.raises(FileError, match=r"prod\.json"):
         Workspace.from_config(tmp_path / "prod.json")

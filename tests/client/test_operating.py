@@ -1,4 +1,4 @@
-"""Waiting, and switching an instance."""
+"""Waiting for a compute, and starting, stopping and restarting an instance."""
 
 import pytest
 
@@ -20,13 +20,15 @@ def actions(bench):
 
 def test_wait_ends_with_provisioning_or_with_the_nodes_and_shows_progress(bench, workspace):
     begin_create(bench)
-    said = []
+    messages = []
 
-    provisioned = workspace.wait("gpu", progress=said.append)
-    grown = workspace.wait("gpu", nodes=2, progress=said.append)
+    provisioned = workspace.wait("gpu", progress=messages.append)
+    grown = workspace.wait("gpu", nodes=2, progress=messages.append)
 
     assert (provisioned.state, provisioned.current_nodes, grown.current_nodes) == ("Succeeded", 0, 2)
-    assert said == ["waiting for gpu, which is Creating (1s)", "waiting for gpu, which has 0 of 2 nodes ready (1s)"]
+    creating, scaling = messages
+    assert "Creating" in creating
+    assert "0 of 2" in scaling
 
 
 def test_wait_counts_only_usable_nodes_and_times_out_with_azures_notices(bench, workspace):
@@ -37,26 +39,26 @@ def test_wait_counts_only_usable_nodes_and_times_out_with_azures_notices(bench, 
         notices=[{"error": {"code": "ClusterCoreQuotaReached"}}],
     )
     began = bench.clock.seconds
-    with pytest.raises(TimedOut, match=r"after 90s .* 1 of 2 nodes ready\. ClusterCoreQuotaReached"):
+    with pytest.raises(TimedOut, match=r"\[timed-out\].*90s.*1 of 2.*ClusterCoreQuotaReached"):
         workspace.wait("gpu", nodes=2, timeout=90)
     assert bench.clock.seconds - began == pytest.approx(90, abs=1)
     assert workspace.wait("gpu", nodes=1, timeout=0).current_nodes == 3
 
 
-def test_wait_fails_as_soon_as_it_is_in_vain(bench, workspace, box):
+def test_wait_fails_as_soon_as_it_cannot_succeed(bench, workspace, box):
     bench.outside.make("cpu")
-    with pytest.raises(AmlComputeError, match="never has 5 nodes: its max_nodes is 4"):
+    with pytest.raises(AmlComputeError, match=r"\[above-max-nodes\].*5.*4"):
         workspace.wait("cpu", nodes=5)
-    with pytest.raises(AmlComputeError, match="only a cluster has nodes"):
+    with pytest.raises(AmlComputeError, match=r"\[wrong-compute-type\].*dev-box"):
         workspace.wait("dev-box", nodes=1)
     box["power"] = "SetupFailed"
-    with pytest.raises(AmlComputeError, match="dev-box is SetupFailed"):
+    with pytest.raises(AmlComputeError, match=r"\[compute-failed\].*dev-box.*SetupFailed"):
         workspace.wait("dev-box")
     begin_create(bench, "Standard_NC6s_v3")
-    with pytest.raises(AmlComputeError, match="gpu is Failed: ClusterMinNodesExceedCoreQuota"):
+    with pytest.raises(AmlComputeError, match=r"\[compute-failed\].*gpu.*ClusterMinNodesExceedCoreQuota"):
         workspace.wait("gpu")
     bench.outside.arm.send("DELETE", bench.outside.id("cpu"), bench.outside._deadline())
-    with pytest.raises(NotFound, match="cpu has been deleted"):
+    with pytest.raises(NotFound, match=r"\[compute-not-found\].*cpu"):
         workspace.wait("cpu")
 
 
@@ -76,7 +78,7 @@ def test_a_switch_that_is_under_way_is_waited_for_first(bench, workspace, box):
 @pytest.mark.parametrize("action", ["stop", "restart"])
 def test_a_job_is_killed_only_by_force(bench, workspace, box, action):
     bench.outside.run_jobs("dev-box", "train")
-    with pytest.raises(AmlComputeError, match=rf"running 1 job \(train\), so it did not {action}.*--force"):
+    with pytest.raises(AmlComputeError, match=r"\[jobs-running\].*train.*--force"):
         getattr(workspace, action)("dev-box")
     assert actions(bench) == []
     getattr(workspace, action)("dev-box", force=True)
@@ -98,21 +100,21 @@ def test_an_operation_that_may_not_be_read_is_followed_on_the_instance(bench, wo
 
 
 def test_a_switch_that_fails_is_explained(bench, workspace, box):
-    def spoil(_):
+    def fail_the_operation(_):
         bench.world.operations[box["pending"]["operation"]]["error"] = {"message": "No capacity."}
 
-    with pytest.raises(AmlComputeError, match=r"could not restart dev-box: BadRequest: No capacity\. \(request id"):
-        workspace.restart("dev-box", progress=spoil)
+    with pytest.raises(AmlComputeError, match=r"\[operation-failed\].*dev-box.*BadRequest: No capacity\. \(request id"):
+        workspace.restart("dev-box", progress=fail_the_operation)
 
 
 def test_what_cannot_be_switched_gets_no_write(bench, workspace, box):
     bench.outside.make("gpu")
-    with pytest.raises(AmlComputeError, match="gpu is of type AmlCompute, and only an instance can stop"):
+    with pytest.raises(AmlComputeError, match=r"\[wrong-compute-type\].*gpu.*AmlCompute"):
         workspace.stop("gpu")
     bench.outside.write("POST", "dev-box", to="/stop")
-    with pytest.raises(AmlComputeError, match="is Stopped, so it cannot restart"):
+    with pytest.raises(AmlComputeError, match=r"\[instance-stopped\].*dev-box"):
         workspace.restart("dev-box")
     bench.outside.fail("dev-box")
-    with pytest.raises(AmlComputeError, match="dev-box is Failed: Broken"):
+    with pytest.raises(AmlComputeError, match=r"\[compute-failed\].*dev-box.*Broken"):
         workspace.start("dev-box")
     assert actions(bench) == []

@@ -1,4 +1,4 @@
-"""The calls that read."""
+"""The client's calls that read from Azure."""
 
 from datetime import date
 
@@ -40,15 +40,15 @@ def test_computes_of_every_kind_come_from_every_page(bench, workspace, box):
 
 def test_an_unknown_name_suggests_the_nearest_and_a_missing_workspace_is_no_missing_compute(bench, workspace):
     bench.outside.make("gpu-a100")
-    with pytest.raises(NotFound, match=r"has no compute 'gpu-a10'\. Did you mean 'gpu-a100'\?"):
+    with pytest.raises(NotFound, match=r"\[compute-not-found\].*'gpu-a10'.*'gpu-a100'"):
         workspace.compute("gpu-a10")
     bench.azure.faults.append(Fault("403", path="computes$"))
-    with pytest.raises(NotFound, match="`amlcompute list` shows"):
+    with pytest.raises(NotFound, match="`amlcompute list`"):
         workspace.compute("gpu-a10")
 
     elsewhere = Workspace(f"{seed.WORKSPACE}x")
     for call in (elsewhere.computes, elsewhere.sizes, lambda: elsewhere.compute("gpu")):
-        with pytest.raises(AmlComputeError, match="the workspace 'workspacex' does not exist") as raised:
+        with pytest.raises(AmlComputeError, match=r"\[workspace-missing\].*'workspacex'") as raised:
             call()
         assert not isinstance(raised.value, NotFound)
 
@@ -72,7 +72,7 @@ def test_nodes_come_from_every_page_and_only_from_a_cluster(bench, workspace, bo
     bench.outside.run_jobs("gpu", "a", "b", "c")
     bench.azure.cloud.page_size = 2
     assert [(node.state, node.run_id) for node in workspace.nodes("gpu")] == [("running", run) for run in "abc"]
-    with pytest.raises(AmlComputeError, match="dev-box is of type ComputeInstance, and only a cluster lists"):
+    with pytest.raises(AmlComputeError, match=r"\[wrong-compute-type\].*dev-box.*ComputeInstance"):
         workspace.nodes("dev-box")
 
 
@@ -141,7 +141,7 @@ def test_one_compute_of_an_odd_form_hides_no_other(bench, workspace, box):
     bench.gpu.up()
     box["settings"]["idleTimeBeforeShutdown"] = "soon"
     odd, gpu = workspace.computes()
-    assert "idle_minutes_before_shutdown as 'soon'" in odd.status.errors[0]
+    assert "idle_minutes_before_shutdown" in odd.status.errors[0]
     assert gpu.max_nodes == 4
 
 
@@ -172,7 +172,7 @@ def test_the_nodes_of_a_size_follow_the_tightest_free_quota(bench, workspace):
 
 
 @pytest.mark.parametrize(("path", "low_priority"), [("usages", None), ("quotas", 12)])
-def test_quota_that_cannot_be_read_leaves_only_the_nodes_open(bench, workspace, path, low_priority):
+def test_quota_that_cannot_be_read_leaves_only_the_node_counts_unknown(bench, workspace, path, low_priority):
     bench.azure.faults.append(Fault("403", path=path, times=None))
     found = size(workspace, A100)
     assert (found.gpu_model, found.dedicated_nodes, found.lowpriority_nodes) == ("A100", None, low_priority)
@@ -209,21 +209,22 @@ def test_usages_and_quotas_of_this_region_or_another(bench, workspace):
 
 
 @pytest.mark.parametrize(
-    ("call", "words"),
+    ("call", "named"),
     [
-        (lambda _: Workspace("workspace"), "not an id of the right type"),
-        (lambda it: it.compute("../other"), "not the name of a compute"),
-        (lambda it: it.status(None), "not the name of a compute"),
-        (lambda it: it.sizes("eastus/../x"), "not a region"),
-        (lambda it: it.runs("gpu", status="Runing"), "Did you mean 'Running'"),
-        (lambda it: it.runs("gpu", status="Completed"), "not the status of an active run"),
-        (lambda it: it.runs("gpu", tags=["a"]), "a dict of keys and values"),
-        (lambda it: it.wait("gpu", nodes=-1), "a whole number"),
-        (lambda it: it.wait("gpu", timeout=float("nan")), "a number of seconds"),
-        (lambda it: it.start("gpu", progress=True), "a function"),
+        (lambda _: Workspace("workspace"), "workspace_id"),
+        (lambda it: it.compute("../other"), "../other"),
+        (lambda it: it.status(None), "None"),
+        (lambda it: it.sizes("eastus/../x"), "eastus/../x"),
+        (lambda it: it.runs("gpu", status="Runing"), "'Running'"),
+        (lambda it: it.runs("gpu", status="Completed"), "Completed"),
+        (lambda it: it.runs("gpu", tags=["a"]), "tags"),
+        (lambda it: it.wait("gpu", nodes=-1), "nodes"),
+        (lambda it: it.wait("gpu", timeout=float("nan")), "timeout"),
+        (lambda it: it.start("gpu", progress=True), "progress"),
     ],
 )
-def test_a_wrong_call_is_refused_before_any_request(bench, workspace, call, words):
-    with pytest.raises(AmlComputeError, match=words):
+def test_a_wrong_call_is_refused_before_any_request(bench, workspace, call, named):
+    with pytest.raises(AmlComputeError, match=named) as raised:
         call(workspace)
+    assert raised.value.code == "invalid-argument"
     assert bench.azure.requests == []

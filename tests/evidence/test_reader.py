@@ -1,10 +1,20 @@
-"""The provider's reader, on bodies that Azure really sent."""
+"""The provider's parsing of responses that were recorded from Azure."""
 
 from datetime import datetime, timezone
 
 import pytest
 
-from pulumi_amlcompute.model.azure.computes import LiveCompute, LiveWorkspace, describe_errors, parse_timestamp
+from pulumi_amlcompute.arm.client import Page
+from pulumi_amlcompute.model.azure.capacity import Quota, Usage, VmSize
+from pulumi_amlcompute.model.azure.computes import (
+    NO_REASON,
+    LiveCompute,
+    LiveWorkspace,
+    describe_errors,
+    parse_timestamp,
+)
+from pulumi_amlcompute.model.azure.responses import parse_response
+from pulumi_amlcompute.model.azure.runs import Node
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from support.shared import SHARED, exchanges, needs_shared
@@ -124,11 +134,11 @@ def test_a_failed_cluster_lacks_fields_and_has_a_reason():
 )
 def test_errors_on_nodes_are_not_a_failure(name, code):
     live = answer(name)
-    assert (live.provisioning_state, live.failure) == ("Succeeded", "Azure gives no reason")
+    assert (live.provisioning_state, live.failure) == ("Succeeded", NO_REASON)
     assert live.notices.startswith(f"{code}: ")
 
 
-def test_repeated_details_are_said_once():
+def test_repeated_details_appear_once():
     assert answer("cluster-errors-disk-full").notices.count(" > Message: ") == 1
 
 
@@ -150,3 +160,20 @@ def test_an_error_envelope_full_of_nulls_gives_one_reason():
 def test_a_workspace():
     facts = LiveWorkspace(answer("workspace-get").body)
     assert (facts.location, facts.managed_network) == ("westus3", False)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "path"),
+    [
+        (VmSize, "vm-sizes", "/vmsizes"),
+        (Usage, "usages", "/usages"),
+        (Quota, "quotas", "/quotas"),
+        (Node, "cluster-reput-listnodes", "/listnodes"),
+    ],
+)
+def test_every_recorded_list_item_parses_and_loads_again_from_its_json(model, name, path):
+    bodies = [each["response"]["body"] for each in exchanges(name) if path in each["request"]["url"].lower()]
+    items = [item for body in bodies for item in parse_response(Page, body, "a page").items]
+    results = [parse_response(model, item, "an item") for item in items]
+    assert results
+    assert [model.model_validate_json(each.model_dump_json()) for each in results] == results

@@ -1,4 +1,4 @@
-"""The provider's ARM client wired to the emulator with no socket, on a clock that never really sleeps."""
+"""The provider's ARM client connected to the emulator in process, on a clock that never really sleeps."""
 
 from datetime import datetime, timezone
 
@@ -32,14 +32,15 @@ class VirtualClock(Clock):
 
 
 class Crash(BaseException):
-    """Stands for the process being killed: no handler of the provider's may see it."""
+    """Simulates the process being killed. It is a BaseException, so that the provider's handlers do not catch it."""
 
 
 class InProcess:
     """A transport and a login. With `crash_after` set, the process "dies" after that many more requests."""
 
     def __init__(self, azure, clock):
-        self.azure, self.clock = azure, clock
+        self.azure = azure
+        self.clock = clock
         self.crash_after = None
         self.subscription = seed.SUBSCRIPTION
         self._token = None
@@ -48,8 +49,8 @@ class InProcess:
         request = Request(method, url, {name.lower(): value for name, value in headers.items()}, body or b"")
         try:
             return Response(*self.azure.handle(request))
-        except NoAnswer as silence:
-            self.clock.sleep(min(silence.seconds, timeout))
+        except NoAnswer as no_answer:
+            self.clock.sleep(min(no_answer.seconds, timeout))
             raise TransientError("No answer.") from None
         finally:
             if self.crash_after is not None:

@@ -1,1 +1,1 @@
-"""Login, requests, waiting and errors: everything that talks to Azure."""
+"""Everything that talks to Azure: the login, requests to Azure Resource Manager (ARM), retries and waiting."""

@@ -1,22 +1,23 @@
-"""A region's sizes, usage and quota."""
+"""Reads a region's VM sizes, usage and quota, and sets a workspace's quota."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from ..model.azure.capacity import Quota, Usage, VmSize
-from ..model.diagnostics import AmlComputeError
+from ..model.azure.responses import AzureModel, parse_response
 from ..model.spelling import normalize_region
-from ..model.values import Json
-from .client import ArmClient
+from .client import ArmClient, Page
 from .deadline import Deadline
 
-T = TypeVar("T")
+
+class _QuotaUpdate(AzureModel):
+    id: str = ""
+    status: str = "no status"
 
 
 @dataclass(frozen=True)
 class RegionClient:
-    """One region of one subscription."""
+    """The Machine Learning API for one region of one subscription."""
 
     arm: ArmClient
     subscription: str
@@ -28,32 +29,22 @@ class RegionClient:
         return f"{provider}/locations/{normalize_region(self.location)}"
 
     def sizes(self, deadline: Deadline) -> list[VmSize]:
-        return self._each("vmSizes", VmSize.from_arm, deadline)
+        return [parse_response(VmSize, item, "a VM size") for item in self.arm.items(f"{self.path}/vmSizes", deadline)]
 
     def usages(self, deadline: Deadline) -> list[Usage]:
-        return self._each("usages", Usage.from_arm, deadline)
+        return [parse_response(Usage, item, "quota usage") for item in self.arm.items(f"{self.path}/usages", deadline)]
 
     def quotas(self, deadline: Deadline) -> list[Quota]:
-        return self._each("quotas", Quota.from_arm, deadline)
+        return [parse_response(Quota, item, "a quota") for item in self.arm.items(f"{self.path}/quotas", deadline)]
 
     def set_quotas(self, workspace_id: str, limits: Mapping[str, int], deadline: Deadline) -> dict[str, str]:
-        """Set a workspace's limits by family. Return Azure's status for each one that it did not accept."""
-        kind = "Microsoft.MachineLearningServices/workspaces/quotas"
-        common = {"type": kind, "unit": "Count", "location": normalize_region(self.location)}
-        items = [
-            {**common, "id": f"{workspace_id}/quotas/{family}", "limit": cores} for family, cores in limits.items()
-        ]
-        answer = self.arm.fetch(f"{self.path}/updateQuotas", deadline, method="POST", body={"value": items})
-        # The answer is 200 whatever became of the items, and `success` has been seen in lower case.
-        return {
-            str(item.get("id")).rpartition("/")[2]: f"{item.get('status')} (request id: {answer.request_id})"
-            for item in answer.body.get("value") or ()
-            if str(item.get("status")).lower() != "success"
-        }
-
-    def _each(self, listing: str, read: Callable[[Json], T], deadline: Deadline) -> list[T]:
-        items = list(self.arm.items(f"{self.path}/{listing}", deadline))
-        try:
-            return list(map(read, items))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise AmlComputeError(f"Azure's {listing} have an unknown form ({error!r}). Please report it.") from None
+        """Set a workspace's core limits by VM family. Return Azure's status for each family that it did not accept."""
+        resource_type = "Microsoft.MachineLearningServices/workspaces/quotas"
+        common = {"type": resource_type, "unit": "Count", "location": normalize_region(self.location)}
+        items = [common | {"id": f"{workspace_id}/quotas/{family}", "limit": cores} for family, cores in limits.items()]
+        response = self.arm.fetch(f"{self.path}/updateQuotas", deadline, method="POST", body={"value": items})
+        page = parse_response(Page, response.body, "the results of a quota update")
+        updates = [parse_response(_QuotaUpdate, item, "the result of a quota update") for item in page.items]
+        # Azure answers 200 even if it refuses some items, and it has been seen to write "success" in lower case.
+        refused = [update for update in updates if update.status.lower() != "success"]
+        return {each.id.rpartition("/")[2]: f"{each.status} (request id: {response.request_id})" for each in refused}

@@ -1,4 +1,4 @@
-"""Time limits, and progress reports while they run."""
+"""Time limits for waiting on Azure, and the progress messages that are shown during a wait."""
 
 import time
 from collections.abc import Callable
@@ -6,10 +6,12 @@ from datetime import datetime, timezone
 
 from ..model.diagnostics import AmlComputeError
 
-_REPORT_EVERY = 10
+_REPORT_INTERVAL_SECONDS = 10
 
 
 class Clock:
+    """The real time. Tests substitute a clock that does not sleep."""
+
     def monotonic(self) -> float:
         return time.monotonic()
 
@@ -21,10 +23,14 @@ class Clock:
 
 
 class TimedOut(AmlComputeError):
+    """A wait or a request did not finish within its time limit."""
+
     default_code = "timed-out"
 
 
 class Deadline:
+    """A time limit that starts now. `progress` receives messages that say what is being waited for."""
+
     def __init__(self, clock: Clock, seconds: float, progress: Callable[[str], None] | None = None) -> None:
         self.clock = clock
         self.seconds = seconds
@@ -45,20 +51,22 @@ class Deadline:
         return Deadline(self.clock, min(seconds, self.remaining))
 
     def report(self, activity: str) -> None:
-        """Show what is being waited for, at most every few seconds, and not for a moment's wait."""
-        current = activity, int(self.elapsed // _REPORT_EVERY)
+        """Report an activity when it changes, and again every ten seconds. Nothing is reported in the first second."""
+        current = (activity, int(self.elapsed // _REPORT_INTERVAL_SECONDS))
         if self._progress and self.elapsed >= 1 and current != self._reported:
             self._reported = current
             self._progress(f"{activity} ({self.elapsed:.0f}s)")
 
     def pause(self, seconds: float, activity: str, detail: str = "") -> None:
-        """Sleep, or raise TimedOut if no time is left after that."""
+        """Sleep, and raise TimedOut if that uses up the time. `activity` follows "while", as in "waiting for gpu"."""
         self.report(activity)
         expires = seconds >= self.remaining
         self.clock.sleep(max(0, min(seconds, self.remaining)))
         if expires:
-            raise TimedOut(f"timed out after {self.seconds:g}s while {activity}. {detail}".strip())
+            cause = f"The operation timed out after {self.seconds:g}s while {activity}. {detail}"
+            raise TimedOut(cause.strip(), "Try again later, or allow more time.")
 
     def poll_interval(self) -> float:
-        """Look often at first, when most cluster operations end, and seldom during a long one."""
-        return min(max(self.elapsed / 4, 0.1), max(0.5, min(self.elapsed / 40, 15)))
+        """Return the seconds until the next poll: short at first, when most cluster operations end, and at most 15."""
+        ceiling = max(0.5, min(self.elapsed / 40, 15))
+        return max(0.1, min(self.elapsed / 4, ceiling))

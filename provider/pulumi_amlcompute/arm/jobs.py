@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..model.azure.computes import LiveCompute
+from ..model.azure.responses import AzureModel, parse_response
 from ..model.diagnostics import AmlComputeError, plural
 from ..model.ids import ArmId
 from .client import ArmClient
@@ -12,18 +13,27 @@ from .errors import ArmError
 from .history import RunHistory
 from .workspaces import WorkspaceCache
 
-_MOST_NAMED = 10
+_MAX_NAMES_SHOWN = 10
 _NODES_TIMEOUT_SECONDS = 20
 _HISTORY_TIMEOUT_SECONDS = 10
 """A private workspace's run history may not answer at all from where Pulumi runs."""
 
 
+class _NodeActivity(AzureModel):
+    """Unlike `Node`, this requires no field, so that one incomplete node cannot hide a running job."""
+
+    run_id: object = None
+    node_state: object = None
+
+
 @dataclass(frozen=True)
 class ActiveJobs:
+    """The jobs on a compute. False if there are none. `str()` gives a phrase such as "2 jobs (a, b)"."""
+
     names: tuple[str, ...] = ()
     busy_nodes: int = 0
     queue_error: str = ""
-    """Why queued jobs could not be looked for."""
+    """Why queued jobs could not be checked."""
 
     def __bool__(self) -> bool:
         return bool(self.names or self.busy_nodes)
@@ -31,12 +41,15 @@ class ActiveJobs:
     def __str__(self) -> str:
         if not self.names:
             return f"jobs on {plural(self.busy_nodes, 'node')}"
-        rest = len(self.names) - _MOST_NAMED
-        listed = ", ".join(self.names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
-        return f"{plural(len(self.names), 'job')} ({listed})"
+        shown = ", ".join(self.names[:_MAX_NAMES_SHOWN])
+        if len(self.names) > _MAX_NAMES_SHOWN:
+            shown += f" and {len(self.names) - _MAX_NAMES_SHOWN} more"
+        return f"{plural(len(self.names), 'job')} ({shown})"
 
 
 class JobReader:
+    """Remembers, for each workspace, whether its run history can be reached."""
+
     def __init__(self, arm: ArmClient, workspaces: WorkspaceCache) -> None:
         self._arm = arm
         self._workspaces = workspaces
@@ -48,30 +61,37 @@ class JobReader:
 
     def jobs_on(self, compute: ArmId, live: LiveCompute, deadline: Deadline) -> ActiveJobs:
         """Return the jobs on a compute. If the login may not list nodes, the compute's node counts are used."""
-        names: list[str] = []
-        busy = live.nodes("running") + (live.instance_state == "JobRunning")
-        counted = live.node_counts is not None
-        if live.compute_type == "AmlCompute" and (live.nodes("running", "preparing") or not counted):
-            # With no counts the list is all there is, so only a plain refusal is passed over.
-            with suppress(AmlComputeError if counted else ArmError):
-                limit = deadline.within(_NODES_TIMEOUT_SECONDS) if counted else deadline
-                nodes = list(self._arm.items(f"{compute}/listNodes", limit, method="POST", key="nodes"))
-                names += [str(node["runId"]) for node in nodes if node.get("runId")]
-                busy = max(busy, sum(node.get("nodeState") == "running" for node in nodes))
-        runs, queue_error = self._active_runs(compute, deadline.within(_HISTORY_TIMEOUT_SECONDS))
-        return ActiveJobs(tuple(dict.fromkeys([*names, *runs])), busy, queue_error)
+        nodes = self._list_nodes(compute, live, deadline)
+        runs, queue_error = self._list_active_runs(compute, deadline.within(_HISTORY_TIMEOUT_SECONDS))
+        names = [str(node.run_id) for node in nodes if node.run_id] + runs
+        counted = 1 if live.instance_state == "JobRunning" else live.nodes("running")
+        listed = sum(node.node_state == "running" for node in nodes)
+        return ActiveJobs(tuple(dict.fromkeys(names)), max(counted, listed), queue_error)
 
-    def _active_runs(self, compute: ArmId, deadline: Deadline) -> tuple[list[str], str]:
+    def _list_nodes(self, compute: ArmId, live: LiveCompute, deadline: Deadline) -> list[_NodeActivity]:
+        """Return a cluster's nodes, unless its node counts show that none has a job."""
+        has_counts = live.node_counts is not None
+        if live.compute_type != "AmlCompute" or (has_counts and not live.nodes("running", "preparing")):
+            return []
+        if has_counts:
+            deadline = deadline.within(_NODES_TIMEOUT_SECONDS)
+        # Without counts to fall back on, only a refusal is ignored. An outage must not read as "no jobs".
+        with suppress(AmlComputeError if has_counts else ArmError):
+            items = self._arm.items(f"{compute}/listNodes", deadline, method="POST")
+            return [parse_response(_NodeActivity, item, "a node") for item in items]
+        return []
+
+    def _list_active_runs(self, compute: ArmId, deadline: Deadline) -> tuple[list[str], str]:
         """Return the names of the runs that have not ended, and the reason if they could not be read."""
         key = compute.parent.canonical
         if key in self._history_errors and key not in self._last_runs:
             return [], self._history_errors[key]
         try:
-            runs = self._history.active_runs(self._workspaces.get(compute.parent, deadline), compute, deadline)
+            runs = self._history.list_active_runs(self._workspaces.get(compute.parent, deadline), compute, deadline)
         except AmlComputeError as error:
             if isinstance(error, ArmError) and error.status == 404:
                 return [], ""
-            reason = f"{error.status} {error.arm_code}" if isinstance(error, ArmError) else error.diagnostic.text
+            reason = f"{error.status} {error.arm_code}" if isinstance(error, ArmError) else error.diagnostic.cause
             if key not in self._last_runs:
                 return [], self._history_errors.setdefault(key, reason)
             # A history that has answered before is asked again. Until it answers, the jobs that it named still count.

@@ -1,4 +1,4 @@
-"""Tokens, from azure-identity. Nothing here is ever stored."""
+"""Gets access tokens from azure-identity, with the method that the login settings select. No token is stored."""
 
 import json
 import logging
@@ -8,26 +8,25 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol
 from urllib.parse import quote
 
-from ..model.diagnostics import AmlComputeError
-from ..model.values import Json, get_path
-from .clouds import Cloud, cloud_named, custom_cloud
-from .errors import Response, TransientError, describe_response
+from ..model.azure.responses import AzureModel, parse_response
+from ..model.values import get_path
+from .clouds import Cloud, find_cloud, parse_custom_cloud
+from .errors import LoginError, Response, TransientError, describe_response, raise_if_untrusted
 from .login_settings import LoginSettings, Method
-from .transport import Transport
+from .transport import REQUEST_TIMEOUT_SECONDS, Transport
 
-if TYPE_CHECKING:
-    from azure.core.credentials import TokenCredential
-
-T = TypeVar("T")
-_TIMEOUT = 30
-_RENEW_BEFORE = 120
+_RENEW_BEFORE_SECONDS = 120
 _HOW_TO_LOG_IN = (
     "Run `az login`, or set ARM_CLIENT_ID, ARM_TENANT_ID and ARM_SUBSCRIPTION_ID with ARM_CLIENT_SECRET or "
-    "ARM_USE_OIDC=true (docs/login.md)."
+    "ARM_USE_OIDC=true."
+)
+_HOW_TO_GIVE_OIDC_TOKEN = (
+    "Set ARM_OIDC_TOKEN or ARM_OIDC_TOKEN_FILE_PATH. In GitHub Actions, give the job `permissions: id-token: write`."
 )
 
 # azure-identity logs each failure to stderr, where Pulumi would show it beside our own message.
@@ -35,182 +34,193 @@ logging.getLogger("azure.identity").addHandler(logging.NullHandler())
 logging.getLogger("msal").addHandler(logging.NullHandler())
 
 
-class LoginError(AmlComputeError):
-    pass
-
-
-def _raise_if_busy(exchange: Any) -> None:
-    """azure-identity reports an outage as it does a wrong secret, and only an outage is worth waiting for."""
-    response = exchange.http_response
-    if response.status_code == 429 or response.status_code >= 500:
-        answer = Response(response.status_code, {name.lower(): value for name, value in response.headers.items()}, b"")
-        raise TransientError(f"The login service answered {answer.status}.", answer.retry_after)
-
-
 class Credentials(Protocol):
+    """What ArmClient needs from a login."""
+
     def cloud(self) -> Cloud: ...
     def subscription_id(self) -> str: ...
     def token(self) -> str: ...
     def discard(self, token: str) -> None: ...
 
 
+class _CliAccount(AzureModel):
+    id: str
+    environment_name: str = ""
+
+
 class Login:
-    """Logs in on first use, once for all threads."""
+    """Logs in on first use. All threads share one token."""
 
     def __init__(self, settings: LoginSettings, transport: Transport) -> None:
         self._settings = settings
         self._transport = transport
         self._lock = threading.RLock()
-        self._known: dict[str, Any] = {}
-        self._token, self._expires = "", 0.0
-        self._assertion = ""
+        self._cloud: Cloud | None = None
+        self._cli_account: _CliAccount | None = None
+        self._token = ""
+        self._expires_on = 0
+        self._oidc_token = ""
 
     def cloud(self) -> Cloud:
-        return self._once("cloud", self._find_cloud)
+        """Return the configured cloud. The default is the Azure CLI's cloud for a CLI login, and otherwise public."""
+        with self._lock:
+            self._cloud = self._cloud or self._find_cloud()
+            return self._cloud
 
     def subscription_id(self) -> str:
+        """Return the configured subscription. Only a login with the Azure CLI has a default."""
         if self._settings.method is Method.CLI and not self._settings["subscriptionId"]:
-            return str(self._cli_account()["id"])
+            return self._get_cli_account().id
         return self._settings.require("subscriptionId")
 
     def token(self) -> str:
+        """Return a token for ARM, renewing it shortly before it expires."""
         with self._lock:
-            if time.time() > self._expires - _RENEW_BEFORE:
-                self._token, self._expires = self._new_token()
+            if time.time() > self._expires_on - _RENEW_BEFORE_SECONDS:
+                self._token, self._expires_on = self._request_token()
             return self._token
 
     def discard(self, token: str) -> None:
-        """Forget a token that Azure refused, unless another thread has renewed it already."""
+        """Forget a token that Azure refused, unless another thread has already renewed it."""
         with self._lock:
             if token == self._token:
-                self._expires = 0
-
-    def _once(self, key: str, find: Callable[[], T]) -> T:
-        with self._lock:
-            if key not in self._known:
-                self._known[key] = find()
-            found: T = self._known[key]
-            return found
+                self._expires_on = 0
 
     def _find_cloud(self) -> Cloud:
-        settings = self._settings
-        if host := settings["metadataHost"].removeprefix("https://").rstrip("/"):
+        if host := self._settings["metadataHost"].removeprefix("https://").rstrip("/"):
             url = f"https://{host}/metadata/endpoints?api-version=2022-09-01"
-            answer = self._transport.send("GET", url, {}, None, _TIMEOUT)
-            if answer.status == 429 or answer.status >= 500:
-                raise TransientError(describe_response("GET /metadata/endpoints", answer), answer.retry_after)
-            return custom_cloud(host, answer)
-        if settings.method is not Method.CLI:
-            return cloud_named(settings["environment"] or "public")
-        active = cloud_named(self._cli_account().get("environmentName") or "public")
-        wanted = cloud_named(settings["environment"]) if settings["environment"] else active
+            response = self._transport.send("GET", url, {}, None, REQUEST_TIMEOUT_SECONDS)
+            if response.is_outage:
+                raise TransientError(describe_response("GET /metadata/endpoints", response), response.retry_after)
+            return parse_custom_cloud(host, response)
+        if self._settings.method is not Method.CLI:
+            return find_cloud(self._settings["environment"] or "public")
+        active = find_cloud(self._get_cli_account().environment_name or "public")
+        wanted = find_cloud(self._settings["environment"] or active.name)
         if wanted != active:
-            raise LoginError(
-                f"the Azure CLI is logged in to {active.name}, and the stack is set to {wanted.name}. "
-                f"Run `az cloud set --name {wanted.name}` and `az login`."
-            )
+            cause = f"The Azure CLI is logged in to {active.name}, but the configured cloud is {wanted.name}."
+            raise LoginError(cause, f"Run `az cloud set --name {wanted.name}` and `az login`.", code="wrong-cloud")
         return active
 
-    def _cli_account(self) -> Json:
-        def ask() -> Json:
-            az = shutil.which("az")
-            if az is None:
-                raise LoginError(f"no Azure login is set up, and the Azure CLI is not installed. {_HOW_TO_LOG_IN}")
-            try:
-                command = [az, "account", "show", "--output", "json"]
-                result = subprocess.run(
-                    command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_TIMEOUT, check=False
-                )
-                if result.returncode == 0:
-                    return dict(json.loads(result.stdout))
-                reason = result.stderr.strip()
-            except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-                reason = str(error)
-            raise LoginError(f"the Azure CLI has no login ({reason}). {_HOW_TO_LOG_IN}")
+    def _get_cli_account(self) -> _CliAccount:
+        with self._lock:
+            self._cli_account = self._cli_account or _read_cli_account()
+            return self._cli_account
 
-        return self._once("account", ask)
-
-    def _new_token(self) -> tuple[str, float]:
-        cloud, method = self.cloud(), self._settings.method
+    def _request_token(self) -> tuple[str, int]:
+        """Return a new token and the time at which it expires."""
         from azure.core.exceptions import AzureError, ServiceRequestError, ServiceResponseError
 
+        cloud = self.cloud()
+        method = self._settings.method
+        create_credential = self._choose_credential(cloud)
         try:
-            # A new credential each time: an old one would hand back the token that it has cached.
-            granted = self._credential(cloud).get_token(f"{cloud.audience}/.default")
-        except (AzureError, OSError, ValueError, TypeError) as error:
-            cause = error.__cause__ or error
-            if isinstance(cause, TransientError):
-                raise cause from None
-            if "CERTIFICATE_VERIFY_FAILED" in str(cause):
-                raise LoginError(
-                    f"the certificate of {cloud.authority} is not trusted. "
-                    "Behind a proxy, set REQUESTS_CA_BUNDLE to its CA."
-                ) from None
-            if method is not Method.MANAGED_IDENTITY and isinstance(cause, ServiceRequestError | ServiceResponseError):
-                raise TransientError(f"No answer from {cloud.authority}: {cause}") from None
-            reason = self._without_secrets(str(getattr(error, "message", error))).partition("\n")[0].strip()
-            remedy = _HOW_TO_LOG_IN if method is Method.CLI else "Check its settings (docs/login.md)."
-            raise LoginError(f"login with {method.value} failed: {reason.rstrip('.')}. {remedy}") from None
-        return granted.token, granted.expires_on
+            # A new credential is created each time, because an old one would return the token that it has cached.
+            token = create_credential().get_token(f"{cloud.audience}/.default")
+        # get_token raises AzureError. The constructors raise ValueError for a malformed id or certificate, OSError
+        # for an unreadable file, and TypeError if a PEM key needs a password and has none, or the reverse.
+        except (AzureError, ValueError, OSError, TypeError) as error:
+            original = error.__cause__ or error
+            if isinstance(original, TransientError):
+                raise original from None
+            raise_if_untrusted(original, cloud.authority)
+            unreachable = isinstance(original, ServiceRequestError | ServiceResponseError)
+            if unreachable and method is not Method.MANAGED_IDENTITY:
+                raise TransientError(f"No answer came from {cloud.authority} ({original}).") from None
+            reason = self._mask_secrets(str(getattr(error, "message", error))).partition("\n")[0].strip()
+            remedy = f"Check the ARM_* variables and azure-native:* config keys for {method.value}."
+            cause = f"The login with {method.value} failed: {reason.rstrip('.')}."
+            raise LoginError(cause, _HOW_TO_LOG_IN if method is Method.CLI else remedy) from None
+        return token.token, token.expires_on
 
-    def _without_secrets(self, text: str) -> str:
-        for secret in filter(None, [*self._settings.secrets, self._assertion]):
+    def _mask_secrets(self, text: str) -> str:
+        for secret in filter(None, [*self._settings.secrets, self._oidc_token]):
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[secret]", text)
         return text
 
-    def _credential(self, cloud: Cloud) -> "TokenCredential":
+    def _choose_credential(self, cloud: Cloud) -> Callable[[], Any]:
+        """Return the constructor of azure-identity's credential for the configured method, with its arguments."""
         from azure import identity
 
-        settings, method = self._settings, self._settings.method
-        if method is Method.CLI:
-            if settings["tenantId"] or not settings["subscriptionId"]:
-                return identity.AzureCliCredential(tenant_id=settings["tenantId"], process_timeout=_TIMEOUT)
-            return identity.AzureCliCredential(subscription=settings["subscriptionId"], process_timeout=_TIMEOUT)
-        if method is Method.MANAGED_IDENTITY:
-            return identity.ManagedIdentityCredential(client_id=settings["clientId"] or None)
+        settings = self._settings
+        if settings.method is Method.CLI:
+            # The CLI refuses to take both a tenant and a subscription.
+            subscription = None if settings["tenantId"] else settings["subscriptionId"] or None
+            account: dict[str, Any] = {"tenant_id": settings["tenantId"], "subscription": subscription}
+            return partial(identity.AzureCliCredential, **account, process_timeout=REQUEST_TIMEOUT_SECONDS)
+        if settings.method is Method.MANAGED_IDENTITY:
+            return partial(identity.ManagedIdentityCredential, client_id=settings["clientId"] or None)
         options: dict[str, Any] = {
             "authority": cloud.authority,
-            "disable_instance_discovery": cloud.custom or settings.on("disableInstanceDiscovery"),
-            "connection_timeout": _TIMEOUT,
-            "read_timeout": _TIMEOUT,
+            "disable_instance_discovery": cloud.custom or settings.is_on("disableInstanceDiscovery"),
+            "connection_timeout": REQUEST_TIMEOUT_SECONDS,
+            "read_timeout": REQUEST_TIMEOUT_SECONDS,
         }
-        if method is Method.DEFAULT_CHAIN:
-            return identity.DefaultAzureCredential(**options)
-        # The caller retries, within its own deadline.
-        options |= {"retry_total": 0, "raw_response_hook": _raise_if_busy}
-        principal = settings.require("tenantId"), settings.require("clientId")
-        if method is Method.CERTIFICATE:
-            password = settings["clientCertificatePassword"] or None
-            return identity.CertificateCredential(
-                *principal, settings["clientCertificatePath"], password=password, **options
-            )
-        if method is Method.SECRET:
-            return identity.ClientSecretCredential(*principal, settings["clientSecret"], **options)
-        self._assertion = self._oidc_token().strip()
-        if not self._assertion:
-            raise LoginError("login with OIDC found an empty token. Check ARM_OIDC_TOKEN or ARM_OIDC_TOKEN_FILE_PATH.")
-        return identity.ClientAssertionCredential(*principal, lambda: self._assertion, **options)
+        if settings.method is Method.DEFAULT_CHAIN:
+            return partial(identity.DefaultAzureCredential, **options)
+        # The library must not retry, because the caller does that within its own deadline.
+        options |= {"retry_total": 0, "raw_response_hook": _raise_on_outage}
+        options |= {"tenant_id": settings.require("tenantId"), "client_id": settings.require("clientId")}
+        if settings.method is Method.CERTIFICATE:
+            options["certificate_path"] = settings["clientCertificatePath"]
+            options["password"] = settings["clientCertificatePassword"] or None
+            return partial(identity.CertificateCredential, **options)
+        if settings.method is Method.SECRET:
+            return partial(identity.ClientSecretCredential, client_secret=settings["clientSecret"], **options)
+        self._oidc_token = self._read_oidc_token().strip()
+        if not self._oidc_token:
+            raise LoginError("The login with OIDC found no token.", _HOW_TO_GIVE_OIDC_TOKEN, code="login-incomplete")
+        return partial(identity.ClientAssertionCredential, func=lambda: self._oidc_token, **options)
 
-    def _oidc_token(self) -> str:
+    def _read_oidc_token(self) -> str:
+        """Return the token from the first source that is configured, or nothing if none is."""
         settings = self._settings
         if settings["oidcToken"]:
             return settings["oidcToken"]
-        if settings["oidcTokenFilePath"]:
-            return Path(settings["oidcTokenFilePath"]).read_text(encoding="utf-8-sig")
-        if not settings["oidcRequestUrl"]:
-            raise LoginError(
-                "login with OIDC found no token. In GitHub Actions, give the job `permissions: id-token: write`; "
-                "elsewhere set ARM_OIDC_TOKEN or ARM_OIDC_TOKEN_FILE_PATH."
-            )
-        url, audience = settings["oidcRequestUrl"], settings["oidcAudience"] or "api://AzureADTokenExchange"
+        if path := settings["oidcTokenFilePath"]:
+            try:
+                return Path(path).read_text(encoding="utf-8-sig")
+            except (OSError, UnicodeDecodeError) as error:
+                cause = f"The OIDC token file could not be read: {error}."
+                raise LoginError(cause, f"Check {settings.describe('oidcTokenFilePath')}.") from None
+        return self._request_oidc_token(settings["oidcRequestUrl"]) if settings["oidcRequestUrl"] else ""
+
+    def _request_oidc_token(self, url: str) -> str:
+        settings = self._settings
         if not url.startswith(("https://", "http://")):
-            raise LoginError(f"login with OIDC needs a URL in {settings.names_of('oidcRequestUrl')}.")
+            raise LoginError("The OIDC request URL is not a URL.", f"Correct {settings.describe('oidcRequestUrl')}.")
+        audience = settings["oidcAudience"] or "api://AzureADTokenExchange"
         url += f"{'&' if '?' in url else '?'}audience={quote(audience, safe='')}"
         headers = {"Authorization": f"Bearer {settings.require('oidcRequestToken').strip()}"}
-        answer = self._transport.send("GET", url, headers, None, _TIMEOUT)
-        if token := get_path(answer.body, "value"):
+        response = self._transport.send("GET", url, headers, None, REQUEST_TIMEOUT_SECONDS)
+        if token := get_path(response.body, "value"):
             return str(token)
-        failure = f"login with OIDC failed: the token service answered {answer.status} and gave no token."
-        if answer.status == 429 or answer.status >= 500:
-            raise TransientError(failure, answer.retry_after)
-        raise LoginError(f"{failure} Check {settings.names_of('oidcRequestToken')}.")
+        cause = f"The login with OIDC failed: the token service answered {response.status} and returned no token."
+        if response.is_outage:
+            raise TransientError(cause, response.retry_after)
+        raise LoginError(cause, f"Check {settings.describe('oidcRequestToken')}.")
+
+
+def _read_cli_account() -> _CliAccount:
+    az = shutil.which("az")
+    if az is None:
+        raise LoginError("No Azure login is set up, and the Azure CLI is not installed.", _HOW_TO_LOG_IN)
+    command = [az, "account", "show", "--output", "json"]
+    try:
+        result = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=REQUEST_TIMEOUT_SECONDS
+        )
+        if result.returncode == 0:
+            return parse_response(_CliAccount, json.loads(result.stdout), "the Azure CLI's account")
+        reason = result.stderr.strip()
+    except (OSError, UnicodeDecodeError, json.JSONDecodeError, subprocess.TimeoutExpired) as error:
+        reason = str(error)
+    raise LoginError(f"The Azure CLI is not logged in ({reason}).", _HOW_TO_LOG_IN)
+
+
+def _raise_on_outage(exchange: Any) -> None:
+    # azure-identity reports an outage in the same way as a wrong secret, but only an outage is worth retrying.
+    headers = {name.lower(): value for name, value in exchange.http_response.headers.items()}
+    response = Response(exchange.http_response.status_code, headers, b"")
+    if response.is_outage:
+        raise TransientError(f"The login service answered {response.status}.", response.retry_after)

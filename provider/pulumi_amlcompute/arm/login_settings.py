@@ -1,10 +1,10 @@
-"""azure-native's login settings, so that one login serves both providers."""
+"""Reads the login settings of pulumi-azure-native, so that one login serves both providers."""
 
 from collections.abc import Mapping
 from enum import Enum
 
-from ..model.diagnostics import AmlComputeError
 from ..model.settings import ConfigLookup
+from .errors import LoginError
 
 _VARIABLES = {
     "subscriptionId": ("ARM_SUBSCRIPTION_ID",),
@@ -40,7 +40,7 @@ class Method(Enum):
 
 
 class LoginSettings:
-    """Each setting by its config key. Config beats the variable."""
+    """The settings by config key, as text that is empty if unset. Stack config overrides environment variables."""
 
     def __init__(self, config: ConfigLookup, environment: Mapping[str, str]) -> None:
         self._values: dict[str, str] = {}
@@ -52,30 +52,34 @@ class LoginSettings:
     def __getitem__(self, key: str) -> str:
         return self._values[key]
 
-    def on(self, switch: str) -> bool:
-        return self[switch] == "true"
+    def is_on(self, key: str) -> bool:
+        return self[key] == "true"
 
     def require(self, key: str) -> str:
+        """Return a setting. Raise LoginError if it is not set."""
         if not self[key]:
-            raise AmlComputeError(f"login with {self.method.value} needs {self.names_of(key)}. Set one of them.")
+            cause = f"The login with {self.method.value} needs {self.describe(key)}."
+            raise LoginError(cause, "Set one of them.", code="login-incomplete")
         return self[key]
 
     @staticmethod
-    def names_of(key: str) -> str:
+    def describe(key: str) -> str:
+        """Return the config key and the variable of a setting, for a message."""
         return f"azure-native:{key} or {_VARIABLES[key][-1]}"
 
     @property
     def secrets(self) -> list[str]:
+        """The values that must never appear in a message."""
         return [self[key] for key in _SECRET_KEYS if self[key]]
 
     @property
     def method(self) -> Method:
         """The first method that is configured. If it fails, no other is tried."""
         configured = {
-            Method.DEFAULT_CHAIN: self.on("useDefaultAzureCredential"),
+            Method.DEFAULT_CHAIN: self.is_on("useDefaultAzureCredential"),
             Method.CERTIFICATE: bool(self["clientCertificatePath"]),
             Method.SECRET: bool(self["clientSecret"]),
-            Method.OIDC: self.on("useOidc"),
-            Method.MANAGED_IDENTITY: self.on("useMsi"),
+            Method.OIDC: self.is_on("useOidc"),
+            Method.MANAGED_IDENTITY: self.is_on("useMsi"),
         }
         return next((method for method in Method if configured.get(method)), Method.CLI)

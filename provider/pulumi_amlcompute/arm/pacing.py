@@ -1,4 +1,4 @@
-"""Stays under ARM's rate limits, rather than running into them."""
+"""Delays requests to stay under ARM's rate limits, instead of being throttled with a 429."""
 
 import threading
 
@@ -6,20 +6,21 @@ from .deadline import Clock
 
 # ARM's token buckets, per subscription and principal: (size, refill per second).
 _BUCKETS = {"reads": (250, 25), "writes": (200, 10), "deletes": (200, 10)}
-# Requests reach ARM later and closer together than they leave here, by up to a pool of connections.
-_RESERVE = 35
+# Tokens that are left unused, because a whole connection pool's requests can reach ARM at the same moment.
+_SAFETY_MARGIN = 35
 
 
-def bucket_of(method: str) -> str:
+def find_bucket(method: str) -> str:
+    """Return the name of the token bucket that ARM charges for an HTTP method."""
     return {"GET": "reads", "DELETE": "deletes"}.get(method, "writes")
 
 
 class Pacer:
-    """A local copy of one of ARM's buckets, lowered whenever ARM reports that less is left."""
+    """A local copy of one of ARM's token buckets. Safe to share between threads."""
 
     def __init__(self, bucket: str, clock: Clock) -> None:
         size, self._rate = _BUCKETS[bucket]
-        self._size = size - _RESERVE
+        self._size = size - _SAFETY_MARGIN
         self._tokens = float(self._size)
         self._clock = clock
         self._updated = clock.monotonic()
@@ -33,10 +34,10 @@ class Pacer:
             return max(0, -self._tokens / self._rate)
 
     def observe(self, remaining: int) -> None:
-        """Account for other users of the same login, and for a subscription with larger limits."""
+        """Adjust to the count that ARM reports: lower if others share the login, higher if the limits are larger."""
         with self._lock:
             self._refill()
-            if remaining > self._size + _RESERVE:
+            if remaining > self._size + _SAFETY_MARGIN:
                 self._tokens = self._size
             else:
                 self._tokens = min(self._tokens, remaining)

@@ -1,22 +1,24 @@
-"""HTTPS through azure-core, which is loaded with the first request."""
+"""Sends HTTPS requests through azure-core, which is slow to import and so is loaded only for the first request."""
 
 import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
-from urllib.parse import urlsplit
 
 from ..model.diagnostics import AmlComputeError
-from .errors import Response, TransientError
+from .errors import Response, TransientError, raise_if_untrusted
 
 if TYPE_CHECKING:
     from azure.core.pipeline.transport import RequestsTransport
 
+REQUEST_TIMEOUT_SECONDS = 30
 _CONNECTIONS = 32
 
 
 class Transport(Protocol):
+    """Sends one HTTP request."""
+
     def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
-        """Make one attempt, following no redirect. Raise Transient if no answer comes."""
+        """Make one attempt, without following redirects. Raise TransientError if no response arrives."""
 
 
 class HttpsTransport:
@@ -27,24 +29,25 @@ class HttpsTransport:
         self._transport: RequestsTransport | None = None
 
     def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
-        transport = self._opened()
+        transport = self._open()
         from azure.core.exceptions import AzureError
         from azure.core.rest import HttpRequest
         from requests import RequestException
 
         request = HttpRequest(method, url, headers={"User-Agent": "pulumi-amlcompute", **headers}, content=body)
+        host = url.split("/")[2]
         try:
             response = transport.send(request, connection_timeout=timeout, read_timeout=timeout)
-            return Response(response.status_code, {k.lower(): v for k, v in response.headers.items()}, response.read())
+            content = response.read()
         except (AzureError, RequestException) as error:
-            host = urlsplit(url).netloc
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise AmlComputeError(
-                    f"the certificate of {host} is not trusted. Behind a proxy, set REQUESTS_CA_BUNDLE to its CA."
-                ) from None
-            raise TransientError(f"No answer from {host}: {error}") from None
+            raise_if_untrusted(error, host)
+            raise TransientError(f"No answer came from {host} ({error}).") from None
+        except (OSError, UnicodeError) as error:
+            cause = f"The request to {host} could not be sent ({error})."
+            raise AmlComputeError(cause, "Check REQUESTS_CA_BUNDLE and the login.", code="request-not-sent") from None
+        return Response(response.status_code, {key.lower(): value for key, value in response.headers.items()}, content)
 
-    def _opened(self) -> "RequestsTransport":
+    def _open(self) -> "RequestsTransport":
         with self._lock:
             if self._transport is None:
                 import requests

@@ -1,11 +1,11 @@
-"""The client for scripts and notebooks, and its results."""
+"""`Workspace`, the client for scripts and notebooks, with its results and errors."""
 
 from ..arm.deadline import TimedOut
 from ..model.azure.capacity import Price, Quota, Usage
-from ..model.azure.runs import Run
+from ..model.azure.runs import Node, Run
 from .client import Workspace
 from .errors import NotFound
-from .results import Compute, Node, Status
+from .results import Compute, Status
 from .sizes import Size
 
 __all__ = ["Compute", "Node", "NotFound", "Price", "Quota", "Run", "Size", "Status", "TimedOut", "Usage", "Workspace"]

@@ -1,4 +1,4 @@
-"""The `config.json` that Azure ML studio hands out, and that Microsoft's SDKs write."""
+"""Finds and reads the `config.json` that Azure ML studio offers for download, and that Microsoft's SDKs write."""
 
 import os
 from pathlib import Path
@@ -10,42 +10,41 @@ from .config_file import REMEDY, workspace_in
 
 _FOLDERS = (".azureml", "aml_config", ".")
 _FILES = ("config.json", "project.json")
-_MOST_MEGABYTES = 1
+_MAX_MEGABYTES = 1
 
 
 class NoConfig(AmlComputeError):
-    pass
+    """The search found no config.json."""
+
+    default_code = "config-not-found"
 
 
 def find_config(start: Path) -> Path:
-    """Return the file itself, or search from a directory upwards.
+    """Return `start` if it is a file. If it is a directory, search in it and in the directories above it.
 
-    The order is azureml-core's, so that both find one workspace: a far `.azureml` beats a near bare `config.json`.
+    The order is azureml-core's, so that both find the same workspace: a distant `.azureml/config.json` is preferred to
+    a nearby `config.json`.
     """
-    try:
-        here = Path(os.path.realpath(os.path.expanduser(start)))  # noqa: PTH111 - Path's raises for an unknown user.
-        if not start.is_dir() and start.exists():
-            return start
-        if not here.exists():
-            raise FileError(str(start), "it does not exist. Check the path.")
-        if not here.is_dir():
-            return here
-    except OSError as error:
-        raise FileError(str(start), f"it cannot be read ({error.strerror}). Check the path.") from None
-    candidates = (each / folder / file for folder in _FOLDERS for file in _FILES for each in (here, *here.parents))
-    # Unlike Path.is_file, this passes over a directory that may not be read.
+    # Unlike Path's methods, those of os.path do not raise for an unknown user or a directory that may not be read.
+    resolved = Path(os.path.realpath(os.path.expanduser(start)))  # noqa: PTH111
+    if not os.path.isdir(resolved):  # noqa: PTH112
+        # Resolving would break the path of a pipe. If the file is missing, reading it reports that.
+        return start if os.path.exists(start) else resolved  # noqa: PTH110
+    directories = (resolved, *resolved.parents)
+    candidates = (directory / folder / file for folder in _FOLDERS for file in _FILES for directory in directories)
     if found := next(filter(os.path.isfile, candidates), None):
         return found
-    raise NoConfig(f"there is no config.json in {here}, its .azureml or a directory above it. {REMEDY}")
+    raise NoConfig(f"There is no config.json in {resolved}, in its .azureml folder or in a directory above it.", REMEDY)
 
 
 def read_config(file: Path) -> ids.ArmId:
     """Return the id of the workspace that the file names."""
     name = str(file)
-    config = parse_json(read_file(file, _MOST_MEGABYTES), name)
-    if not isinstance(config, dict):
-        raise FileError(name, f"it holds a list, and no workspace. {REMEDY}")
-    spelled, config = config, {key.strip().lower(): value for key, value in config.items()}
-    if any(config[key.strip().lower()] != value for key, value in spelled.items()):
-        raise FileError(name, "a key is there twice, in two letter cases and with two values. Keep one.")
+    document = parse_json(read_file(file, _MAX_MEGABYTES), name)
+    if not isinstance(document, dict):
+        raise FileError(name, "The file holds a list instead of a workspace's settings.", remedy=REMEDY)
+    config: dict[str, object] = {}
+    for key, value in document.items():
+        if config.setdefault(key.strip().lower(), value) != value:
+            raise FileError(name, "A key appears in two letter cases, with different values.", remedy="Keep only one.")
     return workspace_in(config, name)

@@ -1,4 +1,4 @@
-"""What a `config.json` says, as Azure ML studio hands it out or as Microsoft's SDKs write it."""
+"""Works out which workspace the contents of a `config.json` name. `amlcompute convert` uses this too."""
 
 import re
 from collections.abc import Mapping
@@ -12,16 +12,16 @@ REMEDY = "Download the workspace's config.json from Azure ML studio."
 
 
 def workspace_in(config: Mapping[str, Any], name: str) -> ids.ArmId:
-    """Return the id of the workspace. The keys of `config` are in lower case, and `name` is the file's."""
+    """Return the workspace's id. The keys of `config` must be in lower case. `name` is the file's name, for errors."""
     if scope := config.get("scope"):
-        # azureml-core's `write_config` uses this form. A project's scope goes on below the workspace.
+        # azureml-core's `write_config` uses this form. A project's scope has more segments after the workspace.
         if workspace := ids.try_parse("/".join(str(scope).strip().split("/")[:9]), ids.WORKSPACE):
             return workspace
-        raise FileError(name, f"its Scope is not the id of a workspace. {REMEDY}")
+        raise FileError(name, "The Scope is not the id of a workspace.", remedy=REMEDY)
     if missing := [key for key in KEYS if config.get(key) in (None, "")]:
-        raise FileError(name, f"it lacks {', '.join(missing)}. {REMEDY}")
+        raise FileError(name, f"The file lacks {', '.join(missing)}.", remedy=REMEDY)
     for key in KEYS:
         if not isinstance(config[key], str) or not re.fullmatch(ids.SEGMENT, config[key].strip()):
-            raise FileError(name, f"its {key} is not a valid name. Give it as Azure shows it, in quotes.")
+            raise FileError(name, f"The {key} is not a valid name.", remedy="Write it as Azure shows it, in quotes.")
     subscription, group, workspace_name = (config[key].strip() for key in KEYS)
     return ids.ArmId(subscription, group, ids.WORKSPACE, (workspace_name,))

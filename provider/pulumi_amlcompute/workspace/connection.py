@@ -1,4 +1,4 @@
-"""The way to one workspace in ARM. The client and the command's verbs share it; it is not public."""
+"""The ARM requests for one workspace, which `Workspace` and the `amlcompute` command share. Not public."""
 
 import re
 from collections.abc import Callable
@@ -9,66 +9,67 @@ from ..arm.client import ArmClient
 from ..arm.computes import ComputeClient
 from ..arm.deadline import Deadline
 from ..arm.errors import ArmError
+from ..arm.workspaces import WorkspaceCache
 from ..model import ids
 from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.diagnostics import AmlComputeError
 from ..model.spelling import did_you_mean
-from ..model.values import Json
 from .errors import BadArgument, NotFound
 
-READ_SECONDS = 120
-"""For one answer with all of its pages and retries."""
-_HOW_TO_LIST = "`amlcompute list` shows those that it has."
+_READ_TIMEOUT_SECONDS = 120
+"""For one read, including all of its pages and retries."""
 
 
 class Connection:
+    """An ARM client together with the id of one workspace."""
+
     def __init__(self, arm: ArmClient, workspace_id: ids.ArmId) -> None:
         self.arm = arm
         self.id = workspace_id
         self.computes = ComputeClient(arm)
-        self._body: Json | None = None
+        self.workspaces = WorkspaceCache(arm)
 
-    def deadline(self, seconds: float = READ_SECONDS, progress: Callable[[str], None] | None = None) -> Deadline:
+    def deadline(
+        self, seconds: float = _READ_TIMEOUT_SECONDS, progress: Callable[[str], None] | None = None
+    ) -> Deadline:
+        """Start a time limit, by default the one for a single read."""
         return Deadline(self.arm.clock, seconds, progress)
 
     def facts(self) -> LiveWorkspace:
-        """Return the workspace, which is read once. Raise if it does not exist."""
-        self._body = self._body or self.arm.find(str(self.id), self.deadline())
-        if self._body:
-            return LiveWorkspace(self._body)
-        raise AmlComputeError(
-            f"the workspace {self.id.name!r} does not exist in resource group {self.id.group!r} of subscription "
-            f"{self.id.subscription}. Check the three names."
-        )
+        """Return the workspace, which is read only once. Raise if it does not exist."""
+        return self.workspaces.get(self.id, self.deadline())
 
     def region(self, location: str | None = None) -> RegionClient:
+        """Return the client for a region, by default the workspace's."""
         if location is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9 ]*", str(location)):
-            raise BadArgument(f"{location!r} is not a region. Use a name such as 'eastus'.")
+            raise BadArgument(f"The location {location!r} is not a region.", "Use a name such as 'eastus'.")
         return RegionClient(self.arm, self.id.subscription, location or self.facts().location)
 
     def compute_id(self, name: str) -> ids.ArmId:
+        """Return the id of the compute with this name. Raise BadArgument if no compute can have that name."""
         if not isinstance(name, str) or not re.fullmatch(ids.SEGMENT, name):
-            raise BadArgument(f"{name!r} is not the name of a compute. Give the bare name, such as 'gpu-a100'.")
+            raise BadArgument(f"{name!r} is not the name of a compute.", "Give the name alone, such as 'gpu-a100'.")
         return self.id.child("computes", name)
 
     def all(self, deadline: Deadline | None = None) -> list[LiveCompute]:
-        """Read every compute now, in the order of their names."""
+        """Read every compute now, sorted by name."""
         try:
-            bodies = list(self.arm.items(f"{self.id}/computes", deadline or self.deadline()))
+            computes = map(LiveCompute, self.arm.items(f"{self.id}/computes", deadline or self.deadline()))
+            # Pages can shift while they are read, so that a compute appears twice.
+            by_name = {compute.name.lower(): compute for compute in computes}
         except ArmError as error:
             if error.status == 404:
-                self.facts()
+                self.facts()  # Raises a clearer error if the workspace does not exist.
             raise
-        # Pages can shift while they are read, and then repeat a compute.
-        listed = {each.name.lower(): each for each in map(LiveCompute, bodies)}
-        return [listed[name] for name in sorted(listed)]
+        return [by_name[name] for name in sorted(by_name)]
 
     def one(self, name: str, deadline: Deadline | None = None) -> LiveCompute:
-        """Read a compute now. Raise NotFound, with the nearest name, if there is none."""
+        """Read a compute now. If it does not exist, raise NotFound with the most similar name."""
         if live := self.computes.get(self.compute_id(name), deadline or self.deadline()):
             return live
-        self.facts()
+        self.facts()  # Raises if it is the workspace that does not exist.
         hint = ""
-        with suppress(AmlComputeError):  # A role on one compute does not allow the list.
-            hint = did_you_mean(name, (each.name for each in self.all()))
-        raise NotFound(f"the workspace {self.id.name!r} has no compute {name!r}. {hint or _HOW_TO_LIST}")
+        with suppress(AmlComputeError):  # A role on a single compute does not allow listing the others.
+            hint = did_you_mean(name, (compute.name for compute in self.all()))
+        cause = f"The workspace {self.id.name!r} has no compute {name!r}."
+        raise NotFound(cause, hint or "Run `amlcompute list` to see its computes.")

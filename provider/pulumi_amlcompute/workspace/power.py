@@ -1,4 +1,4 @@
-"""Starting, stopping and restarting an instance."""
+"""Starts, stops and restarts a compute instance."""
 
 from typing import Literal
 
@@ -6,67 +6,67 @@ from ..arm.client import retry
 from ..arm.deadline import Deadline
 from ..arm.errors import Response
 from ..arm.jobs import JobReader
-from ..arm.workspaces import WorkspaceCache
-from ..model.azure.computes import LiveCompute
+from ..model.azure.computes import NO_REASON, LiveCompute
 from ..model.diagnostics import AmlComputeError
-from ..model.values import get_path
 from .connection import Connection
-from .waiting import in_transit, require_provisioned, require_type, watch
+from .waiting import describe_transition, poll, require_provisioned, require_type
 
 Action = Literal["start", "stop", "restart"]
 
 
-def switch(
-    connection: Connection, name: str, action: Action, wait: bool, force: bool, deadline: Deadline
+def change_power_state(
+    connection: Connection, name: str, action: Action, deadline: Deadline, wait: bool, force: bool = False
 ) -> LiveCompute:
-    """Return the instance as it is afterwards. One that is in the wanted state already gets no write."""
-    found = connection.one(name, deadline)
-    require_type(found, "ComputeInstance", f"can {action}")
-    before = watch(connection, found, in_transit, deadline)
+    """Carry out the action, and return the instance afterwards. Do nothing if it is already in the wanted state."""
+    before = connection.one(name, deadline)
+    require_type(before, "ComputeInstance", f"can {action}")
+    before = poll(connection, before, describe_transition, deadline)
     require_provisioned(before)
-    if action != "restart" and _has_result(before, action):
+    if action != "restart" and _is_in_target_state(before, action):
         return before
     if action == "restart" and before.instance_state == "Stopped":
-        raise AmlComputeError(f"{before.name} is Stopped, so it cannot restart. Start it.")
+        cause = f"Instance {before.name!r} is Stopped, so it cannot restart."
+        raise AmlComputeError(cause, "Start the instance instead.", code="instance-stopped")
     compute = connection.compute_id(name)
-    guarded = action != "start" and not force
-    if guarded and (
-        jobs := JobReader(connection.arm, WorkspaceCache(connection.arm)).jobs_on(compute, before, deadline)
-    ):
-        raise AmlComputeError(
-            f"{before.name} is running {jobs}, so it did not {action}. Let them finish, or use --force (force=True) "
-            "to kill them."
-        )
+    job_reader = JobReader(connection.arm, connection.workspaces)
+    if action != "start" and not force and (jobs := job_reader.jobs_on(compute, before, deadline)):
+        cause = f"Instance {before.name!r} is running {jobs}, so it did not {action}."
+        remedy = "Let the jobs finish, or use --force (force=True) to kill them."
+        raise AmlComputeError(cause, remedy, code="jobs-running")
 
     accepted = _send_once(connection, before, action, deadline)
     if not wait:
         return connection.one(name, deadline)
-    activity, confirmed = f"waiting for {before.name} to {action}", False
+    activity = f"waiting for {before.name} to {action}"
+    remedy = "Correct the problem that Azure describes, then try again."
+    operation_succeeded = False
     if accepted:
-        outcome = connection.computes.wait_for_operation(accepted, compute, activity, deadline)
-        if outcome.failure:
-            raise AmlComputeError(
-                f"Azure could not {action} {before.name}: {outcome.failure} (request id: {outcome.request_id})."
-            )
-        confirmed = outcome.listed is None  # Else the operation may not have been readable.
+        result = connection.computes.wait_for_operation(accepted, compute, activity, deadline)
+        if result.failure:
+            cause = f"Azure could not {action} {before.name!r}: {result.failure} (request id: {result.request_id})."
+            raise AmlComputeError(cause, remedy, code="operation-failed")
+        # A result that includes the compute may mean that the operation could not be read.
+        operation_succeeded = result.listed is None
 
-    def pending(live: LiveCompute) -> str | None:
-        return activity if in_transit(live) or not (confirmed or _began(before, live)) else None
+    def describe_wait(live: LiveCompute) -> str | None:
+        started = operation_succeeded or _has_started(before, live)
+        return None if started and not describe_transition(live) else activity
 
-    after = watch(connection, connection.one(name, deadline), pending, deadline)
-    if not _has_result(after, action):
-        reason = after.notices or "Azure gives no reason"
-        raise AmlComputeError(f"Azure accepted the {action}, but {after.name} is {after.instance_state}: {reason}.")
+    after = poll(connection, connection.one(name, deadline), describe_wait, deadline)
+    if not _is_in_target_state(after, action):
+        reason = after.notices or NO_REASON
+        cause = f"Azure accepted the {action}, but instance {after.name!r} is {after.instance_state}: {reason}."
+        raise AmlComputeError(cause, remedy, code="operation-failed")
     return after
 
 
 def _send_once(connection: Connection, before: LiveCompute, action: Action, deadline: Deadline) -> Response | None:
-    """Return None if the answer was lost, and the instance shows that the request went through."""
+    """Send the action. Return None if the response was lost but the instance shows that Azure received the request."""
     sent = False
 
     def attempt() -> Response | None:
         nonlocal sent
-        if sent and _began(before, connection.one(before.name, deadline)):
+        if sent and _has_started(before, connection.one(before.name, deadline)):
             return None
         sent = True
         return connection.computes.write("POST", connection.compute_id(before.name), deadline, to=f"/{action}")
@@ -74,11 +74,13 @@ def _send_once(connection: Connection, before: LiveCompute, action: Action, dead
     return retry(attempt, deadline)
 
 
-def _has_result(live: LiveCompute, action: Action) -> bool:
-    return live.instance_state in (("Stopped",) if action == "stop" else ("Running", "JobRunning"))
+def _is_in_target_state(live: LiveCompute, action: Action) -> bool:
+    if action == "stop":
+        return live.instance_state == "Stopped"
+    return live.instance_state in ("Running", "JobRunning")
 
 
-def _began(before: LiveCompute, now: LiveCompute) -> bool:
-    last = "properties.properties.lastOperation.operationTime"
+def _has_started(before: LiveCompute, now: LiveCompute) -> bool:
+    """Return whether Azure has started or finished an action on the instance since `before` was read."""
     switched = (now.instance_state == "Stopped") != (before.instance_state == "Stopped")
-    return switched or bool(in_transit(now)) or get_path(now.body, last) != get_path(before.body, last)
+    return switched or bool(describe_transition(now)) or now.last_operation_time != before.last_operation_time

@@ -1,50 +1,45 @@
-"""Computes and nodes as the client reports them. Only the fields named here are taken over, so no secret is."""
+"""Computes as the client returns them. Only the fields named here are copied from Azure, so no secret is included."""
 
 import copy
 from typing import Any
 
 from ..model.azure.computes import FAILED, LiveCompute, describe_errors
 from ..model.azure.record import Record
+from ..model.azure.responses import parse_response
 from ..model.diagnostics import AmlComputeError
 from ..model.planning.wire import from_wire
 from ..model.schema.attached import AttachedSpec
 from ..model.schema.kinds import spec_for_compute_type
-from ..model.values import Json, drop_none, get_path
-
-_OWN = "properties.properties"
+from ..model.values import drop_none, get_path
 
 
 class Status(Record):
-    """What changes by itself."""
+    """The state of a compute, which changes without any change to its settings."""
 
     name: str
     state: str
-    """A provisioned instance's own state, such as Running or Stopped; else the provisioning state."""
+    """A provisioned instance's own state, such as Running or Stopped. Otherwise, the provisioning state."""
     provisioning_state: str
     allocation_state: str | None
     current_nodes: int | None
     target_nodes: int | None
     node_counts: dict[str, int] | None
     errors: tuple[str, ...]
-    """Why provisioning failed, then faults in scaling or on nodes, and mere notices."""
+    """Why provisioning failed, if it did, followed by Azure's messages about scaling and about single nodes."""
 
     @staticmethod
     def from_observed(live: LiveCompute) -> "Status":
-        notices = (describe_errors(each) for each in get_path(live.body, f"{_OWN}.errors") or ())
-        return Status(
-            name=live.name,
-            state=(live.provisioning_state == "Succeeded" and live.instance_state) or live.provisioning_state,
-            provisioning_state=live.provisioning_state,
-            allocation_state=get_path(live.body, f"{_OWN}.allocationState"),
-            current_nodes=get_path(live.body, f"{_OWN}.currentNodeCount"),
-            target_nodes=get_path(live.body, f"{_OWN}.targetNodeCount"),
-            node_counts=live.node_counts,
-            errors=tuple(filter(None, [live.failure if live.provisioning_state in FAILED else "", *notices])),
-        )
+        errors = [live.failure] if live.provisioning_state in FAILED else []
+        errors += filter(None, map(describe_errors, live.runtime_errors))
+        copied = {name: getattr(live, name) for name in Status.model_fields if name != "errors"}
+        return Status(**copied, errors=tuple(errors))
 
 
 class Compute(Record):
-    """A setting has the name of the resource's argument. It is None where it does not apply, or Azure does not say."""
+    """A compute of any type.
+
+    Each setting is named like the resource's argument. It is None if it does not apply or Azure does not return it.
+    """
 
     name: str
     type: str
@@ -75,43 +70,26 @@ class Compute(Record):
 
     @staticmethod
     def from_observed(live: LiveCompute) -> "Compute":
-        body, status = copy.deepcopy(live.body), Status.from_observed(live)
-        # A script can hold a secret, which an error about its form would quote.
-        (get_path(body, _OWN) or {}).pop("setupScripts", None)
-        try:
-            # The kinds that no resource here covers, such as AKS, are attached ones too.
-            settings = from_wire(spec_for_compute_type(live.compute_type) or AttachedSpec, LiveCompute(body))
-        except AmlComputeError as error:  # One odd compute must not hide the others in a list.
-            settings, status = {}, status.model_copy(update={"errors": (*status.errors, str(error))})
-        own = {
+        status = Status.from_observed(live)
+        fields = {
             "name": live.name,
             "type": live.compute_type,
-            "id": body["id"],
+            "id": live.id,
             "status": status,
-            "location": get_path(body, "properties.computeLocation") or body.get("location"),
+            "location": live.compute_location or live.location,
             "created_on": live.created_on or None,
-            "tags": live.tags,
+            "tags": {name: str(value) for name, value in drop_none(live.tags).items()},
             "principal_id": live.principal_id,
         }
-        return Compute(**{name: settings[name] for name in settings.keys() & Compute.model_fields} | drop_none(own))
-
-
-class Node(Record):
-    id: str
-    state: str
-    run_id: str | None
-    private_ip: str | None
-    public_ip: str | None
-    port: int | None
-    """For SSH, at the public address."""
-
-    @staticmethod
-    def from_arm(body: Json) -> "Node":
-        return Node(
-            id=body["nodeId"],
-            state=str(body.get("nodeState") or "unknown").lower(),
-            run_id=body.get("runId"),
-            private_ip=body.get("privateIpAddress"),
-            public_ip=body.get("publicIpAddress"),
-            port=body.get("port"),
-        )
+        body = copy.deepcopy(live.body)
+        if get_path(body, "properties.properties.setupScripts"):
+            # A script can hold a secret, which an error about its form would quote.
+            del body["properties"]["properties"]["setupScripts"]
+        # Types that this package has no resource for, such as AKS, are attached computes too.
+        spec = spec_for_compute_type(live.compute_type) or AttachedSpec
+        try:
+            return parse_response(Compute, from_wire(spec, LiveCompute(body)) | drop_none(fields), "a compute")
+        except AmlComputeError as error:
+            # One odd compute must not hide the others in a list, so it is returned without its settings.
+            fields["status"] = status.model_copy(update={"errors": (*status.errors, str(error))})
+            return Compute.model_validate(fields)

@@ -1,14 +1,15 @@
-"""A region's sizes, prices, usage and quota, as Azure ML reports them."""
+"""A region's VM sizes, prices, usage and quota, as Azure ML reports them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from ..values import Json, get_path
-from .record import Record
+from pydantic import AfterValidator, OnErrorOmit
 
-_PRIORITIES = {"standard": "dedicated", "lowpriority": "lowpriority"}
+from .responses import AzureModel, NullableModel, at, from_azure
+
+_PRIORITY_OF_TIER = {"standard": "dedicated", "lowpriority": "lowpriority"}
 
 UsageKind = Literal["computes", "dedicated", "lowpriority", "family", "family_lowpriority", "other"]
-# Dedicated and low-priority rows share their name and id; only the type tells them apart.
+# Dedicated and low-priority rows share their name and id. Only the type tells them apart.
 _USAGE_KINDS: dict[str, UsageKind] = {
     "totalclusters": "computes",
     "totaldedicatedcores": "dedicated",
@@ -17,90 +18,70 @@ _USAGE_KINDS: dict[str, UsageKind] = {
     "vmfamily/lowprioritycores": "family_lowpriority",
 }
 
+# Azure reports "no limit" as -1.
+_Limit = Annotated[int | None, AfterValidator(lambda limit: None if limit is None or limit < 0 else limit)]
 
-class Price(Record):
+
+def _find_usage_kind(resource_type: object) -> UsageKind:
+    without_namespace = str(resource_type).lower().partition("/")[2]
+    return _USAGE_KINDS.get(without_namespace.removesuffix("/usages"), "other")
+
+
+def _find_workspace_id(quota_id: object) -> str | None:
+    scope = str(quota_id).rpartition("/quotas/")[0]
+    return scope if "/workspaces/" in scope.lower() else None
+
+
+class Price(AzureModel):
+    """The list price of one node for one hour. `priority` is `dedicated` or `lowpriority`."""
+
     os_type: str
-    priority: str
-    hourly: float
+    priority: Annotated[str, from_azure(lambda tier: _PRIORITY_OF_TIER.get(str(tier).lower()))] = at("vmTier")
+    hourly: float = at("retailPrice")
 
 
-class VmSize(Record):
+class VmSize(AzureModel):
+    """A VM size in one region. Prices for other tiers than dedicated and low priority are left out."""
+
     name: str
-    family: str
-    vcpus: int
-    gpus: int
-    memory_gb: float
-    low_priority_capable: bool
-    compute_types: tuple[str, ...]
-    currency: str
-    prices: tuple[Price, ...]
-
-    @staticmethod
-    def from_arm(body: Json) -> "VmSize":
-        prices = [
-            Price(os_type=each["osType"], priority=_PRIORITIES[tier], hourly=each["retailPrice"])
-            for each in get_path(body, "estimatedVMPrices.values") or ()
-            if (tier := str(each.get("vmTier")).lower()) in _PRIORITIES
-        ]
-        return VmSize(
-            name=body["name"],
-            family=body.get("family") or "",
-            vcpus=body["vCPUs"],
-            gpus=body.get("gpus") or 0,
-            memory_gb=body.get("memoryGB") or 0,
-            low_priority_capable=body.get("lowPriorityCapable") is not False,
-            compute_types=tuple(body.get("supportedComputeTypes") or ()),
-            currency=get_path(body, "estimatedVMPrices.billingCurrency") or "USD",
-            prices=tuple(prices),
-        )
+    family: str = ""
+    vcpus: int = at("vCPUs")
+    gpus: int = 0
+    memory_gb: float = at("memoryGB", 0.0)
+    low_priority_capable: bool = True
+    compute_types: tuple[str, ...] = at("supportedComputeTypes", ())
+    currency: str = at("estimatedVMPrices.billingCurrency", "USD")
+    prices: tuple[OnErrorOmit[Price], ...] = at("estimatedVMPrices.values", ())
 
     def serves(self, compute_type: str, priority: str = "dedicated") -> bool:
-        """A size that names no kinds of compute rules none out."""
-        kind_fits = not self.compute_types or compute_type in self.compute_types
-        return kind_fits and (priority == "dedicated" or self.low_priority_capable)
+        """Return whether such a compute can have this size. A size that lists no compute types allows them all."""
+        type_allowed = not self.compute_types or compute_type in self.compute_types
+        return type_allowed and (priority == "dedicated" or self.low_priority_capable)
 
     def hourly(self, priority: str = "dedicated", os_type: str = "Linux") -> tuple[float, float] | None:
-        """Return the lowest and the highest price of one node, since Azure can list several."""
-        listed = [each.hourly for each in self.prices if (each.priority, each.os_type) == (priority, os_type)]
-        return (min(listed), max(listed)) if listed else None
+        """Return the lowest and the highest price of one node, since Azure can list several. None if it lists none."""
+        prices = [price.hourly for price in self.prices if price.priority == priority and price.os_type == os_type]
+        return (min(prices), max(prices)) if prices else None
 
 
-class Usage(Record):
-    kind: UsageKind
-    name: str
-    used: int
-    limit: int | None
-    """None where there is no limit of its own."""
+class Usage(NullableModel):
+    """How much the subscription uses of one limit in one region."""
 
-    @staticmethod
-    def from_arm(body: Json) -> "Usage":
-        kind = str(body.get("type")).lower().partition("/")[2].removesuffix("/usages")
-        limit = body["limit"]
-        return Usage(
-            kind=_USAGE_KINDS.get(kind, "other"),
-            name=body["name"]["value"],
-            used=body.get("currentValue") or 0,
-            limit=None if limit < 0 else limit,
-        )
+    kind: Annotated[UsageKind, from_azure(_find_usage_kind)] = at("type", "other")
+    name: str = at("name.value")
+    used: int = at("currentValue", 0)
+    limit: _Limit
+    """None if this row has no limit of its own."""
 
 
-class Quota(Record):
-    """A limit on the dedicated cores of one family."""
+class Quota(NullableModel):
+    """A limit on the dedicated cores of one VM family."""
 
-    family: str
-    limit: int | None
-    workspace_id: str | None
+    family: str = at("name.value")
+    limit: _Limit
+    workspace_id: Annotated[str | None, from_azure(_find_workspace_id)] = at("id", None)
     """None for the subscription's own limit."""
 
-    @staticmethod
-    def from_arm(body: Json) -> "Quota":
-        scope = str(body.get("id")).rpartition("/quotas/")[0]
-        limit = body["limit"]
-        return Quota(
-            family=body["name"]["value"],
-            limit=None if limit < 0 else limit,
-            workspace_id=scope if "/workspaces/" in scope.lower() else None,
-        )
-
     def is_of(self, workspace_id: str) -> bool:
+        """Return whether this limit belongs to that workspace."""
         return (self.workspace_id or "").lower() == workspace_id.lower()

@@ -1,141 +1,175 @@
-"""A compute as ARM reports it."""
+"""Computes and workspaces as Azure Resource Manager (ARM) reports them, with ARM's timestamps and errors."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, SkipValidation, ValidationError, ValidationInfo, field_validator
 
 from ..owner_tag import OwnerTag
-from ..values import Json, get_path
+from ..values import Json
+from .record import Record
+from .responses import at, parsing
 
 IN_PROGRESS = ("Creating", "Updating", "Deleting")
 FAILED = ("Failed", "Canceled")
 FAILED_OR_DELETING = (*FAILED, "Deleting")
+NO_REASON = "Azure gives no reason"
 
 
 def parse_timestamp(timestamp: object) -> datetime | None:
-    """Read one of Azure's timestamps, which have up to seven fractional digits."""
+    """Return one of Azure's timestamps in UTC, or None if the value is not a timestamp."""
+    # Azure writes up to seven fractional digits and a "Z". Python 3.10's fromisoformat accepts neither.
     match = re.fullmatch(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", str(timestamp))
     if match is None:
         return None
-    seconds, fraction, zone = match.groups()
-    offset = "+00:00" if zone in (None, "Z") else zone
-    return datetime.fromisoformat(f"{seconds}.{(fraction or ''):0<6.6}{offset}").astimezone(timezone.utc)
+    seconds, fraction, zone = match.groups(default="")
+    offset = zone.removesuffix("Z") or "+00:00"
+    return datetime.fromisoformat(f"{seconds}.{fraction:0<6.6}{offset}").astimezone(timezone.utc)
 
 
-def reasons(error: Any) -> Iterator[str]:
-    """Yield `code: message` for an ARM error and for every error nested in it."""
+def describe_errors(errors: Any) -> str:
+    """Return `code: message` for an ARM error, or a list of them, and for every nested error. Repeats are left out."""
+    return " > ".join(dict.fromkeys(_walk_errors(errors)))
+
+
+def _walk_errors(error: Any) -> Iterator[str]:
     if isinstance(error, list):
         for item in error:
-            yield from reasons(item)
+            yield from _walk_errors(item)
     elif isinstance(error, dict):
         if text := ": ".join(str(error[key]) for key in ("code", "message") if error.get(key)):
             yield text
-        for key in ("error", "details", "innerError", "innererror"):
-            yield from reasons(error.get(key))
+        yield from _walk_errors([error.get(key) for key in ("error", "details", "innerError", "innererror")])
 
 
-def describe_errors(*errors: Any) -> str:
-    return " > ".join(dict.fromkeys(reasons(list(errors))))
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
-@dataclass(frozen=True)
-class LiveCompute:
-    body: Json
+def _key_by_state(counts: Any) -> Json | None:
+    if not isinstance(counts, dict):
+        return None
+    return {name.removesuffix("NodeCount"): count or 0 for name, count in counts.items()}
 
-    @property
-    def name(self) -> str:
-        return str(self.body.get("name"))
 
-    @property
-    def compute_type(self) -> str:
-        return str(get_path(self.body, "properties.computeType"))
+class _LiveResource(Record):
+    """A resource's JSON, with the fields that we use.
 
-    @property
-    def provisioning_state(self) -> str:
-        return str(get_path(self.body, "properties.provisioningState") or "Unknown")
+    An optional field that is null, empty or in an unexpected form gets its default. So one odd compute cannot hide the
+    others in a list, and can still be deleted.
+    """
 
-    @property
-    def created_on(self) -> str:
-        return str(get_path(self.body, "properties.createdOn") or "")
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    @property
-    def tags(self) -> dict[str, str]:
-        return dict(self.body.get("tags") or {})
+    body: SkipValidation[Json]
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _fall_back_to_default(cls, value: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        try:
+            return validate(None if value == "" else value)
+        except ValidationError:
+            field = cls.model_fields[str(info.field_name)]
+            if field.is_required():
+                raise
+            return field.get_default()
+
+
+class LiveCompute(_LiveResource):
+    """A cluster, an instance or an attached compute, as it is in Azure now."""
+
+    id: str = ""
+    name: str = ""
+    location: str | None = None
+    tags: dict[str, Any] = at("tags", {})
+    principal_id: str | None = at("identity.principalId", None)
+    compute_type: str = at("properties.computeType", "Unknown")
+    provisioning_state: str = at("properties.provisioningState", "Unknown")
+    provisioning_errors: Any = at("properties.provisioningErrors", None)
+    compute_location: str | None = at("properties.computeLocation", None)
+    """The region of the nodes, which can differ from that of the ARM resource."""
+    created_on: str = at("properties.createdOn", "")
+    runtime_errors: Annotated[list[Any], BeforeValidator(_as_list)] = at("properties.properties.errors", [])
+    allocation_state: str | None = at("properties.properties.allocationState", None)
+    current_nodes: int | None = at("properties.properties.currentNodeCount", None)
+    target_nodes: int | None = at("properties.properties.targetNodeCount", None)
+    max_nodes: int | None = at("properties.properties.scaleSettings.maxNodeCount", None)
+    node_counts: Annotated[dict[str, int] | None, BeforeValidator(_key_by_state)] = at(
+        "properties.properties.nodeStateCounts", None
+    )
+    """The number of nodes in each state (`idle`, `running` and so on), or None if Azure does not report them."""
+    instance_state: str | None = at("properties.properties.state", None)
+    """An instance's own state, such as Running or Stopped."""
+    last_operation_time: str | None = at("properties.properties.lastOperation.operationTime", None)
+    releases_quota_on_stop: bool = at("properties.properties.releaseQuotaOnStop", False)
+
+    def __init__(self, body: Json) -> None:
+        super().__init__(**body | {"body": body})
 
     @property
     def owner_tag(self) -> OwnerTag | None:
         return OwnerTag.from_tags(self.tags)
 
     @property
-    def principal_id(self) -> str | None:
-        return get_path(self.body, "identity.principalId") or None
+    def state(self) -> str:
+        """A provisioned instance's own state. For any other compute, the provisioning state."""
+        if self.provisioning_state == "Succeeded" and self.instance_state:
+            return self.instance_state
+        return self.provisioning_state
 
     @property
     def failure(self) -> str:
-        return describe_errors(get_path(self.body, "properties.provisioningErrors")) or "Azure gives no reason"
+        """Why provisioning failed."""
+        return describe_errors(self.provisioning_errors) or NO_REASON
 
     @property
     def notices(self) -> str:
-        """Faults in scaling or on nodes, and mere notices. They do not make the compute `Failed`."""
-        return describe_errors(get_path(self.body, "properties.properties.errors"))
-
-    @property
-    def node_counts(self) -> dict[str, int] | None:
-        """Nodes by state (`idle`, `running` and so on), or None where Azure does not say."""
-        counts = get_path(self.body, "properties.properties.nodeStateCounts")
-        if not isinstance(counts, dict):
-            return None
-        return {name.removesuffix("NodeCount"): int(count or 0) for name, count in counts.items()}
+        """Azure's messages about scaling and about single nodes. These do not make the compute `Failed`."""
+        return describe_errors(self.runtime_errors)
 
     def nodes(self, *states: str) -> int:
+        """Return the number of nodes that are in any of these states."""
         return sum((self.node_counts or {}).get(state, 0) for state in states)
 
     @property
-    def instance_state(self) -> str | None:
-        """An instance's own state, such as Running or Stopped."""
-        state: str | None = get_path(self.body, "properties.properties.state")
-        return state
-
-    @property
     def unusable(self) -> bool:
-        """Whether an instance was provisioned, and yet cannot be used."""
+        """Whether this is an instance that was provisioned but cannot be used."""
         return self.instance_state in ("CreateFailed", "SetupFailed", "UserSetupFailed", "Unusable")
 
     @property
     def machines(self) -> int:
-        """The machines that hold quota and an address now."""
+        """The number of VMs that use quota and an IP address now. A stopped instance normally still does."""
         if self.compute_type == "ComputeInstance":
-            # A stopped instance keeps its quota, unless it was made to release it.
-            return int(
-                self.instance_state != "Stopped" or not get_path(self.body, "properties.properties.releaseQuotaOnStop")
-            )
-        return int(get_path(self.body, "properties.properties.currentNodeCount") or 0)
+            return 0 if self.instance_state == "Stopped" and self.releases_quota_on_stop else 1
+        return self.current_nodes or 0
 
     @property
     def outputs(self) -> Json:
-        """What a resource reports besides its arguments."""
-        return {
-            "principal_id": self.principal_id,
-            "provisioning_state": self.provisioning_state,
-            "created_on": self.created_on,
-        }
+        """The outputs that a Pulumi resource has besides its arguments."""
+        return {name: getattr(self, name) for name in ("principal_id", "provisioning_state", "created_on")}
 
 
-@dataclass(frozen=True)
-class LiveWorkspace:
-    body: Json
+class LiveWorkspace(_LiveResource):
+    """A workspace as it is in Azure now. A body with no location raises UnexpectedResponse."""
 
-    @property
-    def location(self) -> str:
-        return str(self.body["location"])
+    location: str
+    discovery_url: str = at("properties.discoveryUrl", "")
+    """Where the addresses of the workspace's own services, such as the run history, are listed."""
+    isolation_mode: str = at("properties.managedNetwork.isolationMode", "Disabled")
+    private_link_count: int = at("properties.privateLinkCount", 0)
+    private_endpoint_connections: tuple[Any, ...] = at("properties.privateEndpointConnections", ())
+
+    def __init__(self, body: Json) -> None:
+        with parsing("the workspace"):
+            super().__init__(**body | {"body": body})
 
     @property
     def managed_network(self) -> bool:
-        return get_path(self.body, "properties.managedNetwork.isolationMode") not in (None, "Disabled")
+        """Whether the workspace has a managed virtual network."""
+        return self.isolation_mode != "Disabled"
 
     @property
     def private_endpoints(self) -> int:
-        connections = get_path(self.body, "properties.privateEndpointConnections") or ()
-        return max(int(get_path(self.body, "properties.privateLinkCount") or 0), len(connections))
+        return max(self.private_link_count, len(self.private_endpoint_connections))

@@ -1,4 +1,4 @@
-"""What Azure's size list does not say: which GPU a size has, and when it retires."""
+"""Facts about VM sizes that Azure's API does not return: the GPU model, and the retirement date."""
 
 import re
 from dataclasses import dataclass
@@ -7,9 +7,11 @@ from datetime import date
 
 @dataclass(frozen=True)
 class Gpus:
+    """The GPUs of one VM."""
+
     model: str
     memory_gb: int
-    """Of one whole GPU."""
+    """The memory of one whole GPU."""
     count: int
     """A fraction of a GPU counts as one."""
 
@@ -19,11 +21,13 @@ class Gpus:
 
 @dataclass(frozen=True)
 class Retirement:
+    """The date on which Azure retires a size, and the size that we suggest instead."""
+
     on: date
     successor: str
 
 
-# Model, GB, and the number of GPUs by size. Azure's own list is no source: it gives ND96isr_H100_v5 twelve.
+# The model, its memory in GB, and the GPU count by size. Azure's counts can be wrong: it lists 12 for ND96isr_H100_v5.
 _GPU_SERIES = [
     ("T4", 16, {"NC4as_T4_v3": 1, "NC8as_T4_v3": 1, "NC16as_T4_v3": 1, "NC64as_T4_v3": 4}),
     ("A100", 80, {"NC24ads_A100_v4": 1, "NC48ads_A100_v4": 2, "NC96ads_A100_v4": 4, "ND96amsr_A100_v4": 8}),
@@ -43,12 +47,12 @@ _GPU_SERIES = [
 ]
 _GPUS = {size.lower(): Gpus(model, gb, count) for model, gb, sizes in _GPU_SERIES for size, count in sizes.items()}
 
-# Successors are our own choice, each with the most GPUs or cores that it stands in for.
+# The successors are our own choice. Each key is the largest number of GPUs or cores that the successor replaces.
 _T4 = {1: "NC4as_T4_v3", 4: "NC64as_T4_v3"}
 _A100 = {1: "NC24ads_A100_v4", 2: "NC48ads_A100_v4", 4: "NC96ads_A100_v4"}
 _GENERAL = {cores: f"D{cores}ds_v5" for cores in (2, 4, 8, 16, 32, 48, 64, 96)}
 _MEMORY = {cores: f"E{cores}ds_v5" for cores in (2, 4, 8, 16, 32, 48, 64, 96)}
-# The number in the oldest names is a position in the series, and no count of cores.
+# The number in the oldest names is a position in the series, not a count of cores.
 _OLD_GENERAL = {2: "D2ds_v5", 3: "D4ds_v5", 4: "D8ds_v5", 5: "D16ds_v5"}
 _OLD_MEMORY = {11: "E2ds_v5", 12: "E4ds_v5", 13: "E8ds_v5", 14: "E16ds_v5", 15: "E20ds_v5"}
 _RETIREMENTS = [
@@ -67,20 +71,23 @@ _RETIREMENTS = [
 ]
 
 
-def _bare(size: str) -> str:
+def _normalize_size(size: str) -> str:
     return size.lower().removeprefix("standard_").removesuffix("_promo")
 
 
 def gpus_of(size: str) -> Gpus | None:
-    """Return None for a size with no GPU, and for one that is not known here."""
-    return _GPUS.get(_bare(size))
+    """Return a size's GPUs, or None if it has none or is not in the table above."""
+    return _GPUS.get(_normalize_size(size))
 
 
 def retirement_of(size: str) -> Retirement | None:
+    """Return a size's retirement, or None if we know of none."""
     for pattern, day, successors in _RETIREMENTS:
-        if match := re.fullmatch(pattern, _bare(size)):
-            gpus = gpus_of(size)
-            measure = gpus.count if gpus else 1 if successors is _T4 else int(match[match.lastindex or 1])
-            fitting = min((most for most in successors if most >= measure), default=max(successors))
-            return Retirement(day, f"Standard_{successors[fitting]}")
+        if match := re.fullmatch(pattern, _normalize_size(size)):
+            # A GPU size that is not in the table counts as one GPU. Other sizes go by the number in their name.
+            needed = 1 if successors is _T4 else int(match[match.lastindex or 1])
+            if gpus := gpus_of(size):
+                needed = gpus.count
+            smallest = min((capacity for capacity in successors if capacity >= needed), default=max(successors))
+            return Retirement(day, f"Standard_{successors[smallest]}")
     return None

@@ -1,4 +1,4 @@
-"""What Azure ML compute needs of a subnet."""
+"""What Azure ML compute needs from a subnet: IP addresses, and traffic that must be allowed."""
 
 from dataclasses import dataclass
 from ipaddress import IPv4Network
@@ -10,6 +10,7 @@ DOCKER_RANGE = IPv4Network("172.17.0.0/16")
 
 
 def usable_addresses(prefix: str) -> int:
+    """Return the number of addresses in a CIDR range, less those that Azure reserves."""
     return IPv4Network(prefix).num_addresses - RESERVED_ADDRESSES
 
 
@@ -23,19 +24,19 @@ class NetworkRule:
     protocol: str
     """`Tcp`, `Udp` or `*`."""
     service_tag: str
-    """The far end."""
+    """The destination of outbound traffic, or the source of inbound traffic."""
     ports: tuple[int, ...]
     purpose: str
 
 
 def network_rules(location: str, *, node_public_ip: bool = False) -> tuple[NetworkRule, ...]:
-    """Return the rules for compute in this region. For a workspace elsewhere, allow that region's as well."""
-    here = normalize_region(location)
+    """Return the rules for compute in a region. If the workspace is in another region, allow its rules as well."""
+    region = normalize_region(location)
     outbound = [
         ("azureml-tcp", "Tcp", "AzureMachineLearning", (443, 8787, 18881), "The Machine Learning service"),
         ("azureml-udp", "Udp", "AzureMachineLearning", (5831,), "The Machine Learning service"),
-        ("batch", "*", f"BatchNodeManagement.{here}", (443,), "Node management"),
-        ("storage", "Tcp", f"Storage.{here}", (443, 445), "Batch's storage, and file shares"),
+        ("batch", "*", f"BatchNodeManagement.{region}", (443,), "Node management"),
+        ("storage", "Tcp", f"Storage.{region}", (443, 445), "Batch's storage, and file shares"),
         ("entra", "Tcp", "AzureActiveDirectory", (80, 443), "Sign-in"),
         ("resource-manager", "Tcp", "AzureResourceManager", (443,), "Calls to ARM"),
         ("image-registry", "Tcp", "MicrosoftContainerRegistry", (443,), "Microsoft's base images"),

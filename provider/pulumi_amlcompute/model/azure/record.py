@@ -1,4 +1,4 @@
-"""The base of everything that is read from Azure and handed to users."""
+"""The base class for data that is read from Azure or returned to users."""
 
 from pydantic import BaseModel, ConfigDict
 

@@ -1,30 +1,37 @@
 """Parses Azure's JSON with pydantic, so that a response in an unexpected form is told apart from a bug of ours."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from pydantic import AliasGenerator, AliasPath, BaseModel, ConfigDict, Field, ValidationError, model_validator
+import pydantic
 from pydantic.alias_generators import to_camel
 
 from ..diagnostics import AmlComputeError
+from ..values import drop_none
+from .record import Record
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound=pydantic.BaseModel)
+_FROM_AZURE = "from Azure"
 
 
 class UnexpectedResponse(AmlComputeError):
+    """Azure answered with something that this package cannot use."""
+
     default_code = "unexpected-response"
 
 
-class AzureModel(BaseModel):
+class AzureModel(Record):
     """The part of a response that we use. A field reads the camelCase key of its name, or the path given to `at`.
 
     A null counts as a missing key, so that the field's default applies.
     """
 
-    model_config = ConfigDict(
-        frozen=True, defer_build=True, populate_by_name=True, alias_generator=AliasGenerator(validation_alias=to_camel)
+    model_config = pydantic.ConfigDict(
+        populate_by_name=True, alias_generator=pydantic.AliasGenerator(validation_alias=to_camel)
     )
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, body: Any) -> Any:
         if not isinstance(body, dict):
@@ -32,16 +39,37 @@ class AzureModel(BaseModel):
         return {key: cls._drop_nulls(value) for key, value in body.items() if value is not None}  # type: ignore[operator]
 
 
+class NullableModel(AzureModel):
+    """For a public result in which None has a meaning: inside a dict, or in a field that Azure must always return."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, body: Any, info: pydantic.ValidationInfo) -> Any:
+        return drop_none(body) if info.context == _FROM_AZURE and isinstance(body, dict) else body
+
+
 def at(path: str, default: Any = ...) -> Any:
     """Declare a field that is read from a dotted path, such as `properties.subnet.id`. No default: required."""
-    return Field(default, validation_alias=AliasPath(*path.split(".")))
+    return pydantic.Field(default, validation_alias=pydantic.AliasPath(*path.split(".")))
+
+
+def from_azure(convert: Callable[[Any], Any]) -> pydantic.BeforeValidator:
+    """Annotate a field with a conversion of Azure's value. The conversion is skipped when a saved result is loaded."""
+    return pydantic.BeforeValidator(lambda value, info: convert(value) if info.context == _FROM_AZURE else value)
 
 
 def parse_response(model: type[Model], body: object, what: str) -> Model:
     """Return the parsed body, or raise UnexpectedResponse. `what` names it in a sentence, as in "a VM size"."""
+    with parsing(what):
+        return model.model_validate(body, context=_FROM_AZURE)
+
+
+@contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Turn pydantic's error into UnexpectedResponse."""
     try:
-        return model.model_validate(body)
-    except ValidationError as error:
+        yield
+    except pydantic.ValidationError as error:
         # The values are left out, because a response can hold a secret.
         first = error.errors()[0]
         path = ".".join(map(str, first["loc"])) or "the body"

@@ -1,4 +1,4 @@
-"""The built-in Azure roles that bear on compute, and what a role allows."""
+"""The built-in Azure roles that matter for compute, and the check whether a role allows an action."""
 
 import re
 from collections.abc import Iterable
@@ -45,29 +45,35 @@ def role_name(role: str) -> str:
 
 @dataclass(frozen=True)
 class Permission:
-    """One block of a role. What it excepts, another block or role can still allow."""
+    """One permission block of a role definition. Another block or role can still allow what this one excepts."""
 
     allowed: tuple[str, ...]
     excepted: tuple[str, ...] = ()
 
     @staticmethod
     def to_manage(body: Json) -> "Permission":
+        """Read a block's control-plane actions."""
         return Permission(tuple(body.get("actions") or ()), tuple(body.get("notActions") or ()))
 
     @staticmethod
     def to_data(body: Json) -> "Permission":
+        """Read a block's data-plane actions."""
         return Permission(tuple(body.get("dataActions") or ()), tuple(body.get("notDataActions") or ()))
 
 
 def allows(permissions: Iterable[Permission], action: str) -> bool:
-    def among(patterns: Iterable[str]) -> bool:
-        return any(re.fullmatch(".*".join(map(re.escape, each.split("*"))), action, re.I) for each in patterns)
+    """Return whether any block allows the action. Patterns may contain `*`, and letter case is ignored."""
 
-    return any(among(each.allowed) and not among(each.excepted) for each in permissions)
+    def matches(patterns: Iterable[str]) -> bool:
+        return any(re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), action, re.I) for pattern in patterns)
+
+    return any(matches(block.allowed) and not matches(block.excepted) for block in permissions)
 
 
 @dataclass(frozen=True)
 class Role:
+    """A role definition, with only its data-plane permissions."""
+
     name: str
     data_permissions: tuple[Permission, ...]
 
@@ -81,6 +87,9 @@ _DATA_ACTIONS = {
 
 
 def built_in(role: str) -> Role | None:
-    """Return a role that is listed here, by GUID or definition id. It has only the data actions named above."""
+    """Return the role with this GUID or definition id, or None if it is not listed here.
+
+    The role has only the data actions that this module names.
+    """
     name = role_name(role)
     return Role(name, (Permission(_DATA_ACTIONS.get(name, ())),)) if name in ROLE_GUIDS else None

@@ -1,64 +1,70 @@
-"""A job, as the run history reports it."""
+"""Jobs as the workspace's run history reports them, and the cluster nodes that run them."""
 
 import re
 from collections.abc import Mapping
+from typing import Annotated, Any
 
-from ..values import Json
-from .record import Record
+from .responses import AzureModel, NullableModel, at, from_azure
 
-_ENDED = ("completed", "failed", "canceled")
+_ENDED_STATUSES = ("completed", "failed", "canceled")
 ACTIVE_STATUSES = (
     *("NotStarted", "Unapproved", "Queued", "Provisioning", "Preparing", "Starting", "Running", "NotResponding"),
     *("Pausing", "Paused", "Finalizing", "CancelRequested", "Unknown"),
 )
-# Clients record a repository's address as git has it, and jobs note signed links to their outputs.
+# A run's tags and properties can hold a git URL with a password, or a signed link to the run's outputs.
 _CREDENTIAL_IN_URL = re.compile(r"(?<=://)[^/\s\"]+(?=@)|(?<=[?&]sig=)[^&\s\"]+")
-_CONTAINER_AT_ACCOUNT = ("abfs://", "abfss://", "wasb://", "wasbs://")
+# In these URLs, the part before the "@" is a container's name and not a credential.
+_STORAGE_SCHEMES = ("abfs://", "abfss://", "wasb://", "wasbs://")
+
+Labels = Mapping[str, str | None]
+"""A run's tags or its properties."""
 
 
-def _without_secrets(labels: Json | None) -> dict[str, str | None]:
-    def mask(found: re.Match[str]) -> str:
-        return found[0] if found.string.endswith(_CONTAINER_AT_ACCOUNT, 0, found.start()) else "[secret]"
-
-    return {
-        key: None if value is None else _CREDENTIAL_IN_URL.sub(mask, str(value))
-        for key, value in dict(labels or {}).items()
-    }
+def _mask_credential(match: re.Match[str]) -> str:
+    return match[0] if match.string.endswith(_STORAGE_SCHEMES, 0, match.start()) else "[secret]"
 
 
-def _carries(held: Mapping[str, str | None], wanted: Mapping[str, str | None]) -> bool:
-    return all(key in held and (value is None or held[key] == str(value)) for key, value in wanted.items())
+def _mask_labels(labels: Any) -> Any:
+    if not isinstance(labels, dict):
+        return labels or {}
+    present = {key: str(value) for key, value in labels.items() if value is not None}
+    return labels | {key: _CREDENTIAL_IN_URL.sub(_mask_credential, text) for key, text in present.items()}
 
 
-class Run(Record):
-    id: str
-    status: str
-    type: str | None
-    display_name: str | None
-    created_on: str | None
-    tags: dict[str, str | None]
-    properties: dict[str, str | None]
+def _has_labels(labels: Labels, wanted: Labels) -> bool:
+    return all(key in labels and (value is None or labels[key] == str(value)) for key, value in wanted.items())
 
-    @staticmethod
-    def from_history(body: Json) -> "Run":
-        return Run(
-            id=body["runId"],
-            status=body.get("status") or "Unknown",
-            type=body.get("runType"),
-            display_name=body.get("displayName"),
-            created_on=body.get("createdUtc"),
-            tags=_without_secrets(body.get("tags")),
-            properties=_without_secrets(body.get("properties")),
-        )
+
+class Run(NullableModel):
+    """A job. Credentials in URLs among its tags and properties are replaced with `[secret]`."""
+
+    id: str = at("runId")
+    status: Annotated[str, from_azure(lambda status: status or "Unknown")] = "Unknown"
+    type: str | None = at("runType", None)
+    display_name: str | None = None
+    created_on: str | None = at("createdUtc", None)
+    tags: Annotated[dict[str, str | None], from_azure(_mask_labels)] = at("tags", {})
+    properties: Annotated[dict[str, str | None], from_azure(_mask_labels)] = at("properties", {})
 
     @property
     def active(self) -> bool:
-        return self.status.lower() not in _ENDED
+        """Whether the run has not ended. A queued run is active."""
+        return self.status.lower() not in _ENDED_STATUSES
 
-    def matches(
-        self, status: str | None, kind: str | None, tags: Mapping[str, str | None], properties: Mapping[str, str | None]
-    ) -> bool:
-        """None asks for any status, type or value. Letter case counts only in tags and properties."""
-        pairs = ((status, self.status), (kind, self.type or ""))
-        same = all(wanted is None or str(wanted).lower() == held.lower() for wanted, held in pairs)
-        return same and _carries(self.tags, tags) and _carries(self.properties, properties)
+    def matches(self, status: str | None, kind: str | None, tags: Labels, properties: Labels) -> bool:
+        """Return whether the run passes every filter. None matches anything. Only tags and properties match by case."""
+        same_status = status is None or str(status).lower() == self.status.lower()
+        same_type = kind is None or str(kind).lower() == (self.type or "").lower()
+        return same_status and same_type and _has_labels(self.tags, tags) and _has_labels(self.properties, properties)
+
+
+class Node(AzureModel):
+    """One VM of a cluster."""
+
+    id: str = at("nodeId")
+    state: Annotated[str, from_azure(lambda state: str(state or "unknown").lower())] = at("nodeState", "unknown")
+    run_id: str | None = None
+    private_ip: str | None = at("privateIpAddress", None)
+    public_ip: str | None = at("publicIpAddress", None)
+    port: int | None = None
+    """The SSH port at the public address."""
