@@ -11,12 +11,12 @@ from ..model.schema.compute import WORKSPACE_PARTS
 from ..model.values import Values, map_leaves
 from ..user_files import FileError
 from ..workspace import config_file
+from .builder import Findings
 from .documents import parse_documents
 from .drafts import SHARED_SETTINGS, WORKSPACE_ID, Deferred, Draft, joined, parts_of, settings_in
 from .fields import Field
 from .program import Program, write_program
 from .readers import az_ml, ray, rest, template
-from .reading import Findings
 
 _PURPOSE = (
     "Azure Machine Learning compute, written by `amlcompute convert`.\n\n"

@@ -9,9 +9,9 @@ from ...model.schema.arguments import seconds_in
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Json, drop_none
+from ..builder import Findings, Reading, kind_named
 from ..drafts import Setting
 from ..fields import Field, is_placeholder
-from ..reading import Findings, Reading, kind_named
 
 _TYPES = "amlcompute, computeinstance, kubernetes, virtualmachine or synapsespark"
 _SCHEMA_TYPES = {

@@ -7,8 +7,8 @@ from datetime import date
 from typing import Any
 
 from ...model.schema.cluster import ClusterSpec
+from ..builder import Findings, Reading
 from ..fields import Field
-from ..reading import Findings, Reading
 from .ray_machines import Machine, faults_of
 
 # Ray's own defaults for Azure.

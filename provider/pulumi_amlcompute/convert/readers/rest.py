@@ -8,9 +8,9 @@ from ...model.schema.arguments import Arg
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Values, set_path
+from ..builder import Findings, Reading, kind_named
 from ..drafts import Deferred, Setting, is_plain
 from ..fields import Field
-from ..reading import Findings, Reading, kind_named
 
 _OWN = "properties.properties"
 _WHEN = dict.fromkeys(["timeZone", "startTime", "triggerType"], str)  # azure-ai-ml repeats the type in here.

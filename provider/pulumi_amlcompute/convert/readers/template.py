@@ -8,10 +8,10 @@ from typing import Any
 from ...model import ids
 from ...model.values import Values
 from ...user_files import FileError
+from ..builder import Findings
 from ..documents import Node
 from ..drafts import RESOURCE_GROUP, Deferred, Setting, Text, is_plain, joined, parts_of, settings_in
 from ..fields import Field
-from ..reading import Findings
 from . import rest
 from .expressions import ExpressionError, evaluate, functions_in
 
