@@ -32,12 +32,13 @@ def convert(tmp_path):
 
 
 def test_the_program_goes_to_standard_output_and_warnings_beside_it(convert):
-    status, program, said = convert("-", piped=(CLUSTER + '"\\e[31m": 1\n').encode("utf-16"))
+    status, program, errors = convert("-", piped=(CLUSTER + '"\\e[31m": 1\n').encode("utf-16"))
 
     assert (status, only(Program(program, []))["tags"]["équipe"]) == (0, "日本語")
-    assert said.startswith("warning: standard input, line 19: '\\x1b[31m': is not carried over")
+    assert errors.startswith("warning: [ignored-key] standard input, line 19, '\\x1b[31m': ")
 
 
+@pytest.mark.slow
 def test_the_workspace_comes_from_options_or_a_config_json(convert, tmp_path):
     def arguments(*more):
         return only(Program(convert("cluster.yml", *more)[1], []), {"workspaceId": "from config"})
@@ -52,15 +53,15 @@ def test_the_workspace_comes_from_options_or_a_config_json(convert, tmp_path):
     assert arguments("-g", "a", "-w", "b").items() > {"resource_group_name": "a", "workspace_name": "b"}.items()
 
 
+@pytest.mark.slow
 def test_one_bad_file_gives_no_program(convert, tmp_path):
     with (tmp_path / "huge.yml").open("wb") as huge:
         huge.truncate(51 * 2**20)
 
-    for file, cause in {"huge.yml": "larger than 50 MB", "missing\x1b.yml": "cannot be read"}.items():
-        status, program, said = convert("cluster.yml", file)
+    for file, code in {"huge.yml": "file-over-limit", "missing\x1b.yml": "unreadable-file"}.items():
+        status, program, errors = convert("cluster.yml", file)
         assert (status, program) == (1, "")
-        assert said.startswith(f"error: {ascii(file)[1:-1]}: it")
-        assert cause in said
+        assert errors.startswith(f"error: [{code}] {ascii(file)[1:-1]}: ")
     assert convert("cluster.yml", "-g", "alone")[0] == 2
 
 

@@ -4,6 +4,8 @@ import contextlib
 import io
 import json
 import re
+from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -12,9 +14,10 @@ from hypothesis import strategies as st
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
+from pulumi_amlcompute.model.schema.instance import InstanceSpec
 from pulumi_amlcompute.user_files import read_stream
 from support.convertible import CLUSTER, INSTANCE, TEMPLATE, arm_cluster, ray_file
-from support.programs import converted, declared, only
+from support.programs import converted, declared, only, refused, warned
 
 MINIMAL = "name: gpu\ntype: amlcompute\n"
 LISTED = json.dumps([yaml.load(CLUSTER, yaml.BaseLoader)], indent=2, ensure_ascii=False)
@@ -58,6 +61,8 @@ def test_a_way_of_saving_changes_nothing(clean, way):
         "// Ours.\n" + LISTED.replace('"300"', "300.0 /* five\nminutes */").replace('"1.10"', "1.10"),
         "Checking the extension...\n" + LISTED + "\nWARNING: done\n",
         f'{{"computes": {LISTED}}}',
+        LISTED.replace("  ", "\t").replace('"name":', '"name"\n:').replace("日", "\\u65e5"),
+        CLUSTER.replace("size: ", "size:\t&twice ").replace("tier: ", "tier: &twice "),
     ],
 )
 def test_a_way_of_writing_changes_nothing(text):
@@ -79,6 +84,21 @@ def test_tags_keep_their_spelling():
     }
 
 
+def test_json_keeps_the_spelling_of_numbers_and_decodes_escapes():
+    text = r'{"name": "gpu", "type": "amlcompute", "tags": {"a": 1.10, "b": 1e+3, "e+": -0, "d": "\ud83d\ude80\/ e+"}}'
+
+    assert only(converted(text))["tags"] == {"a": "1.10", "b": "1e+3", "e+": "-0", "d": "🚀/ e+"}
+
+
+@settings(max_examples=40)
+@given(st.text(min_size=1, max_size=200) | st.text("\"'{}\\\n /#日x", min_size=60, max_size=200))
+def test_any_text_stays_text_within_the_line_length(text):
+    program = converted(json.dumps({"name": "gpu", "type": "amlcompute", "description": f"x{text}"}))
+
+    assert only(program)["description"] == f"x{text}"
+    assert max(map(len, program.text.split("\n"))) <= 88
+
+
 def test_a_start_time_may_have_a_space_for_its_t():
     with_space, with_t = (f"{INSTANCE}        start_time: 2030-01-31{between}18:00:00" for between in " T")
 
@@ -89,22 +109,23 @@ def test_several_documents_give_what_several_files_do():
     assert converted(f"{CLUSTER}---\n{INSTANCE}") == converted(CLUSTER, INSTANCE)
 
 
-def test_every_key_that_is_not_carried_over_is_named_with_its_line():
+def test_every_ignored_key_is_named_with_its_line():
     program = converted(
         INSTANCE + "enable_sso: false\nenable_root_access: true\nmax_instances: 2\nsise: x\n",
         MINIMAL + "max_instance: 9\nssh_settings: {admin_username: a, pin: hunter2}\n",
         json.dumps(arm_cluster("arm", isolatedNetwork=True, currentNodeCount=3)),
     )
 
-    assert [warning.partition(": is not carried over")[0] for warning in program.warnings] == [
-        "file1, line 15: enable_sso",
-        "file1, line 17: max_instances",
-        "file1, line 18: sise",
-        "file2, line 3: max_instance",
-        "file2, line 4: ssh_settings.pin",
-        "file3, line 1: properties.properties.isolatedNetwork",
+    assert {warning.code for warning in program.warnings} == {"ignored-key"}
+    assert [warning.subjects for warning in program.warnings] == [
+        ("file1", "line 15", "enable_sso"),
+        ("file1", "line 17", "max_instances"),
+        ("file1", "line 18", "sise"),
+        ("file2", "line 3", "max_instance"),
+        ("file2", "line 4", "ssh_settings.pin"),
+        ("file3", "line 1", "properties.properties.isolatedNetwork"),
     ]
-    assert "Is max_instances meant?" in program.warnings[3]
+    assert "max_instances" in program.warnings[3].remedy
     assert "hunter2" not in repr(program)
 
 
@@ -133,7 +154,7 @@ def test_what_cannot_be_declared_is_left_out_of_a_list_with_a_warning():
     program = converted(json.dumps(listed))
 
     assert list(declared(program)) == ["fine"]
-    assert [warning.count("left out") for warning in program.warnings] == [1, 1, 1]
+    assert warned(program) == [("left-out", "type"), ("left-out", "tags"), ("left-out", "identity.type")]
 
 
 def test_one_name_may_stand_in_two_workspaces():
@@ -171,64 +192,68 @@ INSTANCE_HEAD = "name: box\ntype: computeinstance\n"
 
 
 @pytest.mark.parametrize(
-    ("text", "line", "cause"),
+    ("text", "line", "code", "word"),
     [
-        (INSTANCE_HEAD + "idle_time_before_scale_down: 1800", 3, "use idle_time_before_shutdown_minutes, in minutes"),
-        (MINIMAL + "idle_time_before_shutdown_minutes: 30", 3, "use idle_time_before_scale_down, in seconds"),
-        (json.dumps(arm_cluster("gpu", idleTimeBeforeShutdown="PT30M")), 1, "use scaleSettings.nodeIdleTime"),
-        (INSTANCE_HEAD + "idle_time_before_shutdown: 30", 3, "no duration"),
-        (INSTANCE_HEAD + "idle_time_before_shutdown_minutes: 5", 3, "at least 15"),
-        (MINIMAL + "max_instances: 2\nmax_instances: 3", 4, "twice"),
-        (MINIMAL + "max_instances: 2\nMax_Instances: 3", 4, "same key as max_instances in line 3"),
-        (MINIMAL + "tier: dedicated\npriority: LowPriority", 4, "contradicts tier in line 3"),
-        (MINIMAL + "idle_time_before_scale_down: 1,800", 3, "not a whole number"),
-        (MINIMAL + "idle_time_before_scale_down: 0120", 3, "octal"),
-        (MINIMAL + "enable_node_public_ip: perhaps", 3, "neither true nor false"),
-        (MINIMAL + "min_instances: 5", 3, "above max_nodes"),
-        (MINIMAL + "tier: spot", 3, "not allowed"),
-        (MINIMAL + "size: [a]", 3, "holds a list"),
-        (MINIMAL + "identity: system_assigned", 3, "holds a single value"),
-        (MINIMAL + "network_settings:\n  subnet: default", 4, "Add vnet_name"),
-        (MINIMAL + "tags:\n\ta: b", 4, "tab"),
-        ("name:\xa0gpu\ntype: amlcompute", 1, "no-break space"),
-        (MINIMAL + "admin_password: 'hunter2\nsize: x\n", 3, "not valid YAML"),
-        (MINIMAL + "admin_password: *hunter2", 3, "alias"),
-        (MINIMAL + "admin_password: !hunter2", 3, "quotes"),
-        (MINIMAL + "size: !!python/object/apply:os.abort []", 3, "type"),
-        (MINIMAL + "size: {{ size }}", 3, "placeholder"),
-        (MINIMAL + "description: a\x1bb", 3, "control character"),
-        (MINIMAL + "tags: &loop {a: *loop}", 3, "alias"),
-        (MINIMAL + "---\n" + MINIMAL, 4, "same name as the one in file1, line 1"),
-        ("type: amlcompute\nsize: x", 1, "name: is missing"),
-        ("name: gpu\ntype: amlcomptue", 2, "not a type of compute"),
+        (INSTANCE_HEAD + "idle_time_before_scale_down: 1800", 3, "wrong-idle-key", "idle_time_before_shutdown_minutes"),
+        (MINIMAL + "idle_time_before_shutdown_minutes: 30", 3, "wrong-idle-key", "idle_time_before_scale_down"),
+        (json.dumps(arm_cluster("gpu", idleTimeBeforeShutdown="PT30M")), 1, "wrong-idle-key", "nodeIdleTime"),
+        (INSTANCE_HEAD + "idle_time_before_shutdown: 30", 3, "invalid-value", "PT30M"),
+        (INSTANCE_HEAD + "idle_time_before_shutdown: Perhaps", 3, "invalid-value", "PT30M"),
+        (INSTANCE_HEAD + "idle_time_before_shutdown_minutes: 5", 3, "invalid-argument", "15"),
+        (MINIMAL + "max_instances: 2\nmax_instances: 3", 4, "duplicate-key", ""),
+        (MINIMAL + "max_instances: 2\nMax_Instances: 3", 4, "duplicate-key", "line 3"),
+        (MINIMAL + "tier: dedicated\npriority: LowPriority", 4, "conflicting-keys", "line 3"),
+        (MINIMAL + "idle_time_before_scale_down: 1,800", 3, "invalid-value", "1,800"),
+        (MINIMAL + "idle_time_before_scale_down: 0120", 3, "invalid-value", "octal"),
+        (MINIMAL + "enable_node_public_ip: perhaps", 3, "invalid-value", "perhaps"),
+        (MINIMAL + "min_instances: 5", 3, "conflicting-arguments", "max_nodes"),
+        (MINIMAL + "tier: spot", 3, "invalid-argument", "lowpriority"),
+        (MINIMAL + "size: [a]", 3, "invalid-value", "size"),
+        (MINIMAL + "identity: system_assigned", 3, "invalid-value", "identity"),
+        (MINIMAL + "network_settings:\n  subnet: default", 4, "invalid-value", "vnet_name"),
+        (MINIMAL + "ssh_key_value: '-----BEGIN RSA PRIVATE KEY----- hunter2'", 3, "invalid-value", ".pub"),
+        (MINIMAL + "tags:\n\ta: b", 4, "invalid-yaml", "tab"),
+        ("name:\xa0gpu\ntype: amlcompute", 1, "invalid-yaml", "no-break"),
+        (MINIMAL + "admin_password: 'hunter2\nsize: x\n", 3, "invalid-yaml", ""),
+        (MINIMAL + "admin_password: *hunter2", 3, "invalid-yaml", "*"),
+        (MINIMAL + "admin_password: !hunter2", 3, "invalid-yaml", "!"),
+        (MINIMAL + "size: !!python/object/apply:os.abort []", 3, "invalid-yaml", "!"),
+        (MINIMAL + "size: {{ size }}", 3, "invalid-yaml", "{{"),
+        (MINIMAL + "description: é\x1bb", 3, "invalid-yaml", "control"),
+        (MINIMAL + "tags: &loop {a: *loop}", 3, "file-over-limit", "100"),
+        (MINIMAL + "---\n" + MINIMAL, 4, "duplicate-compute", "file1, line 1"),
+        ("type: amlcompute\nsize: x", 1, "missing-key", "name"),
+        ("name: gpu\nsize: x", 1, "missing-key", "type"),
+        ("name: gpu\ntype: amlcomptue", 2, "invalid-value", "amlcomptue"),
         (
             f"name: aks\ntype: kubernetes\nresource_id: {seed.GROUP}/providers/Microsoft.Compute/virtualMachines/a",
             3,
-            "names a VirtualMachine",
+            "invalid-argument",
+            "VirtualMachine",
         ),
-        (json.dumps(arm_cluster("gpu", scaleSettings={})), 1, "maxNodeCount: is missing"),
-        (LISTED.replace('"max_instances": "3"', '"max_instances": "many"'), 8, "not a whole number"),
-        (LISTED[:-20], LISTED[:-20].rstrip().count("\n") + 1, "cut off"),
-        ("hello: world", 1, "this is not an `az ml` compute file"),
-        (ALIASES, 6, "aliases expand"),
-        (DEEP_BY_ALIASES, 100, "deeper than 100"),
-        ("a: " + "[" * 100_000, 1, "deeper than 100"),
-        ("[" * 100_000, 1, "deeper than 100"),
-        ('{"a":' * 101 + "1" + "}" * 101, 1, "deeper than 100"),
+        (json.dumps(arm_cluster("gpu", scaleSettings={})), 1, "missing-key", "maxNodeCount"),
+        (LISTED.replace('"max_instances": "3"', '"max_instances": "many"'), 8, "invalid-value", "many"),
+        (LISTED[:-20], LISTED[:-20].rstrip().count("\n") + 1, "truncated-json", ""),
+        ("hello: world", 1, "unknown-format", ""),
+        (ALIASES, 6, "file-over-limit", "200,000"),
+        (DEEP_BY_ALIASES, 100, "file-over-limit", "100"),
+        ("a: " + "[" * 100_000, 1, "file-over-limit", "100"),
+        ("a:\n" + "- " * 100_000, 2, "file-over-limit", "100"),
+        ("[" * 100_000, 1, "file-over-limit", "100"),
+        ('{"a":' * 101 + "1" + "}" * 101, 1, "file-over-limit", "100"),
     ],
     ids=lambda value: str(value)[-30:],
 )
-def test_what_is_broken_or_ambiguous_gets_the_file_the_line_and_the_cause(text, line, cause):
-    with pytest.raises(AmlComputeError, match=f"^file1, line {line}: .*{re.escape(cause)}") as refusal:
-        converted(text)
+def test_what_is_broken_or_ambiguous_gets_the_file_the_line_and_the_cause(text, line, code, word):
+    error = refused(text)
 
-    assert "hunter2" not in str(refusal.value)
+    assert (error.code, *error.subjects[:2]) == (code, "file1", f"line {line}")
+    assert word in error.text
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "[]", '{"value": []}'])
 def test_a_file_with_no_compute_gives_no_program(text):
-    with pytest.raises(AmlComputeError, match=r"is empty|no compute"):
-        converted(text)
+    assert refused(text).code in ("empty-file", "nothing-to-convert")
 
 
 def places_in(value):
@@ -257,6 +282,7 @@ ODD_VALUES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.sampled_from([CLUSTER, INSTANCE, TEMPLATE, ray_file()]), st.integers(0, 999), st.sampled_from(ODD_VALUES))
 def test_any_value_in_any_place_gives_a_program_or_a_message(text, place, value):
@@ -275,26 +301,19 @@ def test_a_config_with_a_scope_names_the_workspace():
     assert only(program, {"workspaceId": "unused"})["workspace_id"] == seed.WORKSPACE
 
 
-def test_a_private_key_in_the_place_of_the_public_one_is_not_printed():
-    text = MINIMAL + "ssh_settings: {admin_username: me, ssh_key_value: '-----BEGIN RSA PRIVATE KEY----- hunter2'}"
-
-    with pytest.raises(AmlComputeError, match=r"line 3: .*holds a private key") as refusal:
-        converted(text)
-    assert "hunter2" not in str(refusal.value)
-
-
 @pytest.mark.parametrize(
-    ("text", "warning"),
+    ("text", "key", "suggestion"),
     [
-        (MINIMAL + "subnet_id: x", "the format has no such key. Is network_settings.subnet meant?"),
-        ("name: box\ntype: computeinstance\nidle_minutes_before_shutdown: 30", "Is idle_time_before_shutdown_minutes"),
-        ("name: box\ntype: computeinstance\nssh_settings: {admin_username: me}", "admin_username: is not carried"),
+        (MINIMAL + "subnet_id: x", "subnet_id", "network_settings.subnet"),
+        (INSTANCE_HEAD + "idle_minutes_before_shutdown: 30", "idle_minutes_before_shutdown", "_shutdown_minutes"),
+        (INSTANCE_HEAD + "ssh_settings: {admin_username: me}", "ssh_settings.admin_username", ""),
     ],
 )
-def test_a_key_that_az_ml_does_not_take_is_answered(text, warning):
-    (given,) = converted(text).warnings
+def test_a_key_that_az_ml_does_not_take_gets_a_warning_with_the_right_key(text, key, suggestion):
+    program = converted(text)
 
-    assert warning in given
+    assert warned(program) == [("ignored-key", key)]
+    assert suggestion in program.warnings[0].remedy
 
 
 def rest_instance(**settings):
@@ -308,6 +327,25 @@ def test_what_a_schedule_or_a_script_of_a_rest_body_loses_is_named():
     scripts = {"scripts": {"creationScript": {"scriptData": "a.sh", "timeout": "1h"}}}
     program = converted(rest_instance(schedules={"computeStartStop": [schedule]}, setupScripts=scripts))
 
-    assert sorted(re.findall(r"(\w+): is not carried over", "".join(program.warnings))) == ["recurrence", "timeout"]
-    with pytest.raises(AmlComputeError, match="status: is neither Enabled nor Disabled"):
-        converted(rest_instance(schedules={"computeStartStop": [{**schedule, "status": "Off"}]}))
+    assert {(code, key.rpartition(".")[2]) for code, key in warned(program)} == {
+        ("ignored-key", "recurrence"),
+        ("ignored-key", "timeout"),
+    }
+    error = refused(rest_instance(schedules={"computeStartStop": [{**schedule, "status": "Off"}]}))
+    assert error.subjects[2].endswith("[0].status")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"idleTimeBeforeShutdown": "soon"}, {"schedules": {"computeStartStop": [{"action": "Stop"}]}}]
+)
+def test_a_malformed_value_in_a_rest_body_is_refused(settings):
+    assert refused(rest_instance(**settings)).code == "invalid-value"
+
+
+@pytest.mark.parametrize("bug", [KeyError, TypeError, AttributeError])
+def test_a_bug_in_a_decoder_is_not_blamed_on_the_file(bug, monkeypatch):
+    arguments = InstanceSpec.arguments()
+    monkeypatch.setitem(arguments, "vm_size", replace(arguments["vm_size"], decode=Mock(side_effect=bug)))
+
+    with pytest.raises(bug):
+        converted(rest_instance())

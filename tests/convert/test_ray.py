@@ -8,11 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.model.azure.hardware import gpus_of
 from support.convertible import ray_file
 from support.outside import scale, settings
-from support.programs import converted, declared
+from support.programs import converted, declared, refused, warned
 from support.shared import REPOSITORY
 from support.stack import Stack
 
@@ -50,48 +49,55 @@ def test_the_older_layout_is_read_with_rays_defaults():
         "ray-a-very-long-name-for-worker": ("Standard_NC4as_T4_v3", "lowpriority", 1, 3, 300),
     }
     count, rest = converted(OLDER).warnings
-    assert count.startswith("file1, line 8: worker: declares 2, and Standard_NC4as_T4_v3 has 1 x T4")
-    assert rest.endswith(": azure_arm_parameters.billingProfile.")
+    assert (count.code, count.subjects) == ("wrong-gpu-count", ("file1", "line 8", "worker"))
+    assert "1 x T4" in count.cause
+    assert rest.cause.endswith(": azure_arm_parameters.billingProfile.")
 
 
 @pytest.mark.parametrize(
-    ("changes", "findings"),
+    ("changes", "codes"),
     [
         ({}, []),
-        ({"publisher": "Canonical"}, ["has no GPU driver, so Ray sees no GPU"]),
-        ({"publisher": "Canonical", "size": "Standard_NC99_Future_v9"}, ["has no GPU driver"]),
+        ({"publisher": "Canonical"}, ["no-gpu-driver"]),
+        ({"publisher": "Canonical", "size": "Standard_NC99_Future_v9"}, ["no-gpu-driver"]),
         ({"publisher": "Canonical", "more": "initialization_commands: [sudo ubuntu-drivers install]"}, []),
         ({"publisher": "Canonical", "size": "Standard_D8ds_v5", "gpus": 0}, []),
-        ({"gpus": 4}, ["declares 4, and Standard_NC24ads_A100_v4 has 1 x A100"]),
-        ({"size": "Standard_D8ds_v5"}, ["declares 1, and Standard_D8ds_v5 has no GPU"]),
-        ({"size": "Standard_NC6s_v3"}, ["was retired on 2025-09-30"]),
-        ({"size": A10, "offer": "ubuntu-hpc"}, ["needs NVIDIA's GRID driver", "may not offer A10"]),
-        ({"size": A10, "publisher": "canonical"}, ["GRID driver, which an A10 needs", "may not offer A10"]),
-        ({"size": A10, "more": "setup_commands: [sh NVIDIA-Linux-x86_64-550-grid-azure.run]"}, ["may not offer A10"]),
+        ({"gpus": 4}, ["wrong-gpu-count"]),
+        ({"size": "Standard_D8ds_v5"}, ["wrong-gpu-count"]),
+        ({"size": "Standard_NC6s_v3"}, ["retired-size"]),
+        ({"size": A10, "offer": "ubuntu-hpc"}, ["no-grid-driver", "a10-size"]),
+        ({"size": A10, "publisher": "canonical"}, ["no-gpu-driver", "a10-size"]),
+        ({"size": A10, "more": "setup_commands: [sh NVIDIA-Linux-x86_64-550-grid-azure.run]"}, ["a10-size"]),
     ],
 )
-def test_it_says_why_ray_has_no_gpu(changes, findings):
-    *said, rest = converted(ray_file(**changes).replace("max_workers: 9", "max_workers: 6")).warnings
+def test_warnings_say_why_ray_has_no_gpu(changes, codes):
+    program = converted(ray_file(**changes).replace("max_workers: 9", "max_workers: 6"))
 
-    assert "azure_arm_parameters.imagePublisher" in rest
-    for warning, finding in zip(said, findings, strict=True):
-        assert ": gpu_worker: " in warning
-        assert finding in warning
+    assert warned(program) == [*((code, "gpu_worker") for code in codes), ("ignored-key", "")]
+    assert "azure_arm_parameters.imagePublisher" in program.warnings[-1].cause
+
+
+def test_warnings_name_the_grid_driver_and_the_date_of_retirement():
+    assert "GRID" in converted(ray_file(size=A10, publisher="canonical")).warnings[0].remedy
+    assert "2025-09-30" in converted(ray_file(size="Standard_NC6s_v3")).warnings[0].cause
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "cause"),
+    ("old", "new", "code", "line", "key"),
     [
-        ("type: azure", "type: aws", "line 4: provider.type: is not azure"),
-        ("head_node_type: ray.head.default", "head_node_type: head", "line 5: head_node_type: does not name"),
-        ("Spot", "cheap", "line 19: .*neither Regular nor Spot"),
-        ("2.5", "2,5", "line 3: .*not a number"),
-        ("{vmSize: Standard_D8ds_v5}", "{}", "line 8: .*vmSize: is missing"),
+        ("type: azure", "type: aws", "invalid-value", 4, "provider.type"),
+        ("head_node_type: ray.head.default", "head_node_type: head", "invalid-value", 5, "head_node_type"),
+        ("Spot", "cheap", "invalid-value", 19, "priority"),
+        ("2.5", "2,5", "invalid-value", 3, "idle_timeout_minutes"),
+        ("{vmSize: Standard_D8ds_v5}", "{}", "missing-key", 8, "vmSize"),
+        ("max_workers: 6", "max_workers: 0", "conflicting-keys", 10, "min_workers"),
     ],
 )
-def test_a_broken_file_is_refused(old, new, cause):
-    with pytest.raises(AmlComputeError, match=cause):
-        converted(ray_file().replace(old, new))
+def test_a_broken_file_is_refused(old, new, code, line, key):
+    error = refused(ray_file().replace(old, new))
+
+    assert (error.code, error.subjects[1]) == (code, f"line {line}")
+    assert error.subjects[2].endswith(key)
 
 
 def test_the_examples_cluster_comes_up_and_fits_its_job(tmp_path, environment, outside):
@@ -123,9 +129,7 @@ def test_the_examples_job_fails_while_only_the_head_has_a_gpu(monkeypatch, capsy
 
 
 def test_a_limit_that_the_overall_one_lowers_is_named():
-    assert "gpu_worker.max_workers: is above the 6 workers" in "".join(converted(ray_file()).warnings)
-    with pytest.raises(AmlComputeError, match=r"line 10: .*min_workers: is above the 0 workers"):
-        converted(ray_file().replace("max_workers: 6", "max_workers: 0"))
+    assert ("limit-lowered", "available_node_types.gpu_worker.max_workers") in warned(converted(ray_file()))
 
 
 def test_the_head_has_a_node_when_the_overall_limit_is_a_placeholder():

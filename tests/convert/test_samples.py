@@ -12,11 +12,11 @@ from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.model.planning.wire import from_wire
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.kinds import COMPUTE_SPECS
-from pulumi_amlcompute.user_files import read_file
 from support import convertible
+from support.convertible import SAMPLES
 from support.outside import writes
-from support.programs import assert_clean, converted, declared, deploy, only
-from support.shared import SHARED, exchanges, needs_shared
+from support.programs import converted, declared, deploy, only, warned
+from support.shared import exchanges, needs_shared
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # Importing it raises hundreds of marshmallow's deprecation warnings.
@@ -25,11 +25,6 @@ with warnings.catch_warnings():
 
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore")]
 
-SAMPLES = {
-    path.name: read_file(path)
-    for path in sorted((SHARED / "user-files").glob("*"))
-    if path.name not in ("SOURCES.md", "workspace-config.json")
-}
 OWN = {"cluster": convertible.CLUSTER.replace(": no", ": 'no'").replace("1.10", "'1.10'"), "box": convertible.INSTANCE}
 MACHINES = {name: text for name, text in (SAMPLES | OWN).items() if re.search("type: (amlcompute|computein)", text)}
 REFUSED_BY_AZ = "user-gpu-v100-legacy-keys.yml"
@@ -55,16 +50,12 @@ def request_of_az(text, tmp_path):
     return entity, json.loads(json.dumps(entity._to_rest_object().as_dict(), cls=AzureJSONEncoder))
 
 
-def test_every_sample_converts_to_a_clean_program(tmp_path):
-    own = [convertible.CLUSTER, convertible.INSTANCE, convertible.AWKWARD_JSON, convertible.TEMPLATE]
-    programs = [converted(text) for text in [*SAMPLES.values(), *own]]
+def test_every_sample_converts_to_a_program_that_adopts_and_shows_no_password():
+    programs = [converted(text) for text in [*SAMPLES.values(), convertible.TEMPLATE]]
 
     assert len(SAMPLES) >= 20
     assert all(each["adopt"] for program in programs for each in declared(program).values())
-    assert not [
-        program.text for program in programs if re.search("(example|placeholder)-password|hunter2", repr(program))
-    ]
-    assert_clean(programs, tmp_path)
+    assert not re.search("(example|placeholder)-password|hunter2", repr(programs))
 
 
 @pytest.mark.parametrize("name", sorted(MACHINES.keys() - {REFUSED_BY_AZ}))
@@ -108,7 +99,7 @@ def test_what_az_made_of_a_file_is_adopted_unchanged(name, source, tmp_path, ben
     spec = driver.lifecycle.spec
     assert from_wire(spec, LiveCompute(bench.outside.get(entity.name))) == from_wire(spec, LiveCompute(before))
     assert writes(bench.azure) == [("PUT", entity.name)] * (spec is ClusterSpec)
-    assert not [each for each in program.warnings if "not carried over" in each and "location" not in each]
+    assert not [key for code, key in warned(program) if code == "ignored-key" and key != "location"]
 
 
 @pytest.mark.parametrize("recording", ["list-and-get-2025", "attach-vm-delete", "instance-schedules-idle"])
@@ -131,12 +122,8 @@ def test_the_programs_for_clusters_and_instances_come_up(stack, outside):
     secrets = dict.fromkeys(re.findall(r"--secret (\S+)", program.text), "hunter2-hunter2")
     config = {**convertible.TEMPLATE_CONFIG, "public": "true", "workspaceId": seed.WORKSPACE, "clusterName": "from-arm"}
     (stack.folder / "__main__.py").write_text(program.text, encoding="utf-8")
-    flags = [
-        f"--{'secret' if key in secrets else 'plaintext'}={key}={value}" for key, value in (secrets | config).items()
-    ]
-    stack.run("config", "set-all", *flags)
 
-    stack.up()
+    stack.deploy(*(f"--config={key}={value}" for key, value in (secrets | config).items()))
 
     assert len(outside.names()) == len(declared(program)) >= 24
     assert {"class", "vision-gpu", "from-arm", "ray-gpu-docker-worker"} <= outside.names()

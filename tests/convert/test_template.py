@@ -1,11 +1,13 @@
-"""ARM templates."""
+"""ARM templates convert with their expressions evaluated, or left to stack config."""
+
+from unittest.mock import Mock
 
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute import AmlComputeError
+from pulumi_amlcompute.convert.readers import functions
 from support.convertible import TEMPLATE, TEMPLATE_CONFIG, arm_cluster, template
-from support.programs import converted, declared, only
+from support.programs import converted, declared, only, refused, warned
 
 PARAMETERS = {
     "Team": {"type": "string", "defaultValue": "Vision"},
@@ -66,10 +68,17 @@ def test_defaults_are_resolved_and_the_other_parameters_become_config():
         ("[resourceGroup().name]", "<require resourceGroupName>"),
         ("[parameters('random')]", "<require random>"),
         ("[toUpper(parameters('open'))]", "<require gpu-tags>"),
+        ("[substring(take('abcdef', mul(2, 2)), 1, 2)]", "bc"),
+        ("[contains(parameters('sizes'), 'GPU')]", "true"),
+        ("[parameters('sizes').gpu[2]]", "<require gpu-tags>"),
+        ("[first(createArray())]", "<require gpu-tags>"),
+        ("[add('one', 1)]", "<require gpu-tags>"),
+        ("[format('{0:N2}', 1)]", "<require gpu-tags>"),
+        ("[json('{')]", "<require gpu-tags>"),
         ("[ours.own(reference('x').y)]", "<require gpu-tags>"),
     ],
 )
-def test_an_expression_is_worked_out_or_left_to_config(expression, value):
+def test_an_expression_is_evaluated_or_left_to_config(expression, value):
     program = converted(described(expression))
 
     assert only(program)["tags"] == {"it": value}
@@ -107,8 +116,7 @@ def test_loops_conditions_children_and_modules_are_followed():
     found = declared(program)
     assert list(found) == ["gpu-1", "gpu-2", "perhaps", "child", "Vision"]
     assert (found["child"]["workspace_name"], found["Vision"]["resource_group_name"]) == ("parent", "other")
-    for warning, said in zip(program.warnings, ["is false", "always declares", "is no compute"], strict=True):
-        assert said in warning
+    assert warned(program) == [("left-out", "condition"), ("ignored-key", "condition"), ("left-out", "type")]
 
 
 def test_two_templates_share_the_workspace_and_no_other_parameter():
@@ -127,21 +135,28 @@ def doubling(function):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("text", "code", "word"),
     [
-        (described("[concat('a']"), r"lacks \)"),
-        (described("[parameters('teem')]"), "'teem' is not among the template's parameters"),
-        (described("[variables('a')]", a="[variables('a')]"), "refer to themselves"),
-        (doubling("concat"), "longer than"),
-        (doubling("createArray"), "expands to more than"),
-        (template(arm_cluster("gpu")), "workspace/compute"),
-        (template(arm_cluster(top={"copy": {"count": "[parameters('open')]"}}), parameters=PARAMETERS), "a default"),
+        (described("[concat('a']"), "invalid-expression", ")"),
+        (described("[parameters('teem')]"), "invalid-expression", "'teem'"),
+        (described("[variables('a')]", a="[variables('a')]"), "invalid-expression", ""),
+        (doubling("concat"), "invalid-expression", "100,000"),
+        pytest.param(doubling("createArray"), "file-over-limit", "500,000", marks=pytest.mark.slow),
+        (template(arm_cluster("gpu")), "invalid-value", "workspace/compute"),
+        (
+            template(arm_cluster(top={"copy": {"count": "[parameters('open')]"}}), parameters=PARAMETERS),
+            "invalid-value",
+            "copy.count",
+        ),
     ],
     ids=lambda value: value[-20:],
 )
-def test_a_broken_template_is_refused(text, cause):
-    with pytest.raises(AmlComputeError, match=rf"^file1, line \d+: .*{cause}"):
-        converted(text)
+def test_a_broken_template_is_refused(text, code, word):
+    error = refused(text)
+
+    assert (error.code, error.subjects[0]) == (code, "file1")
+    assert error.subjects[1].startswith("line ")
+    assert word in error.text
 
 
 def test_no_part_of_a_secure_default_is_printed():
@@ -178,7 +193,7 @@ def test_two_uses_of_a_module_share_no_setting():
     assert [each["subnet_id"] for each in clusters.values()] == ["<require one-subnetId>", "<require two-subnetId>"]
 
 
-def test_two_identities_that_cannot_be_worked_out_do_not_become_one():
+def test_two_identities_that_cannot_be_evaluated_do_not_become_one():
     assigned = {"[reference('a').id]": {}, "[reference('b').id]": {}}
     cluster = arm_cluster(top={"identity": {"type": "UserAssigned", "userAssignedIdentities": assigned}})
 
@@ -188,4 +203,12 @@ def test_two_identities_that_cannot_be_worked_out_do_not_become_one():
 def test_a_tag_whose_name_is_not_known_is_warned_of():
     program = converted(template(arm_cluster(top={"tags": {"[parameters('open')]": "x"}}), parameters=PARAMETERS))
 
-    assert "does not settle the tag's name" in program.warnings[0]
+    assert warned(program) == [("ignored-key", "tags.*")]
+
+
+@pytest.mark.parametrize("bug", [KeyError, TypeError, AttributeError, ValueError])
+def test_a_bug_in_a_function_is_not_taken_for_an_unknown_value(bug, monkeypatch):
+    monkeypatch.setitem(functions._FOR_ANY_ARGUMENTS, "concat", (list[str], Mock(side_effect=bug)))
+
+    with pytest.raises(bug):
+        converted(described("[concat('a', 'b')]"))

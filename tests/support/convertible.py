@@ -1,9 +1,14 @@
-"""Files to convert, of every format, that use as much of it as they can."""
+"""Files to convert and computes to export. Each uses as many features of its format or kind as it can."""
 
 import json
 
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute.model.owner_tag import OWNER_TAG_NAME
+from pulumi_amlcompute.user_files import read_file
+from support.attachable import ATTACHABLE, add_attachable
+from support.driver import Driver
 from support.programs import AWKWARD
+from support.shared import SHARED
 
 CLUSTER = f"""\
 name: class
@@ -133,3 +138,58 @@ available_node_types:
         imageOffer: {offer}
         priority: Spot
 {more}"""
+
+
+CLUSTERS = {
+    "class": {"description": AWKWARD, "tags": {"a\"'{b}\n": AWKWARD, "empty": "", "no": "1.10"}},
+    "Full": {
+        "vm_size": "Standard_NC4as_T4_v3",
+        "vm_priority": "lowpriority",
+        "min_nodes": 1,
+        "max_nodes": 2,
+        "idle_seconds_before_scaledown": 0,
+        "identity_ids": [seed.IDENTITY],
+        "subnet_id": seed.SUBNET,
+        "enable_node_public_ip": False,
+        "disable_local_auth": False,
+    },
+    "far": {"location": "westus", "identity_type": "SystemAssigned", "remote_login_port_public_access": "Enabled"},
+    "ssh": {"admin_username": "operator", "admin_user_password": "hunter2", "disable_local_auth": True},
+    "keyed": {"admin_username": "operator", "admin_user_ssh_key": "ssh-rsa " + "A/b+" * 100 + " me@example"},
+}
+INSTANCES = {
+    "box": {
+        "idle_minutes_before_shutdown": 60,
+        "schedules": [
+            {"action": "stop", "cron": "0 18 * * *"},
+            {"action": "start", "frequency": "week", "hours": 8, "minutes": 0, "week_days": ["monday"]},
+        ],
+        "setup_scripts": {"startup": {"inline": "#!/bin/sh\necho 'hello'\n", "timeout_minutes": 5}},
+        "remote_login_port_public_access": "Enabled",
+        "admin_user_ssh_key": "ssh-rsa AAAA",
+        "tags": {"owner": "vision"},
+    },
+    "stopped": {"subnet_id": seed.SUBNET, "enable_node_public_ip": False},
+}
+
+
+def make_unowned(azure, clock, name, kind="AmlCompute", **arguments):
+    """Create a compute as another tool would, with no owner tag."""
+    Driver(azure, clock, name, kind, stack="other").up(**arguments)
+    for record in azure.cloud.world.computes.values():
+        record["tags"] = {key: value for key, value in (record["tags"] or {}).items() if key != OWNER_TAG_NAME} or None
+
+
+def make_every_kind_unowned(azure, clock):
+    add_attachable(azure.cloud.world)
+    for kind, computes in {"AmlCompute": CLUSTERS, "ComputeInstance": INSTANCES, "AttachedCompute": ATTACHABLE}.items():
+        for name, arguments in computes.items():
+            make_unowned(azure, clock, name, kind, **arguments)
+
+
+# Real users' files. This is empty where they are not available.
+SAMPLES = {
+    path.name: read_file(path)
+    for path in sorted((SHARED / "user-files").glob("*"))
+    if path.name not in ("SOURCES.md", "workspace-config.json")
+}

@@ -7,7 +7,10 @@ from datetime import date
 from textwrap import dedent
 from types import SimpleNamespace
 
+import pytest
+
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.convert.export import export_computes
 from pulumi_amlcompute.convert.files import convert_files
 from pulumi_amlcompute.model import ids
@@ -21,6 +24,20 @@ AWKWARD = "\"'''\"\"\" \\ {x} \n# type: ignore\r\n\t__import__('os').abort() \x1
 
 def converted(*texts, **options):
     return convert_files([(f"file{n}", dedent(text)) for n, text in enumerate(texts, 1)], TODAY, **options)
+
+
+def refused(*texts):
+    """Return the diagnostic with which the files are refused. For an invalid compute, return its first problem."""
+    with pytest.raises(AmlComputeError) as refusal:
+        converted(*texts)
+    assert "hunter2" not in str(refusal.value)
+    diagnostic = refusal.value.diagnostic
+    return diagnostic.details[0] if diagnostic.code == "invalid-compute" else diagnostic
+
+
+def warned(program):
+    """Return the code and the key of each warning."""
+    return [(warning.code, "".join(warning.subjects[2:])) for warning in program.warnings]
 
 
 def exported(arm, workspace=seed.WORKSPACE):
@@ -59,7 +76,7 @@ def only(program, config=None):
 
 
 def deploy(bench, name, arguments, stack="dev"):
-    """Bring a declared resource up through the lifecycle, demand an empty plan, and return its driver."""
+    """Deploy a declared resource in process, check that the next plan is empty, and return its driver."""
     arguments = dict(arguments)
     driver = bench.driver(name, arguments.pop("kind"), stack)
     driver.defaults = {"compute_name": name}
@@ -70,7 +87,7 @@ def deploy(bench, name, arguments, stack="dev"):
 
 
 def assert_clean(programs, folder):
-    """The programs pass ruff, with our own rules and its formatter, and strict mypy."""
+    """Check that the programs pass ruff, its formatter and strict mypy. This is slow, so pass many at once."""
     for number, program in enumerate(programs):
         (folder / f"program_{number}.py").write_text(program.text + "\n", encoding="utf-8")
     ours = "B,C4,E,F,I,PIE,RET,RUF,SIM,UP,W"

@@ -1,1 +1,1 @@
-"""Users' files to specs, and specs to programs."""
+"""Writes Pulumi programs: from users' files for `amlcompute convert`, and from a workspace for `amlcompute export`."""

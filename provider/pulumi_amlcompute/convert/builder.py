@@ -1,4 +1,4 @@
-"""What the readers of all formats do with one compute: collect its arguments, then hold them to the spec."""
+"""Builds the draft of one compute. The reader of each format sets the arguments, and the builder validates them."""
 
 import difflib
 import re
@@ -7,176 +7,199 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..model import ids
-from ..model.diagnostics import AmlComputeError
+from ..model.diagnostics import AmlComputeError, Diagnostic, invalid_argument
 from ..model.owner_tag import OWNER_TAG_NAME, OwnerTag
-from ..model.schema.attached import OWN_ARGUMENTS, compute_type_of
+from ..model.schema.attached import OWN_ARGUMENTS, AttachedSpec, compute_type_of
 from ..model.schema.cluster import ClusterSpec
 from ..model.schema.compute import WORKSPACE_PARTS, ComputeSpec
-from ..model.schema.instance import InstanceSpec
 from ..model.schema.kinds import COMPUTE_SPECS
-from ..model.values import Values, map_leaves
-from .drafts import WORKSPACE_ID, Deferred, Draft, Setting, as_previewed, is_plain, settings_in
-from .fields import Field, is_placeholder, retyped, squeezed
+from ..model.values import UNKNOWN, Values, map_leaves
+from .drafts import WORKSPACE_ID, ConfigRef, Draft, config_refs, is_literal
+from .fields import Field, is_placeholder, normalize
 
-_FREE_TEXT = ("tags", "description", "setup_scripts")
-_IDS = ("subnet_id", "identity_ids", "resource_id")
-_TYPES = {squeezed(name): (name, spec) for spec in COMPUTE_SPECS.values() for name in spec.compute_types}
+COMPUTE_TYPES = {normalize(name): (name, spec) for spec in COMPUTE_SPECS.values() for name in spec.compute_types}
+"""ARM's `computeType` and its spec, by the type's normalized name."""
+WORKSPACE_ARGUMENTS = frozenset({"workspace_id", *WORKSPACE_PARTS})
+SSH_PORT = "remote_login_port_public_access"
+
+_FREE_TEXT_ARGUMENTS = ("tags", "description", "setup_scripts")
+_ID_ARGUMENTS = ("subnet_id", "identity_ids", "resource_id")
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-|PuTTY-User-Key-File")
-_OPEN_PORT = "The file does not close the SSH port, so Azure opens it. The default here is closed."
 
 
 @dataclass
-class Findings:
-    """What the files hold."""
+class Conversion:
+    """What has been read from the files so far."""
 
     drafts: list[tuple[Draft, Field]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    workspace: str | None = None
-    """The id in a config.json."""
+    warnings: list[Diagnostic] = field(default_factory=list)
+    workspace_id: str | None = None
+    """The workspace that a config.json among the files names."""
 
-    def warn(self, place: Field, text: str) -> None:
-        self.warnings.append(place.message(text))
+    def warn(self, where: Field, cause: str, remedy: str = "", *, code: str) -> None:
+        self.warnings.append(Diagnostic("warning", code, cause, remedy, where.location))
 
+    def warn_ignored(self, where: Field, because: str, remedy: str = "") -> None:
+        self.warn(where, f"This key is ignored, because {because}.", remedy, code="ignored-key")
 
-def kind_named(word: str) -> tuple[str, type[ComputeSpec]] | None:
-    """Return ARM's `computeType` and its spec, for the type's name as `Field.word` gives it."""
-    return _TYPES.get(word)
-
-
-def applies(name: str, compute_type: str) -> bool:
-    """Whether an argument means anything for this type of attached compute."""
-    owners = [owner for owner, names in OWN_ARGUMENTS.items() if name in names]
-    return not owners or compute_type in (*owners, *ClusterSpec.compute_types, *InstanceSpec.compute_types)
+    def warn_left_out(self, where: Field, because: str = "this provider has no resource for its type") -> None:
+        self.warn(where, f"This resource is left out, because {because}.", code="left-out")
 
 
-class Reading:
-    """One compute on its way from a file to a draft."""
+class DraftBuilder:
+    """Collects the arguments of one compute, and remembers which field of the file gave each."""
 
-    def __init__(self, source: Field, compute_type: str, spec: type[ComputeSpec], findings: Findings) -> None:
-        self.source, self.compute_type, self.spec, self.findings = source, compute_type, spec, findings
+    def __init__(self, source: Field, compute_type: str, spec: type[ComputeSpec], conversion: Conversion) -> None:
+        self.source = source
+        self.compute_type = compute_type
+        self.spec = spec
+        self.conversion = conversion
         self.values: Values = {}
-        self.notes: list[str] = []
-        self._places: dict[str, Field] = {}
+        self.comments: list[str] = []
+        self._origins: dict[str, Field] = {}
 
-    def takes(self, name: str) -> bool:
-        return name in self.spec.arguments() and applies(name, self.compute_type)
+    def accepts(self, name: str) -> bool:
+        """Whether this type of compute has the argument."""
+        if self.spec is AttachedSpec and any(name in names for names in OWN_ARGUMENTS.values()):
+            return name in OWN_ARGUMENTS.get(self.compute_type, ())
+        return name in self.spec.arguments()
 
-    def give(self, name: str, value: Any, place: Field) -> None:
-        """Set an argument, unless the value is None. Two keys may give it only if they agree."""
+    def set(self, name: str, value: Any, origin: Field) -> None:
+        """Set an argument, unless the value is None. Two keys may set the same one only if they agree."""
         if value is None:
             return
         if name in self.values and not self.spec.arguments()[name].same(self.values[name], value):
-            earlier = self._places[name]
-            raise place.error(f"contradicts {earlier.path} in line {earlier.node.line}. Keep one.")
-        self.values[name], self._places[name] = value, place
+            earlier = self._origins[name]
+            cause = f"This key contradicts {earlier.path} in line {earlier.node.line}."
+            raise origin.error(cause, "Remove one of the two.", code="conflicting-keys")
+        self.values[name] = value
+        self._origins[name] = origin
 
-    def give_tags(self, tags: Field) -> None:
-        if isinstance(tags.node.value, Deferred):
-            self.give("tags", retyped(tags.verbatim(), object), tags)
+    def set_default(self, name: str, value: Any, origin: Field | None = None) -> None:
+        """Set an argument that the file does not give."""
+        if name not in self.values:
+            self.set(name, value, self.source if origin is None else origin)
+
+    def set_tags(self, tags: Field) -> None:
+        if tags.is_from_config:
+            self.set("tags", tags.as_shape({str: str}), tags)
             return
         values = {}
         for name, tag in tags.members().items():
             if isinstance(name, str):
-                values[name] = tag.verbatim() or (tag.node.value if isinstance(tag.node.value, str) else "")
+                # A tag whose value is `null` or only spaces keeps that spelling.
+                values[name] = tag.as_exact_text() or tag.node.value or ""
             else:
                 tag.skip()
-                self.findings.warn(tag, "is not carried over: the file does not settle the tag's name.")
-        self.give("tags", values or None, tags)
+                self.conversion.warn_ignored(tag, "the tag's name is not known until the template is deployed")
+        self.set("tags", values or None, tags)
 
-    def give_identity_type(self, kind: Field) -> None:
-        self.give("identity_type", None if kind.word() == "none" else kind.text(), kind)
+    def set_identity_type(self, identity_type: Field) -> None:
+        if identity_type.as_keyword() != "none":
+            self.set("identity_type", identity_type.as_text(), identity_type)
 
-    def give_workspace_of(self, compute_id: Field) -> None:
-        if found := ids.try_parse(compute_id.text(), ids.COMPUTE):
-            self.give("workspace_id", str(found.parent), compute_id)
-            if "compute_name" not in self.values:
-                self.give("compute_name", found.name, compute_id)
+    def set_workspace_from_id(self, compute_id: Field) -> None:
+        if parsed := ids.try_parse(compute_id.as_text(), ids.COMPUTE):
+            self.set("workspace_id", str(parsed.parent), compute_id)
+            self.set_default("compute_name", parsed.name, compute_id)
         elif compute_id:
-            self.findings.warn(compute_id, "is not the id of a compute, so it does not say which workspace is meant.")
+            self.conversion.warn_ignored(compute_id, "its value is not the ARM id of a compute")
 
-    def refuse_idle_time(self, wrong: Mapping[type[ComputeSpec], tuple[Iterable[str], str]]) -> None:
-        """Answer the other kind's idle time. `wrong` has, by kind, the keys that are wrong there and the right one."""
-        paths, right = wrong.get(self.spec, ((), ""))
-        other = "an instance" if self.spec is ClusterSpec else "a cluster"
-        for path in paths:
+    def require_hidden_password(self, origin: Field) -> None:
+        """Read the password of a cluster's administrator from config, for a file that Azure's response was saved to."""
+        if "admin_username" in self.values:
+            password = ConfigRef(secret=True, optional="admin_user_ssh_key" in self.values)
+            self.set_default("admin_user_password", password, origin)
+
+    def reject_wrong_idle_time(self, wrong_paths: Iterable[str], right_key: str) -> None:
+        """Raise if a cluster has an instance's key for the idle time, or the reverse."""
+        for path in wrong_paths:
             if self.source[path]:
-                raise self.source[path].error(f"is the idle time of {other}. For this {self.spec.noun}, use {right}.")
+                cause = f"This key does not set the idle time of this {self.spec.noun}."
+                raise self.source[path].error(cause, f"Use {right_key}.", code="wrong-idle-key")
 
-    def pass_over(self, reports: Iterable[str], usual: Mapping[str, str]) -> None:
-        """Skip what only reports on a compute, and the settings that have the value which Azure gives them anyway."""
-        for path in reports:
+    def skip(self, read_only_paths: Iterable[str], azure_defaults: Mapping[str, str]) -> None:
+        """Do not report read-only keys, nor keys that have the value which Azure gives them anyway."""
+        for path in read_only_paths:
             self.source[path].skip()
-        for path, word in usual.items():
-            value = self.source[path].node.value
-            if isinstance(value, str) and squeezed(value) == word:
+        for path, default in azure_defaults.items():
+            if normalize(self.source[path].node.value) == default:
                 self.source[path].skip()
 
-    def warn_of_the_rest(self, keys: Mapping[str, str]) -> None:
-        """`keys` has the format's key for each word that may have been meant as it."""
-        for each in self.source.unread():
-            close = difflib.get_close_matches(each.path.lower(), keys, n=1, cutoff=0.85)
-            hint = f" Is {keys[close[0]]} meant?" if close and keys[close[0]] != each.path.lower() else ""
-            cause = "the format has no such key" if self.takes(each.path) else f"{self.spec.kind} has no such argument"
-            self.findings.warn(each, f"is not carried over: {cause}.{hint}")
+    def warn_about_unread_keys(self, suggestions: Mapping[str, str]) -> None:
+        """Report each key that was not read. `suggestions` maps what a user may have typed to the format's key."""
+        for unread in self.source.unread():
+            typed = unread.path.lower()
+            closest = [suggestions[each] for each in difflib.get_close_matches(typed, suggestions, n=1, cutoff=0.85)]
+            remedy = f"Did you mean {closest[0]}?" if closest and closest[0] != typed else ""
+            owner = "this file format" if self.accepts(unread.path) else self.spec.kind
+            self.conversion.warn_ignored(unread, f"{owner} has no such setting", remedy)
 
     def finish(self) -> None:
-        """Add the draft to the findings, or warn that it is left out. Raise with every problem of its values."""
-        if reason := self._reason_to_leave_out():
-            self.findings.warn(self._places[reason[0]], f"the {self.spec.noun} is left out, because {reason[1]}.")
-            return
-        self._leave_the_port_to_azure()
-        for name, value in self.values.items():
-            self.values[name] = self._deferred(name, value)
-        workspace = {} if self.values.keys() & {"workspace_id", *WORKSPACE_PARTS} else {"workspace_id": WORKSPACE_ID}
-        parsed, problems = self.spec.parse(as_previewed({**workspace, **self.values}))
-        faults = []
-        for problem in problems:
-            place = next((self._places[name] for name in problem.subjects if name in self._places), self.source)
-            faults.append(place.message(problem.cause if place is not self.source else problem.text))
-        if (behind := compute_type_of(self.values.get("resource_id"))) not in (None, self.compute_type):
-            faults.append(self._places["resource_id"].message(f"names a {behind}, and the type is {self.compute_type}"))
-        if faults:
-            raise AmlComputeError("\n".join(fault.removesuffix(".") + "." for fault in faults))
-        values = {name: parsed.get(name) if is_plain(value) else value for name, value in self.values.items()}
-        self.findings.drafts.append((Draft(self.spec, {**values, "adopt": True}, self.notes), self.source))
-
-    def _reason_to_leave_out(self) -> tuple[str, str] | None:
-        tags, identity = self.values.get("tags"), squeezed(self.values.get("identity_type"))
+        """Add the draft to the conversion, or warn that it is left out. Raise with all problems of its values."""
+        tags = self.values.get("tags")
+        identity_type = normalize(self.values.get("identity_type"))
         if isinstance(tags, dict) and OwnerTag.from_tags(tags):
-            return "tags", f"its {OWNER_TAG_NAME} tag shows that a stack owns it"
-        if "systemassigned" in identity and "userassigned" in identity:
-            return "identity_type", "it has both kinds of identity, and a program can declare only one"
-        return None
+            because = f"its {OWNER_TAG_NAME} tag shows that a Pulumi stack already owns it"
+            self.conversion.warn_left_out(self._origins["tags"], because)
+        elif "systemassigned" in identity_type and "userassigned" in identity_type:
+            because = "it has both kinds of identity, and a program can declare only one"
+            self.conversion.warn_left_out(self._origins["identity_type"], because)
+        else:
+            self._resolve_ssh_port()
+            values = self._validate({name: self._move_to_config(name, value) for name, value in self.values.items()})
+            self.conversion.drafts.append((Draft(self.spec, {**values, "adopt": True}, self.comments), self.source))
 
-    def _leave_the_port_to_azure(self) -> None:
-        """Every format that names the port's default has Azure's, which is not ours."""
-        name = "remote_login_port_public_access"
-        if self.spec is not ClusterSpec or squeezed(self.values.get(name)) != "notspecified":
+    def _resolve_ssh_port(self) -> None:
+        """Spell out what Azure does with NotSpecified: it opens a cluster's SSH port unless there is a subnet."""
+        if self.spec is not ClusterSpec or normalize(self.values.get(SSH_PORT)) != "notspecified":
             return
         subnet = self.values.get("subnet_id") or self.values.get("subnet_name")
         if subnet is None:
-            self.values[name] = "Enabled"
-            self.notes.append(_OPEN_PORT)
-        elif not any(setting.optional for setting in settings_in(subnet)):
-            del self.values[name]
+            self.values[SSH_PORT] = "Enabled"
+            self.comments.append("The file does not close the SSH port, so Azure opens it. AmlCompute would close it.")
+        elif not any(ref.optional for ref in config_refs(subnet)):
+            del self.values[SSH_PORT]
 
-    def _deferred(self, name: str, value: Any) -> Any:
-        """Return the value with stack config in place of a secret, and of what the file does not really give."""
-        place, arg = self._places[name], self.spec.arguments()[name]
+    def _move_to_config(self, name: str, value: Any) -> Any:
+        """Return the value with a reference to stack config in place of a secret or a placeholder."""
+        origin = self._origins[name]
+        arg = self.spec.arguments()[name]
         if name == "admin_user_ssh_key" and isinstance(value, str) and _PRIVATE_KEY.search(value):
-            raise place.error("holds a private key. Give the public one, which is in the file that ends in .pub.")
+            raise origin.error("This is a private key.", "Give the public key, from the file that ends in .pub.")
+        if arg.secret and isinstance(value, ConfigRef):
+            return replace(value, secret=True)
         if arg.secret:
-            if isinstance(value, Setting):
-                return replace(value, secret=True)
-            self.findings.warn(place, "is a secret, so the program reads it from stack config.")
-            return Setting(secret=True)
+            cause = "This value is a secret, so the program reads it from stack config."
+            self.conversion.warn(origin, cause, code="value-from-config")
+            return ConfigRef(secret=True)
 
-        def unless_placeholder(leaf: Any) -> Any:
-            if name in _FREE_TEXT or not isinstance(leaf, str):
-                return leaf
-            return Setting() if is_placeholder(leaf) or (name in _IDS and "/" not in leaf) else leaf
+        def replace_placeholder(leaf: Any) -> Any:
+            is_bare_name = name in _ID_ARGUMENTS and isinstance(leaf, str) and "/" not in leaf
+            return ConfigRef() if is_bare_name or is_placeholder(leaf) else leaf
 
-        value = map_leaves(unless_placeholder, value)
-        if any(not setting.key for setting in settings_in(value)):
-            self.findings.warn(place, f"the file does not settle it, so {name} comes from stack config. {arg.doc}")
+        if name not in _FREE_TEXT_ARGUMENTS:
+            value = map_leaves(replace_placeholder, value)
+        if any(not ref.key for ref in config_refs(value)):
+            cause = f"The file gives no usable value, so the program reads {name} from stack config."
+            self.conversion.warn(origin, cause, arg.doc, code="value-from-config")
         return value
+
+    def _validate(self, values: Values) -> Values:
+        """Return the values in the spec's normal form. Those from config count as unknown, as in a preview."""
+        workspace = {} if values.keys() & WORKSPACE_ARGUMENTS else {"workspace_id": WORKSPACE_ID}
+        parsed, problems = self.spec.parse(map_leaves(lambda x: x if is_literal(x) else UNKNOWN, workspace | values))
+        attached_type = compute_type_of(values.get("resource_id"))
+        if attached_type not in (None, self.compute_type):
+            cause = f"This is the id of a {attached_type} resource, but the compute's type is {self.compute_type}."
+            problems.append(invalid_argument("resource_id", cause, "Correct the id or the type."))
+        if problems:
+            cause = f"This {self.spec.noun} cannot be converted."
+            raise AmlComputeError(cause, code="invalid-compute", details=map(self._locate, problems))
+        return {name: parsed.get(name) if is_literal(value) else value for name, value in values.items()}
+
+    def _locate(self, problem: Diagnostic) -> Diagnostic:
+        """Point a problem at the key that set its argument, or else at the compute."""
+        origin = next((self._origins[name] for name in problem.subjects if name in self._origins), self.source)
+        arguments = problem.subjects if origin is self.source else ()
+        return replace(problem, subjects=(*origin.location, *arguments))

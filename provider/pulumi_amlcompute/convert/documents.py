@@ -93,13 +93,14 @@ class _YamlComposer(yaml.composer.Composer, yaml.resolver.Resolver):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()
+        line = event.start_mark.line + 1
         if self._depth > MAX_DEPTH:
-            raise depth_error(self._name, event.start_mark.line + 1)
+            raise depth_error(self._name, line)
         if not isinstance(event, yaml.AliasEvent):
             self.anchors.pop(event.anchor, None)  # YAML lets a file define an anchor again, and PyYAML does not.
         elif event.anchor not in self.anchors:  # PyYAML's own error would quote the text, which may be a password.
             cause = "A value begins with *, which makes it an alias, but no anchor of that name is above it."
-            raise _yaml_error(self._name, event.start_mark.line + 1, cause, "If it is text, put it in quotes.")
+            raise _yaml_error(self._name, line, cause, "If it is text, put it in quotes.")
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1

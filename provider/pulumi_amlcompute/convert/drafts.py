@@ -1,19 +1,22 @@
-"""What the readers hand to the writer: resources whose values may be left to stack config."""
+"""A draft is one resource of the program to be written. The readers and `export` make drafts from their input.
 
-from collections.abc import Iterable, Iterator
+A value that is secret or not known is a `ConfigRef`: the program reads it from Pulumi stack config.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.schema.compute import ComputeSpec
-from ..model.values import UNKNOWN, Values, leaves, map_leaves
+from ..model.values import Values, leaves, map_leaves
 
 
 @dataclass(frozen=True)
-class Setting:
-    """A value that the program looks up in stack config."""
+class ConfigRef:
+    """A value that the program reads from stack config."""
 
     key: str = ""
-    """Empty until the setting is named after its resource and argument."""
+    """If this is empty, the writer makes a key from the names of the resource and the argument."""
     kind: type = str
     """`str`, `int`, `bool`, or `object` for a list or a mapping."""
     secret: bool = False
@@ -21,20 +24,18 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Joined:
-    """Text with settings in it."""
+class Interpolation:
+    """Text that contains values from stack config."""
 
-    parts: tuple[str | Setting, ...]
+    parts: tuple[str | ConfigRef, ...]
 
 
-Deferred = Setting | Joined
-Text = str | Deferred
+FromConfig = ConfigRef | Interpolation
+Text = str | FromConfig
 
-WORKSPACE_ID = Setting("workspaceId")
-RESOURCE_GROUP = Setting("resourceGroupName")
-SUBSCRIPTION = Setting("subscriptionId")
-SHARED_SETTINGS = (WORKSPACE_ID, RESOURCE_GROUP, SUBSCRIPTION, Setting("workspaceName"), Setting("location"))
-"""Those that mean the same in every file."""
+WORKSPACE_ID = ConfigRef("workspaceId")
+RESOURCE_GROUP = ConfigRef("resourceGroupName")
+SUBSCRIPTION = ConfigRef("subscriptionId")
 
 
 @dataclass
@@ -43,38 +44,48 @@ class Draft:
 
     spec: type[ComputeSpec]
     values: Values
-    """Its arguments, with `compute_name`."""
-    notes: list[str] = field(default_factory=list)
-    """Comments for the program. They hold no text of the user's, which a linter could take for a directive."""
+    """The resource's arguments, including `compute_name`."""
+    comments: list[str] = field(default_factory=list)
+    """These contain none of the user's text, which a linter could take for a directive."""
     imported: bool = False
-    label: str = ""
-    """Its name in the stack."""
 
 
-def parts_of(text: Text) -> tuple[str | Setting, ...]:
-    return text.parts if isinstance(text, Joined) else (text,)
+def parts_of(text: Text) -> tuple[str | ConfigRef, ...]:
+    return text.parts if isinstance(text, Interpolation) else (text,)
 
 
-def joined(texts: Iterable[Text]) -> Text:
-    parts: list[str | Setting] = []
+def join_text(texts: Iterable[Text]) -> Text:
+    """Concatenate texts. The result is an `Interpolation` only if it has to be."""
+    parts: list[str | ConfigRef] = []
     for part in (part for text in texts for part in parts_of(text) if part != ""):
         if parts and isinstance(part, str) and isinstance(parts[-1], str):
             parts[-1] += part
         else:
             parts.append(part)
-    return Joined(tuple(parts)) if len(parts) > 1 else parts[0] if parts else ""
+    if len(parts) > 1:
+        return Interpolation(tuple(parts))
+    return parts[0] if parts else ""
 
 
-def settings_in(value: Any) -> Iterator[Setting]:
+def config_refs(value: Any) -> Iterator[ConfigRef]:
+    """Yield every reference to stack config in a value, at any depth."""
     for leaf in leaves(value):
-        if isinstance(leaf, Deferred):
-            yield from (part for part in parts_of(leaf) if isinstance(part, Setting))
+        yield from (part for part in parts_of(leaf) if isinstance(part, ConfigRef))
 
 
-def is_plain(value: Any) -> bool:
-    return next(settings_in(value), None) is None
+def map_config_refs(change: Callable[[ConfigRef], ConfigRef], value: Any) -> Any:
+    """Return the value with `change` applied to each of its references to stack config."""
+
+    def change_leaf(leaf: Any) -> Any:
+        return join_text(part if isinstance(part, str) else change(part) for part in parts_of(leaf))
+
+    return map_leaves(lambda leaf: change_leaf(leaf) if isinstance(leaf, FromConfig) else leaf, value)
 
 
-def as_previewed(values: Values) -> Values:
-    """Return the values as a spec takes them, with every setting unknown."""
-    return {name: map_leaves(lambda leaf: leaf if is_plain(leaf) else UNKNOWN, value) for name, value in values.items()}
+def is_literal(value: Any) -> bool:
+    """Whether no part of the value comes from stack config."""
+    return not any(config_refs(value))
+
+
+def has_secret(value: Any) -> bool:
+    return any(ref.secret for ref in config_refs(value))

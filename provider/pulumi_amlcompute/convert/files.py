@@ -1,19 +1,17 @@
-"""Turns users' files into one program, whatever their formats."""
+"""Converts users' files into one Pulumi program. It tells each file's format from its content and calls its reader."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date
 from itertools import count
-from typing import Any
 
 from ..model.diagnostics import AmlComputeError
-from ..model.schema.compute import WORKSPACE_PARTS
-from ..model.values import Values, map_leaves
+from ..model.values import Values
 from ..user_files import FileError
 from ..workspace import config_file
-from .builder import Findings
+from .builder import WORKSPACE_ARGUMENTS, Conversion
 from .documents import parse_documents
-from .drafts import SHARED_SETTINGS, WORKSPACE_ID, Deferred, Draft, joined, parts_of, settings_in
+from .drafts import RESOURCE_GROUP, SUBSCRIPTION, WORKSPACE_ID, Draft, config_refs, map_config_refs
 from .fields import Field
 from .program import Program, write_program
 from .readers import az_ml, ray, rest, template
@@ -23,11 +21,11 @@ _PURPOSE = (
     "With adopt=True, `pulumi up` takes over a compute that exists and creates one that does not."
 )
 _FORMATS = (
-    "an `az ml` compute file, the output of `az ml compute list` or `show`, a REST body, an ARM template "
-    "or a Ray cluster file"
+    "Give an `az ml` compute file, the output of `az ml compute list` or `show`, a REST body, an ARM template "
+    "or a Ray cluster file."
 )
-_WORKSPACE = ("workspace_id", *WORKSPACE_PARTS)
-_LISTS = ("value", "computes")
+# Config keys that mean the same in every file.
+_SHARED_KEYS = {WORKSPACE_ID.key, RESOURCE_GROUP.key, SUBSCRIPTION.key, "workspaceName", "location"}
 
 
 def convert_files(
@@ -41,96 +39,93 @@ def convert_files(
     `workspace` has the arguments that name the workspace of every compute. Without it, a compute is in the workspace
     that its file names, else in that of a config.json among the files, of `find_workspace`, or of stack config.
     """
-    findings = Findings()
+    conversion = Conversion()
+    drafts: list[Draft] = []
     for name, text in files:
-        documents, before = parse_documents(text, name), len(findings.drafts)
+        documents = parse_documents(text, name)
         if not documents:
-            raise FileError(name, f"it is empty. Give {_FORMATS}.")
+            raise FileError(name, "The file is empty.", remedy=_FORMATS, code="empty-file")
         for document in documents:
-            _read(Field(document, name), findings, today)
-        _keep_settings_apart([draft for draft, _ in findings.drafts], before)
-    if not findings.drafts:
-        raise AmlComputeError("\n".join(["the files hold no compute that can be converted.", *findings.warnings]))
+            _read(Field(document, name), conversion, today)
+        added = [draft for draft, _ in conversion.drafts[len(drafts) :]]
+        _rename_clashing_config_keys(added, drafts)
+        drafts += added
+    if not drafts:
+        cause = "The files contain no compute that can be converted."
+        raise AmlComputeError(cause, code="nothing-to-convert", details=conversion.warnings)
 
-    drafts = [draft for draft, _ in findings.drafts]
-    homeless = [draft for draft in drafts if workspace or not draft.values.keys() & set(_WORKSPACE)]
-    if homeless:
-        workspace = workspace or {"workspace_id": findings.workspace or find_workspace() or WORKSPACE_ID}
-        for draft in homeless:
-            draft.values = {name: value for name, value in draft.values.items() if name not in _WORKSPACE} | workspace
-    _refuse_twins(findings)
-    return Program(write_program(drafts, _PURPOSE), list(dict.fromkeys(findings.warnings)))
+    if to_place := [draft for draft in drafts if workspace or not draft.values.keys() & WORKSPACE_ARGUMENTS]:
+        workspace = workspace or {"workspace_id": conversion.workspace_id or find_workspace() or WORKSPACE_ID}
+        for draft in to_place:
+            draft.values = {name: value for name, value in draft.values.items() if name not in WORKSPACE_ARGUMENTS}
+            draft.values |= workspace
+    _reject_duplicate_names(conversion)
+    return Program(write_program(drafts, _PURPOSE), list(dict.fromkeys(conversion.warnings)))
 
 
-def _read(document: Field, findings: Findings, today: date) -> None:
+def _read(document: Field, conversion: Conversion, today: date) -> None:
     if document.is_list:
         for item in document.items():
-            _read(item.as_root(), findings, today)
-    elif ray.looks_like(document):
-        ray.read(document, findings, today)
-    elif template.looks_like(document):
-        template.read(document, findings)
-    elif rest.looks_like(document):
-        rest.read(document, findings, {})
+            _read(item.as_root(), conversion, today)
+    elif ray.matches(document):
+        ray.read(document, conversion, today)
+    elif template.matches(document):
+        template.read(document, conversion)
+    elif rest.matches(document):
+        rest.read(document, conversion, {})
     elif document.has("responses") and document.has("parameters"):
-        for body, named in rest.exchanged_in(document):
-            rest.read(body, findings, named)
-    elif key := next((key for key in _LISTS if document.has(key)), None):
-        _read_list(document, key, findings, today)
-    elif az_ml.looks_like(document):
-        az_ml.read(document, findings)
+        rest.read_example(document, conversion)
+    elif document.has("value", "computes"):
+        _read_listing(document, conversion, today)
+    elif az_ml.matches(document):
+        az_ml.read(document, conversion)
     elif document.has("scope") or all(map(document.has, config_file.KEYS)):
-        _read_config(document, findings)
+        _read_workspace_config(document, conversion)
     else:
-        raise document.error(f"this is not {_FORMATS}. Check that it is the right file.")
+        raise document.error("This is not a format that can be converted.", _FORMATS, code="unknown-format")
 
 
-def _read_list(document: Field, key: str, findings: Findings, today: date) -> None:
-    for item in document[key].items():
-        _read(item.as_root(), findings, today)
-    for other in document.unread():
-        paged = other.path.lower() == "nextlink"
-        findings.warn(other, "shows that the list has more pages, which are not here." if paged else "is not read.")
+def _read_listing(document: Field, conversion: Conversion, today: date) -> None:
+    for item in document["value" if document.has("value") else "computes"].items():
+        _read(item.as_root(), conversion, today)
+    for unread in document.unread():
+        if unread.path.lower() == "nextlink":
+            cause = "This list has more pages, which are not in the file."
+            conversion.warn(unread, cause, "Save them, and convert all pages together.", code="incomplete-list")
+        else:
+            conversion.warn_ignored(unread, "it is outside the list of computes")
 
 
-def _read_config(document: Field, findings: Findings) -> None:
-    config = {key: document[key].text() for key in ("scope", *config_file.KEYS)}
-    workspace = str(config_file.workspace_in(config, document.file))
-    if (findings.workspace or workspace).lower() != workspace.lower():
-        raise document.error("it names another workspace than an earlier file does. Keep one.")
-    findings.workspace = workspace
+def _read_workspace_config(document: Field, conversion: Conversion) -> None:
+    config = {key: document[key].as_text() for key in ("scope", *config_file.KEYS)}
+    workspace_id = str(config_file.workspace_in(config, document.file))
+    if conversion.workspace_id and conversion.workspace_id.lower() != workspace_id.lower():
+        cause = "An earlier file names a different workspace."
+        raise document.error(cause, "Give only one config.json.", code="conflicting-keys")
+    conversion.workspace_id = workspace_id
 
 
-def _keep_settings_apart(drafts: list[Draft], earlier: int) -> None:
-    """Rename the settings of the last file where an earlier one has the key: two templates share no parameter."""
-    own = {setting.key for draft in drafts[earlier:] for setting in settings_in(draft.values)}
-    if not (own := own - {"", *(setting.key for setting in SHARED_SETTINGS)}):
+def _rename_clashing_config_keys(added: list[Draft], earlier: list[Draft]) -> None:
+    """Number the config keys that an earlier file also uses, because two templates do not share their parameters."""
+    own = {ref.key for draft in added for ref in config_refs(draft.values) if ref.key} - _SHARED_KEYS
+    if not own:
         return
-    taken = {setting.key for draft in drafts[:earlier] for setting in settings_in(draft.values)}
-    keys: dict[str, str] = {}
+    taken = {ref.key for draft in earlier for ref in config_refs(draft.values)}
+    renamed: dict[str, str] = {}
     for key in sorted(own & taken):
-        keys[key] = next(new for number in count(2) if (new := f"{key}{number}") not in {*taken, *own, *keys.values()})
-
-    def renamed(leaf: Any) -> Any:
-        if not isinstance(leaf, Deferred):
-            return leaf
-        return joined(
-            part if isinstance(part, str) else replace(part, key=keys.get(part.key, part.key))
-            for part in parts_of(leaf)
-        )
-
-    for draft in drafts[earlier:]:
-        draft.values = map_leaves(renamed, draft.values)
+        used = {*taken, *own, *renamed.values()}
+        renamed[key] = next(f"{key}{number}" for number in count(2) if f"{key}{number}" not in used)
+    for draft in added:
+        draft.values = map_config_refs(lambda ref: replace(ref, key=renamed.get(ref.key, ref.key)), draft.values)
 
 
-def _refuse_twins(findings: Findings) -> None:
-    first: dict[str, Field] = {}
-    for draft, place in findings.drafts:
-        identity = [draft.values.get(name) for name in (*_WORKSPACE, "compute_name")]
-        if all(setting.key for setting in settings_in(identity)):
-            twin = first.setdefault(repr(identity).lower(), place)
-            if twin is not place:
-                raise place.error(
-                    f"the compute has the same name as the one in {twin.file}, line {twin.node.line}. "
-                    "Rename one, or convert them apart."
-                )
+def _reject_duplicate_names(conversion: Conversion) -> None:
+    seen: dict[str, Field] = {}
+    for draft, source in conversion.drafts:
+        identity = [draft.values.get(name) for name in (*WORKSPACE_ARGUMENTS, "compute_name")]
+        # A reference without a key gets one of its own later, so it equals no other.
+        if all(ref.key for ref in config_refs(identity)):
+            first = seen.setdefault(repr(identity).lower(), source)
+            if first is not source:
+                cause = f"This compute has the same name as the one in {first.file}, line {first.node.line}."
+                raise source.error(cause, "Rename one, or convert them separately.", code="duplicate-compute")

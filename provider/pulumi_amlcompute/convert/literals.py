@@ -1,143 +1,81 @@
-"""Values as Python source, laid out as the common formatters would. Text stays text, whatever it holds."""
+"""Writes values as Python expressions. A user's text is always escaped, so it can never become code.
+
+Ruff does the layout afterwards. It never splits a string, so a long one is written here as adjacent literals.
+"""
 
 import re
-import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from .drafts import Joined, Setting, settings_in
+from rich.cells import cell_len
 
-WIDTH = 88
-_INDENT = "    "
-_GETTERS: dict[type, str] = {str: "", int: "_int", bool: "_bool", object: "_object"}
+from .drafts import ConfigRef, Interpolation, has_secret, parts_of
 
-
-@dataclass(frozen=True)
-class Code:
-    """Source that is written as it is."""
-
-    text: str
+LINE_LENGTH = 88
+_INDENT = 4
+_GETTER_SUFFIXES: dict[type, str] = {str: "", int: "_int", bool: "_bool", object: "_object"}
+_WORD_BOUNDARY = r"(?<=[ \n])|(?=/providers/|/resourceGroups/)"
 
 
-@dataclass(frozen=True)
-class Call:
-    function: str
-    positional: tuple[Any, ...] = ()
-    keywords: tuple[tuple[str, Any], ...] = ()
-    spread: bool = False
-    """Give each argument a line, even if all would fit in one."""
-
-
-def source(value: Any, before: str = "", after: str = "", indent: str = "") -> str:
-    """Return the lines for a value that stands between `before` and `after`."""
-    value = _as_call(value)
-    flat = f"{indent}{before}{_flat(value)}{after}"
-    if _width(flat) <= WIDTH and not getattr(value, "spread", False):
-        return flat
-    inner = indent + _INDENT
-    if isinstance(value, str | Joined):
-        opening, closing = "()"
-        lines = [inner + piece for piece in _pieces(value, WIDTH - len(inner))]
-    elif members := _members(value):
-        opening, closing = _brackets(value)
-        lines = [source(member, label, ",", inner) for label, member in members]
-    else:
-        return flat
-    return "\n".join([f"{indent}{before}{opening}", *lines, f"{indent}{closing}{after}"])
-
-
-def _as_call(value: Any) -> Any:
-    if isinstance(value, Setting):
-        getter = ("get" if value.optional else "require") + ("_secret" if value.secret else "") + _GETTERS[value.kind]
-        return Call(f"config.{getter}", (value.key,))
-    if isinstance(value, Joined) and any(setting.secret for setting in settings_in(value)):
-        return Call(
-            "pulumi.Output.concat", tuple(part if isinstance(part, str) else _in_text(part) for part in value.parts)
-        )
-    return value
-
-
-def _in_text(setting: Setting) -> Setting:
-    return replace(setting, kind=str, optional=False)
-
-
-def _members(value: Any) -> list[tuple[str, Any]]:
-    if isinstance(value, Call):
-        return [*(("", each) for each in value.positional), *((f"{name}=", each) for name, each in value.keywords)]
+def to_source(value: Any, depth: int = 0, prefix: str = "") -> str:
+    """Return `prefix` and an expression for the value, which will stand inside `depth` levels of brackets."""
+    if isinstance(value, ConfigRef):
+        getter = "get" if value.optional else "require"
+        secret = "_secret" if value.secret else ""
+        return f"{prefix}config.{getter}{secret}{_GETTER_SUFFIXES[value.kind]}({value.key!r})"
     if isinstance(value, dict):
-        return [(f"{_flat(key)}: ", each) for key, each in value.items()]
-    return [("", each) for each in value] if isinstance(value, list) else []
+        members = [to_source(item, depth + 1, f"{key!r}: ") for key, item in value.items()]
+        return _enclose(prefix + "{", members, "}", depth)
+    if isinstance(value, list):
+        return _enclose(prefix + "[", [to_source(item, depth + 1) for item in value], "]", depth)
+    if not isinstance(value, str | Interpolation):
+        return prefix + repr(value)
+    parts = [part if isinstance(part, str) else replace(part, kind=str, optional=False) for part in parts_of(value)]
+    if has_secret(value):  # A secret is an Output, which an f-string cannot hold.
+        return _enclose(f"{prefix}pulumi.Output.concat(", [to_source(part, depth + 1) for part in parts], ")", depth)
+    if _fits(prefix + _quote(parts), depth):
+        return prefix + _quote(parts)
+    return f"{prefix}({' '.join(_wrap(parts, LINE_LENGTH - (depth + 1) * _INDENT))})"
 
 
-def _brackets(value: Any) -> tuple[str, str]:
-    return (
-        (f"{value.function}(", ")")
-        if isinstance(value, Call)
-        else ("{", "}")
-        if isinstance(value, dict)
-        else ("[", "]")
-    )
+def _fits(source: str, depth: int) -> bool:
+    return cell_len(f"{source},") <= LINE_LENGTH - depth * _INDENT
 
 
-def _flat(value: Any) -> str:
-    value = _as_call(value)
-    if isinstance(value, Code):
-        return value.text
-    if isinstance(value, str | Joined):
-        return _quoted(_words(value))
-    if isinstance(value, Call | dict | list):
-        opening, closing = _brackets(value)
-        return opening + ", ".join(label + _flat(member) for label, member in _members(value)) + closing
-    return repr(value)
+def _enclose(opening: str, items: list[str], closing: str, depth: int) -> str:
+    """Join items in brackets. If they do not fit one line, a trailing comma makes Ruff give each its own."""
+    start = opening + ", ".join(items)
+    return start + closing if not items or _fits(start + closing, depth) else f"{start},{closing}"
 
 
-def _words(text: str | Joined) -> list[str | Setting]:
-    """Split text where a line of source may end: after a space or a line break, and before a part of an id."""
-    words: list[str | Setting] = []
-    for part in text.parts if isinstance(text, Joined) else [text]:
-        words += [part] if isinstance(part, Setting) else re.split(r"(?<=[ \n])|(?=/providers/|/resourceGroups/)", part)
-    return words
-
-
-def _pieces(text: str | Joined, width: int) -> list[str]:
-    """Return literals that fit the width, and together are the text."""
-    words = _words(text)
-    if _width(_quoted(words)) <= width:
-        return [_quoted(words)]
-    lines: list[list[str | Setting]] = [[]]
-    for word in filter(None, (small for whole in words for small in _fitting(whole, width))):
-        last = lines[-1][-1] if lines[-1] else None
-        if last and (str(last).endswith("\n") or _width(_quoted([*lines[-1], word])) > width):
+def _wrap(parts: list[str | ConfigRef], width: int) -> list[str]:
+    """Return literals that each fit the width, and that together are the text."""
+    lines: list[list[str | ConfigRef]] = [[]]
+    for word in (word for part in parts for word in _split(part, width, [_WORD_BOUNDARY, "(?=/)", ""])):
+        line = lines[-1]
+        if line and (str(line[-1]).endswith("\n") or cell_len(_quote([*line, word])) > width):
             lines.append([])
         lines[-1].append(word)
-    return list(map(_quoted, lines))
+    return [_quote(line) for line in lines]
 
 
-def _fitting(word: str | Setting, width: int) -> Iterable[str | Setting]:
-    if isinstance(word, Setting) or _width(_quoted([word])) <= width:
-        return [word]
-    steps = re.split(r"(?=/)", word)
-    return [small for step in steps for small in ([step] if _width(_quoted([step])) <= width else step)]
+def _split(text: str | ConfigRef, width: int, boundaries: list[str]) -> list[str | ConfigRef]:
+    """Split text at the first kind of boundary, and each piece that is still too wide at the next kind."""
+    if isinstance(text, ConfigRef) or not boundaries or cell_len(_quote([text])) <= width:
+        return [text]
+    pieces = filter(None, re.split(boundaries[0], text))
+    return [word for piece in pieces for word in _split(piece, width, boundaries[1:])]
 
 
-def _quoted(words: list[str | Setting]) -> str:
-    text = "".join(word for word in words if isinstance(word, str))
-    if all(isinstance(word, str) for word in words):
-        quote = "'" if text.count('"') > text.count("'") else '"'
-        return quote + _escaped(text, quote) + quote
-    inside = (
-        _escaped(word, '"').replace("{", "{{").replace("}", "}}")
-        if isinstance(word, str)
-        else "{" + _flat(_in_text(word)).replace('"', "'") + "}"
-        for word in words
-    )
-    return f'f"{"".join(inside)}"'
+def _quote(parts: list[str | ConfigRef]) -> str:
+    """Return one string literal, or an f-string if a part comes from stack config."""
+    if all(isinstance(part, str) for part in parts):
+        return repr("".join(map(str, parts)))
+    return 'f"' + "".join(map(_f_string_part, parts)) + '"'
 
 
-def _escaped(text: str, quote: str) -> str:
-    return "".join("\\" + each if each == quote else repr(each)[1:-1] for each in text)
-
-
-def _width(line: str) -> int:
-    return len(line) if line.isascii() else sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in line)
+def _f_string_part(part: str | ConfigRef) -> str:
+    if isinstance(part, ConfigRef):
+        return "{" + to_source(part) + "}"
+    escaped = "".join(repr(character)[1:-1] for character in part)
+    return escaped.replace('"', '\\"').replace("{", "{{").replace("}", "}}")

@@ -1,126 +1,133 @@
-"""Writes drafts as a Pulumi program, for `convert` and `export` alike."""
+"""Writes drafts as the source of a Pulumi program, for both `convert` and `export`."""
 
 import re
+import subprocess
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..model.schema.compute import WorkspaceResourceSpec
-from ..model.values import map_leaves
-from .drafts import WORKSPACE_ID, Deferred, Draft, Setting, joined, parts_of, settings_in
-from .literals import WIDTH, Call, Code, source
+from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-_FIRST = (
+from ..model.diagnostics import Diagnostic
+from ..model.schema.compute import WorkspaceResourceSpec
+from ..model.values import drop_none
+from .drafts import WORKSPACE_ID, ConfigRef, Draft, config_refs, map_config_refs
+from .literals import LINE_LENGTH, to_source
+
+# The order of a resource's arguments. All others stand between these two groups, in the spec's order.
+_FIRST_ARGUMENTS = (
     *WorkspaceResourceSpec.model_fields,
     *("compute_name", "resource_id", "vm_size", "vm_priority", "min_nodes", "max_nodes"),
     *("idle_seconds_before_scaledown", "idle_minutes_before_shutdown"),
 )
-_LAST = ("tags", "description", "adopt")
+_LAST_ARGUMENTS = ("tags", "description", "adopt")
 
 
 @dataclass(frozen=True)
 class Program:
+    """The source of a Pulumi program, and the warnings to print beside it."""
+
     text: str
-    warnings: list[str]
+    warnings: list[Diagnostic]
 
 
-def write_program(drafts: Sequence[Draft], purpose: str, remarks: Iterable[str] = ()) -> str:
-    """Return the source, with `purpose` as its docstring and `remarks` as comments at its end."""
-    drafts = [_with_named_settings(draft) for draft in _labelled(drafts)]
-    workspaces = _workspace_constants(drafts)
-    settings: dict[str, Setting] = {}
-    for setting in settings_in([draft.values for draft in drafts]):
-        if setting.key not in settings or not setting.optional:
-            settings[setting.key] = setting
-    imports = ["import pulumi"] if settings or any(draft.imported for draft in drafts) else []
+def write_program(drafts: Sequence[Draft], purpose: str, closing_comments: Iterable[str] = ()) -> str:
+    """Return the formatted source. Its docstring has `purpose` and the config that the program needs."""
+    resources = {name: _assign_config_keys(name, draft) for name, draft in _name_resources(drafts).items()}
+    values = [draft.values for draft in resources.values()]
+    refs: dict[str, ConfigRef] = {}
+    for ref in config_refs(values):
+        if ref.key not in refs or not ref.optional:
+            refs[ref.key] = ref
+    workspaces: dict[Any, str] = {}
+    for workspace in filter(None, (each.get("workspace_id") for each in values)):
+        workspaces.setdefault(workspace, f"WORKSPACE_ID_{len(workspaces) + 1}" if workspaces else "WORKSPACE_ID")
+
+    imports = ["import pulumi"] if refs or any(draft.imported for draft in drafts) else []
     imports.append(f"from pulumi_amlcompute import {', '.join(sorted({draft.spec.kind for draft in drafts}))}")
-    constants = ["config = pulumi.Config()"] if settings else []
-    constants += [source(workspace, f"{name} = ") for workspace, name in workspaces.items()]
+    constants = ["config = pulumi.Config()"] if refs else []
+    constants += [to_source(workspace, prefix=f"{name} = ") for workspace, name in workspaces.items()]
     blocks = [
-        _docstring(purpose, list(settings.values())),
-        "\n".join(imports),
-        "\n".join(constants),
-        *(_resource(draft, workspaces) for draft in drafts),
-        _comments(remarks),
+        [_write_docstring(purpose, refs.values())],
+        imports,
+        constants,
+        *(
+            [*_wrap_comments(each.comments), _write_resource(name, each, workspaces)]
+            for name, each in resources.items()
+        ),
+        _wrap_comments(closing_comments),
     ]
-    return "\n\n".join(filter(None, blocks))
+    return _format("\n\n".join("\n".join(lines) for lines in blocks if lines))
 
 
-def _labelled(drafts: Sequence[Draft]) -> list[Draft]:
-    """Name each resource after its compute, as far as that is known and differs from the others."""
-    plain = [draft.values["compute_name"] for draft in drafts]
-    reserved = {name.lower() for name in plain if isinstance(name, str)}
+def _format(source: str) -> str:
+    command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "-"]
+    return subprocess.check_output(command, input=source, encoding="utf-8").rstrip()
+
+
+def _name_resources(drafts: Sequence[Draft]) -> dict[str, Draft]:
+    """Name each resource after its compute, or after its kind if that name is in config. A repeat gets a number."""
+    reserved = {name.lower() for draft in drafts if isinstance(name := draft.values["compute_name"], str)}
     used: set[str] = set()
-    counts: Counter[str] = Counter()
-    labelled = []
-    for draft, name in zip(drafts, plain, strict=True):
-        stem = label = name if isinstance(name, str) else draft.spec.noun.split()[0]
-        while label.lower() in used or (label != name and label.lower() in reserved):
-            counts[stem] += 1
-            label = f"{stem}-{counts[stem] + 1}"
-        used.add(label.lower())
-        labelled.append(replace(draft, label=label))
-    return labelled
+    repeats: Counter[str] = Counter()
+    resources = {}
+    for draft in drafts:
+        compute_name = draft.values["compute_name"]
+        stem = compute_name if isinstance(compute_name, str) else draft.spec.noun.split()[0]
+        name = stem
+        while name.lower() in used or (name != compute_name and name.lower() in reserved):
+            repeats[stem] += 1
+            name = f"{stem}-{repeats[stem] + 1}"
+        used.add(name.lower())
+        resources[name] = draft
+    return resources
 
 
-def _with_named_settings(draft: Draft) -> Draft:
-    def named(argument: str, value: Any) -> Any:
-        stem = f"{draft.label}-{re.sub('_(.)', lambda found: found[1].upper(), argument)}"
-        unnamed = sum(not setting.key for setting in settings_in(value))
-        keys = iter([stem] if unnamed == 1 else (f"{stem}{number}" for number in range(1, unnamed + 1)))
+def _assign_config_keys(resource_name: str, draft: Draft) -> Draft:
+    """Give each reference to config that has no key one such as `gpu-subnetId`."""
 
-        def with_key(leaf: Any) -> Any:
-            if not isinstance(leaf, Deferred):
-                return leaf
-            # Only a whole argument may be None.
-            parts = [
-                part
-                if isinstance(part, str)
-                else replace(part, key=part.key or next(keys), optional=part.optional and part is value)
-                for part in parts_of(leaf)
-            ]
-            return joined(parts)
+    def assign(argument: str, value: Any) -> Any:
+        stem = f"{resource_name}-{re.sub('_(.)', lambda match: match[1].upper(), argument)}"
+        count = sum(not ref.key for ref in config_refs(value))
+        keys = iter([stem] if count == 1 else [f"{stem}{number + 1}" for number in range(count)])
 
-        return map_leaves(with_key, value)
+        def with_key(ref: ConfigRef) -> ConfigRef:
+            # A whole argument may be None, but a part of one may not.
+            return replace(ref, key=ref.key or next(keys), optional=ref.optional and ref is value)
 
-    return replace(draft, values={argument: named(argument, value) for argument, value in draft.values.items()})
+        return map_config_refs(with_key, value)
+
+    return replace(draft, values={argument: assign(argument, value) for argument, value in draft.values.items()})
 
 
-def _workspace_constants(drafts: Sequence[Draft]) -> dict[Any, str]:
-    found = dict.fromkeys(draft.values["workspace_id"] for draft in drafts if "workspace_id" in draft.values)
-    return {each: "WORKSPACE_ID" + (f"_{number}" if number > 1 else "") for number, each in enumerate(found, 1)}
-
-
-def _docstring(purpose: str, settings: list[Setting]) -> str:
-    def commands(heading: str, chosen: list[Setting]) -> list[str]:
-        chosen.sort(key=lambda setting: setting != WORKSPACE_ID)
-        lines = [f"    pulumi config set {'--secret ' * setting.secret}{setting.key}" for setting in chosen]
-        return [heading, "\n".join(lines)] if lines else []
-
-    paragraphs = [textwrap.fill(paragraph, WIDTH - 3) for paragraph in purpose.split("\n\n")]
-    paragraphs += commands("Set these first:", [setting for setting in settings if not setting.optional])
-    paragraphs += commands("Set these if they apply:", [setting for setting in settings if setting.optional])
+def _write_docstring(purpose: str, refs: Iterable[ConfigRef]) -> str:
+    paragraphs = [textwrap.fill(paragraph, LINE_LENGTH - len('"""')) for paragraph in purpose.split("\n\n")]
+    ordered = sorted(refs, key=lambda ref: ref != WORKSPACE_ID)
+    for heading, optional in [("Set these first:", False), ("Set these if they apply:", True)]:
+        arguments = [f"--secret {ref.key}" if ref.secret else ref.key for ref in ordered if ref.optional == optional]
+        if arguments:
+            paragraphs += [heading, "\n".join(f"    pulumi config set {each}" for each in arguments)]
     return '"""' + "\n\n".join(paragraphs) + '\n"""'
 
 
-def _resource(draft: Draft, workspaces: dict[Any, str]) -> str:
-    values = {name: value for name, value in draft.values.items() if value is not None}
-    if values["compute_name"] == draft.label:
+def _write_resource(name: str, draft: Draft, workspaces: dict[Any, str]) -> str:
+    values = drop_none(draft.values)
+    if values["compute_name"] == name:
         del values["compute_name"]
-    if "workspace_id" in values:
-        values["workspace_id"] = Code(workspaces[values["workspace_id"]])
-    between = (name for name in draft.spec.arguments() if name not in (*_FIRST, *_LAST))
-    keywords = [(name, values[name]) for name in (*_FIRST, *between, *_LAST) if name in values]
+    others = [each for each in draft.spec.arguments() if each not in _LAST_ARGUMENTS]
+    order = dict.fromkeys([*_FIRST_ARGUMENTS, *others, *_LAST_ARGUMENTS])
+    arguments = {each: to_source(values[each], 1, f"{each}=") for each in order if each in values}
+    if workspace := workspaces.get(values.get("workspace_id")):
+        arguments["workspace_id"] = f"workspace_id={workspace}"
     if draft.imported:
-        # The spec has checked the name: letters, digits and hyphens.
-        compute_id = Code(f'f"{{{values["workspace_id"].text}}}/computes/{draft.values["compute_name"]}"')
-        options = (("import_", compute_id), ("protect", True))
-        keywords.append(("opts", Call("pulumi.ResourceOptions", keywords=options, spread=True)))
-    call = source(Call(draft.spec.kind, (draft.label,), tuple(keywords), spread=True))
-    return "\n".join(filter(None, [_comments(draft.notes), call]))
+        # The spec has checked that the name has only letters, digits and hyphens.
+        compute_id = f'f"{{{workspace}}}/computes/{draft.values["compute_name"]}"'
+        arguments["opts"] = f"opts=pulumi.ResourceOptions(import_={compute_id}, protect=True,)"
+    # A trailing comma makes the formatter put each argument on its own line.
+    return f"{draft.spec.kind}({name!r}, {', '.join(arguments.values())},)"
 
 
-def _comments(notes: Iterable[str]) -> str:
-    return "\n".join(f"# {line}" for note in notes for line in textwrap.wrap(note, WIDTH - 2, break_on_hyphens=False))
+def _wrap_comments(comments: Iterable[str]) -> list[str]:
+    return [f"# {line}" for each in comments for line in textwrap.wrap(each, LINE_LENGTH - 2, break_on_hyphens=False)]

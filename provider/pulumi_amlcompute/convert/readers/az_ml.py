@@ -1,27 +1,25 @@
-"""Reads the YAML that `az ml compute create` takes, and what `az ml compute list` and `show` print."""
+"""Reads the YAML that `az ml compute create` takes, and the output of `az ml compute list` and `show`."""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from ...model import ids
 from ...model.schema.arguments import seconds_in
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Json, drop_none
-from ..builder import Findings, Reading, kind_named
-from ..drafts import Setting
+from ..builder import COMPUTE_TYPES, SSH_PORT, Conversion, DraftBuilder
+from ..drafts import ConfigRef
 from ..fields import Field, is_placeholder
 
-_TYPES = "amlcompute, computeinstance, kubernetes, virtualmachine or synapsespark"
-_SCHEMA_TYPES = {
-    "amlcompute": "amlcompute",
-    "computeinstance": "computeinstance",
-    "kubernetescompute": "kubernetes",
-    "vmcompute": "virtualmachine",
-}
-_DEFAULT_SIZE = "Standard_DS3_v2"
-_TRIGGER = {
+# The names of `$schema` files that differ from the type which they describe.
+_TYPES_BY_SCHEMA = {"kubernetescompute": "kubernetes", "vmcompute": "virtualmachine"}
+_SCHEMA_NAME = re.compile(r"\b(amlcompute|computeinstance|kubernetescompute|vmcompute)(?:\.schema)?\.json")
+_TRIGGER_SHAPE = {
     "type": str,
     "expression": str,
     "frequency": str,
@@ -30,200 +28,188 @@ _TRIGGER = {
     "time_zone": str,
     "start_time": str,
 }
-_SCRIPT = {"path": str, "command": str, "timeout_minutes": int}
 
 
-def _port(field: Field) -> Any:
-    if field.word() in ("enabled", "disabled", "notspecified"):
-        return field.text()
-    is_open = field.flag()
-    return Setting() if isinstance(is_open, Setting) else "Enabled" if is_open else "Disabled"
+def _read_ssh_port(field: Field) -> Any:
+    if field.as_keyword() in ("enabled", "disabled", "notspecified"):
+        return field.as_text()
+    is_open = field.as_bool()
+    if isinstance(is_open, ConfigRef):
+        return ConfigRef()
+    return "Enabled" if is_open else "Disabled"
 
 
-def _minutes(field: Field) -> int:
-    try:
-        if not field.word().startswith("p"):
-            raise ValueError
-        return seconds_in(field.text().upper()) // 60
-    except ValueError:
-        raise field.error("is no duration such as PT30M. Use idle_time_before_shutdown_minutes, in minutes.") from None
+def _read_minutes(field: Field) -> int:
+    if field.as_keyword().startswith("p"):
+        with suppress(ValidationError):
+            return seconds_in(field.as_text().upper()) // 60
+    raise field.error("This is not a duration such as PT30M.", "For minutes, use idle_time_before_shutdown_minutes.")
 
 
-def _identities(field: Field) -> list[Any] | None:
-    found = []
-    for item in field.items():
-        found.append((item["resource_id"] if item.is_mapping else item).text())
-        for report in ("principal_id", "client_id", "tenant_id") if item.is_mapping else ():
-            item[report].skip()
-    return [identity for identity in found if identity] or None
+def _read_identities(field: Field) -> list[Any] | None:
+    shape = dict.fromkeys(["resource_id", "principal_id", "client_id", "tenant_id"], str)
+    identities = [
+        (item.as_shape(shape) or {}).get("resource_id") if item.is_mapping else item.as_text() for item in field.items()
+    ]
+    return list(filter(None, identities)) or None
 
 
-def _schedules(field: Field) -> list[Json] | None:
-    def one(item: Field) -> Json:
-        item["schedule_id"].skip()
-        item["provisioning_state"].skip()
-        trigger = item["trigger"].shaped(_TRIGGER) or {}
-        trigger.pop("type", None)  # The keys beside it say the same.
-        if "start_time" in trigger:
-            trigger["start_time"] = trigger["start_time"].replace(" ", "T", 1)
-        when = {"cron": trigger.pop("expression", None), **trigger.pop("schedule", {}), **trigger}
-        if item["state"].word() not in ("", "enabled", "disabled"):
-            raise item["state"].error("is neither enabled nor disabled. Use one of the two.")
-        enabled = False if item["state"].word() == "disabled" else None
-        return drop_none({"action": item["action"].text(), **when, "enabled": enabled})
-
-    return [one(item) for item in field.items()] or None
-
-
-def _scripts(field: Field) -> Json | None:
-    found = {moment: field[f"{moment}_script"].shaped(_SCRIPT) for moment in ("creation", "startup")}
-    return {
-        moment: {"arguments" if key == "command" else key: value for key, value in script.items()}
-        for moment, script in drop_none(found).items()
-    } or None
+def _read_schedule(field: Field) -> Json:
+    field["schedule_id"].skip()
+    field["provisioning_state"].skip()
+    trigger = field["trigger"].as_shape(_TRIGGER_SHAPE) or {}
+    trigger.pop("type", None)  # The other keys imply it.
+    if "start_time" in trigger:
+        trigger["start_time"] = trigger["start_time"].replace(" ", "T", 1)
+    cron = trigger.pop("expression", None)
+    pattern = trigger.pop("schedule", {})
+    state = field["state"].as_keyword()
+    if state not in ("", "enabled", "disabled"):
+        raise field["state"].error("This is not a state of a schedule.", "Use enabled or disabled.")
+    enabled = False if state == "disabled" else None
+    return drop_none({"action": field["action"].as_text(), "cron": cron, **pattern, **trigger, "enabled": enabled})
 
 
-# An argument, how its value is read, and its keys: today's first, then those of the 2021 preview.
+def _read_scripts(field: Field) -> Json | None:
+    scripts = {}
+    for event in ("creation", "startup"):
+        if script := field[f"{event}_script"].as_shape({"path": str, "command": str, "timeout_minutes": int}):
+            scripts[event] = {"arguments" if key == "command" else key: value for key, value in script.items()}
+    return scripts or None
+
+
+# Each row has an argument, the function that reads it, and its keys: the current one, then those of the 2021 preview.
 _KEYS: list[tuple[str, Callable[[Field], Any], tuple[str, ...]]] = [
-    ("compute_name", Field.text, ("name",)),
-    ("description", Field.verbatim, ("description",)),
-    ("location", Field.text, ("location",)),
-    ("vm_size", Field.text, ("size", "vm_size")),
-    ("vm_priority", Field.text, ("tier", "priority", "vm_priority")),
-    ("min_nodes", Field.number, ("min_instances", "min_nodes")),
-    ("max_nodes", Field.number, ("max_instances", "max_nodes")),
-    ("idle_seconds_before_scaledown", Field.number, ("idle_time_before_scale_down", "idle_seconds_before_scaledown")),
-    ("idle_minutes_before_shutdown", Field.number, ("idle_time_before_shutdown_minutes",)),
-    ("idle_minutes_before_shutdown", _minutes, ("idle_time_before_shutdown",)),
-    ("enable_node_public_ip", Field.flag, ("enable_node_public_ip",)),
-    ("vnet_name", Field.text, ("network_settings.vnet_name", "vnet_name")),
-    ("subnet_name", Field.text, ("network_settings.subnet", "subnet")),
-    ("remote_login_port_public_access", _port, ("ssh_public_access_enabled", "ssh_public_access")),
-    ("admin_username", Field.text, ("ssh_settings.admin_username", "admin_username")),
-    ("admin_user_password", Field.verbatim, ("ssh_settings.admin_password", "admin_password")),
-    ("admin_user_ssh_key", Field.text, ("ssh_settings.ssh_key_value", "ssh_key_value")),
-    ("admin_user_private_key", Field.text, ("ssh_settings.ssh_private_key_file", "ssh_private_key_file")),
-    ("ssh_port", Field.number, ("ssh_settings.ssh_port", "ssh_port")),
-    ("identity_ids", _identities, ("identity.user_assigned_identities", "user_assigned_identities")),
-    ("assigned_user_object_id", Field.text, ("create_on_behalf_of.user_object_id", "user_object_id")),
-    ("assigned_user_tenant_id", Field.text, ("create_on_behalf_of.user_tenant_id", "user_tenant_id")),
-    ("schedules", _schedules, ("schedules.compute_start_stop",)),
-    ("setup_scripts", _scripts, ("setup_scripts",)),
-    ("resource_id", Field.text, ("resource_id",)),
-    ("namespace", Field.text, ("namespace",)),
+    ("compute_name", Field.as_text, ("name",)),
+    ("description", Field.as_exact_text, ("description",)),
+    ("location", Field.as_text, ("location",)),
+    ("vm_size", Field.as_text, ("size", "vm_size")),
+    ("vm_priority", Field.as_text, ("tier", "priority", "vm_priority")),
+    ("min_nodes", Field.as_int, ("min_instances", "min_nodes")),
+    ("max_nodes", Field.as_int, ("max_instances", "max_nodes")),
+    ("idle_seconds_before_scaledown", Field.as_int, ("idle_time_before_scale_down", "idle_seconds_before_scaledown")),
+    ("idle_minutes_before_shutdown", Field.as_int, ("idle_time_before_shutdown_minutes",)),
+    ("idle_minutes_before_shutdown", _read_minutes, ("idle_time_before_shutdown",)),
+    ("enable_node_public_ip", Field.as_bool, ("enable_node_public_ip",)),
+    ("vnet_name", Field.as_text, ("network_settings.vnet_name", "vnet_name")),
+    ("subnet_name", Field.as_text, ("network_settings.subnet", "subnet")),
+    (SSH_PORT, _read_ssh_port, ("ssh_public_access_enabled", "ssh_public_access")),
+    ("admin_username", Field.as_text, ("ssh_settings.admin_username", "admin_username")),
+    ("admin_user_password", Field.as_exact_text, ("ssh_settings.admin_password", "admin_password")),
+    ("admin_user_ssh_key", Field.as_text, ("ssh_settings.ssh_key_value", "ssh_key_value")),
+    ("admin_user_private_key", Field.as_text, ("ssh_settings.ssh_private_key_file", "ssh_private_key_file")),
+    ("ssh_port", Field.as_int, ("ssh_settings.ssh_port", "ssh_port")),
+    ("identity_ids", _read_identities, ("identity.user_assigned_identities", "user_assigned_identities")),
+    ("assigned_user_object_id", Field.as_text, ("create_on_behalf_of.user_object_id", "user_object_id")),
+    ("assigned_user_tenant_id", Field.as_text, ("create_on_behalf_of.user_tenant_id", "user_tenant_id")),
+    ("schedules", lambda field: list(map(_read_schedule, field.items())) or None, ("schedules.compute_start_stop",)),
+    ("setup_scripts", _read_scripts, ("setup_scripts",)),
+    ("resource_id", Field.as_text, ("resource_id",)),
+    ("namespace", Field.as_text, ("namespace",)),
 ]
-_WRONG_IDLE_TIME: Any = {
-    ClusterSpec: (
-        ("idle_time_before_shutdown_minutes", "idle_time_before_shutdown", "idle_minutes_before_shutdown"),
-        "idle_time_before_scale_down, in seconds",
-    ),
-    InstanceSpec: (
-        ("idle_time_before_scale_down", "idle_seconds_before_scaledown"),
-        "idle_time_before_shutdown_minutes, in minutes",
-    ),
-}
-_REPORTS = (
+_CLUSTER_IDLE_KEYS = ("idle_time_before_scale_down", "idle_seconds_before_scaledown")
+_INSTANCE_IDLE_KEYS = ("idle_time_before_shutdown_minutes", "idle_time_before_shutdown", "idle_minutes_before_shutdown")
+_READ_ONLY = (
     *("$schema", "created_on", "provisioning_state", "provisioning_errors", "resourceGroup"),
     *("state", "last_operation", "services", "os_image_metadata", "identity.principal_id", "identity.tenant_id"),
     *("network_settings.public_ip_address", "network_settings.private_ip_address"),
 )
-_REPORTS_BY_TYPE = {
+_SPARK_POOL = ("node_family", "node_size", "node_count", "spark_version", "scale_settings", "auto_pause_settings")
+_READ_ONLY_IN_OUTPUT = {
     "ComputeInstance": ("ssh_settings.admin_username", "ssh_settings.ssh_port"),
-    "SynapseSpark": (
-        "node_family",
-        "node_size",
-        "node_count",
-        "spark_version",
-        "scale_settings",
-        "auto_pause_settings",
-    ),
+    "SynapseSpark": _SPARK_POOL,
 }
-_USUAL = {
-    "enable_sso": "true",
-    "enable_root_access": "true",
-    "release_quota_on_stop": "false",
-    "enable_os_patching": "false",
+_AZURE_DEFAULTS = {
+    **dict.fromkeys(["enable_sso", "enable_root_access"], "true"),
+    **dict.fromkeys(["release_quota_on_stop", "enable_os_patching"], "false"),
 }
 
 
-def looks_like(document: Field) -> bool:
+def matches(document: Field) -> bool:
     return document.has("type", "compute_type") or (document.has("name") and document.has("$schema", "size"))
 
 
-def read(document: Field, findings: Findings) -> None:
-    named = document["type"] or document["compute_type"]
-    schema = re.search(r"(\w+)(?:\.schema)?\.json", document["$schema"].word())
-    kind = kind_named(named.word() or _SCHEMA_TYPES.get(schema[1] if schema else "", ""))
-    listed = bool(document["id"] or document["provisioning_state"])
-    if kind is None and listed:
-        findings.warn(named, "the compute is left out, because no resource covers its type.")
-        return
-    if kind is None:
-        cause = f"{str(named.text())[:40]!r} is not a type of compute" if named else "is missing"
-        raise (named or document["type"]).error(f"{cause}. Use {_TYPES}.")
-
-    reading = Reading(document, *kind, findings)
-    reading.refuse_idle_time(_WRONG_IDLE_TIME)
-    for name, value_of, paths in _KEYS:
-        for field in filter(None, (document[path] for path in paths if reading.takes(name))):
-            reading.give(name, value_of(field), field)
-    reading.give_tags(document["tags"])
-    reading.give_identity_type(document["identity.type"])
-    reading.give_identity_type(document["identity_type"])
-    reading.give_workspace_of(document["id"])
-    _name_the_subnet(reading)
-    _apply_defaults(reading, listed)
-    if document["location"] and not reading.takes("location"):
-        document["location"].skip()
-        if not listed:
-            findings.warn(document["location"], "is not carried over: only a cluster can leave its workspace's region.")
-    reading.pass_over([*_REPORTS, *(_REPORTS_BY_TYPE.get(reading.compute_type, ()) if listed else ())], _USUAL)
-    reading.warn_of_the_rest(_keys_of(reading))
-    reading.finish()
+def read(document: Field, conversion: Conversion) -> None:
+    type_field = document["type"] or document["compute_type"] or document["type"]
+    schema = _SCHEMA_NAME.search(document["$schema"].as_keyword())
+    type_name = type_field.as_keyword() or (schema and _TYPES_BY_SCHEMA.get(schema[1], schema[1]))
+    is_output = bool(document["id"] or document["provisioning_state"])  # Of `list` or `show`.
+    if type_name in COMPUTE_TYPES:
+        _read_compute(DraftBuilder(document, *COMPUTE_TYPES[type_name], conversion), is_output)
+    elif is_output:
+        conversion.warn_left_out(type_field)
+    else:
+        remedy = "Set it to amlcompute, computeinstance, kubernetes, virtualmachine or synapsespark."
+        if not type_field:
+            raise type_field.missing_error(remedy)
+        raise type_field.error(f"{type_field.as_text()[:40]!r} is not a type of compute.", remedy)
 
 
-def _keys_of(reading: Reading) -> dict[str, str]:
-    """Return the keys of this kind of compute, each under its own name and under its argument's."""
-    keys = {key: key for key in ("tags", "identity", "ssh_settings", "network_settings")}
-    for name, _, paths in reversed([*_KEYS, ("subnet_id", Field.text, ("network_settings.subnet",))]):
-        if reading.takes(name):
-            keys |= {name: paths[0], **{path: path for path in paths}}
-    return keys
+def _read_compute(builder: DraftBuilder, is_output: bool) -> None:
+    document = builder.source
+    if builder.spec is ClusterSpec:
+        builder.reject_wrong_idle_time(_INSTANCE_IDLE_KEYS, "idle_time_before_scale_down, in seconds")
+    if builder.spec is InstanceSpec:
+        builder.reject_wrong_idle_time(_CLUSTER_IDLE_KEYS, "idle_time_before_shutdown_minutes, in minutes")
+    for name, read_value, paths in _KEYS:
+        for path in paths:
+            if builder.accepts(name) and document[path]:
+                builder.set(name, read_value(document[path]), document[path])
+    builder.set_tags(document["tags"])
+    builder.set_identity_type(document["identity.type"])
+    builder.set_identity_type(document["identity_type"])
+    builder.set_workspace_from_id(document["id"])
+    _resolve_subnet(builder)
+    _apply_defaults(builder, is_output)
+    if document["location"] and not builder.accepts("location") and not is_output:
+        builder.conversion.warn_ignored(document["location"], "only a cluster can be outside its workspace's region")
+    more_read_only = _READ_ONLY_IN_OUTPUT.get(builder.compute_type, ()) if is_output else ()
+    builder.skip(["location", *_READ_ONLY, *more_read_only], _AZURE_DEFAULTS)
+    builder.warn_about_unread_keys(_list_suggestions(builder))
+    builder.finish()
 
 
-def _name_the_subnet(reading: Reading) -> None:
-    """`subnet` is an id, or a name in a network, which is an id too or a name in the workspace's resource group."""
-    place = reading.source["network_settings.subnet"] or reading.source["subnet"]
-    network, subnet = reading.values.get("vnet_name"), reading.values.get("subnet_name")
+def _list_suggestions(builder: DraftBuilder) -> dict[str, str]:
+    """Return the keys of this type of compute, each under its own name and under its argument's name."""
+    suggestions = {key: key for key in ("tags", "identity", "ssh_settings", "network_settings")}
+    for name, _, paths in reversed([*_KEYS, ("subnet_id", Field.as_text, ("network_settings.subnet",))]):
+        if builder.accepts(name):
+            suggestions |= {name: paths[0], **{path: path for path in paths}}
+    return suggestions
+
+
+def _resolve_subnet(builder: DraftBuilder) -> None:
+    """In this format `subnet` and `vnet_name` may each be a name or an ARM id. If either is an id, set `subnet_id`."""
+    origin = builder.source["network_settings.subnet"] or builder.source["subnet"]
+    network = builder.values.get("vnet_name")
+    subnet = builder.values.get("subnet_name")
     if subnet is None or (network and "/" not in network + subnet):
         return
     if network is None and "/" not in subnet and not is_placeholder(subnet):
-        raise place.error("is a bare name. Add vnet_name beside it, or give the subnet's ARM id.")
+        raise origin.error("A name alone does not identify a subnet.", "Add vnet_name, or give the subnet's ARM id.")
     if network and "/" not in subnet:
         subnet = f"{network.rstrip('/')}/subnets/{subnet}"
-    found = ids.try_parse(subnet, ids.SUBNET)
-    if network and found and network.rstrip("/").rpartition("/")[2].lower() != found.names[0].lower():
-        raise place.error("is in another network than vnet_name says. Correct one of the two.")
-    for name in ("vnet_name", "subnet_name"):
-        reading.values.pop(name, None)
-    reading.give("subnet_id", subnet, place)
+    parsed = ids.try_parse(subnet, ids.SUBNET)
+    if network and parsed and network.rstrip("/").rpartition("/")[2].lower() != parsed.names[0].lower():
+        cause = "This subnet is not in the network that vnet_name names."
+        raise origin.error(cause, "Correct one of the two.", code="conflicting-keys")
+    builder.values.pop("vnet_name", None)
+    del builder.values["subnet_name"]
+    builder.set("subnet_id", subnet, origin)
 
 
-def _apply_defaults(reading: Reading, listed: bool) -> None:
-    """Fill in what azure-ai-ml sends for a missing key, where that is not what our own default sends."""
-    source, values = reading.source, reading.values
-    if "compute_name" not in values:
-        raise source["name"].error("is missing. Add it.")
-    if reading.takes("vm_size") and "vm_size" not in values:
-        reading.give("vm_size", _DEFAULT_SIZE, source)
-        reading.notes.append("The file names no size. This is the one that `az ml` takes then.")
-    if reading.spec is not ClusterSpec:
+def _apply_defaults(builder: DraftBuilder, is_output: bool) -> None:
+    """Set what azure-ai-ml sends for a missing key, where this provider's default differs."""
+    if "compute_name" not in builder.values:
+        raise builder.source["name"].missing_error()
+    if builder.accepts("vm_size") and "vm_size" not in builder.values:
+        builder.set_default("vm_size", "Standard_DS3_v2")
+        builder.comments.append("The file names no size, so this is the default size of `az ml`.")
+    if builder.spec is not ClusterSpec:
         return
-    if "remote_login_port_public_access" not in values:
-        reading.give("remote_login_port_public_access", "NotSpecified", source)
-    if values.get("idle_seconds_before_scaledown") == 0 and not listed:
-        text = "`az ml` sends no idle time for 0, so a cluster that it made has 120 seconds. The program sets 0."
-        reading.findings.warn(source["idle_time_before_scale_down"], text)
-    if listed and "admin_username" in values and "admin_user_password" not in values:
-        optional = "admin_user_ssh_key" in values
-        reading.give("admin_user_password", Setting(secret=True, optional=optional), source["ssh_settings"])
+    builder.set_default(SSH_PORT, "NotSpecified")
+    if is_output:
+        builder.require_hidden_password(builder.source["ssh_settings"])
+    elif builder.values.get("idle_seconds_before_scaledown") == 0:
+        cause = "The program sets 0 seconds, but `az ml` ignores a 0, so a cluster that it created has 120 seconds."
+        builder.conversion.warn(builder.source["idle_time_before_scale_down"], cause, code="zero-idle-time")

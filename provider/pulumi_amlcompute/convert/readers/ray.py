@@ -1,159 +1,176 @@
-"""Reads a cluster file of Ray's launcher for Azure, and gives a cluster for each node type."""
+"""Reads a cluster file of Ray's launcher for Azure (`ray up`), and makes an Azure ML cluster for each node type."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from ...model.schema.cluster import ClusterSpec
-from ..builder import Findings, Reading
+from ...user_files import file_location
+from ..builder import Conversion, DraftBuilder
 from ..fields import Field
-from .ray_machines import Machine, faults_of
+from .ray_machines import check_driver, check_gpu_count, check_size
 
 # Ray's own defaults for Azure.
-_MAX_WORKERS, _IDLE_MINUTES, _SIZE = 2, 5, "Standard_D2s_v3"
-_PRIORITIES = {"": "dedicated", "regular": "dedicated", "spot": "lowpriority", "low": "lowpriority"}
-_LONGEST_NAME = 32
-_HEAD = "Ray's head. A job on Azure ML starts its own head on its first node, so this keeps no node running."
+_DEFAULT_MAX_WORKERS = 2
+_DEFAULT_IDLE_MINUTES = 5
+_DEFAULT_SIZE = "Standard_D2s_v3"
+_MAX_NAME_LENGTH = 32
 
 
 @dataclass(frozen=True)
 class _NodeType:
     name: str
     is_head: bool
-    limits: Field
-    """Where its numbers of workers stand."""
-    config: Field
+    settings: Field
+    """The mapping with `min_workers` and `max_workers`. In the older layout, that is the whole document."""
+    node_config: Field
     resources: Field
 
 
-def looks_like(document: Field) -> bool:
-    layout = ("available_node_types", "head_node", "worker_nodes", "cluster_name")
-    return document.has("provider") and document.has(*layout)
+def matches(document: Field) -> bool:
+    layout_keys = ("available_node_types", "head_node", "worker_nodes", "cluster_name")
+    return document.has("provider") and document.has(*layout_keys)
 
 
-def read(document: Field, findings: Findings, today: date) -> None:
-    if document["provider.type"].word() != "azure":
-        raise document["provider.type"].error("is not azure. Only a cluster file for Azure names Azure's sizes.")
+def read(document: Field, conversion: Conversion, today: date) -> None:
+    if document["provider.type"].as_keyword() != "azure":
+        raise document["provider.type"].error("This cluster file is not for Azure.", "Give one whose type is azure.")
     names: set[str] = set()
-    for node_type in _node_types(document):
-        reading = Reading(node_type.config, "AmlCompute", ClusterSpec, findings)
-        reading.give("compute_name", _name(document["cluster_name"].text() or "", node_type.name, names), document)
-        reading.give("location", document["provider.location"].text(), document["provider.location"])
-        _give_machine(reading, document, node_type, today)
-        _give_limits(reading, document, node_type)
-        reading.give_tags(node_type.config["tags"])
-        reading.finish()
-    if rest := dict.fromkeys(_short(each.path) for each in document.unread()):
-        findings.warn(
-            document, f"these keys are not carried over, as a cluster has no such setting: {', '.join(rest)}."
-        )
+    for node_type in _list_node_types(document):
+        builder = DraftBuilder(node_type.node_config, "AmlCompute", ClusterSpec, conversion)
+        builder.set("compute_name", _choose_name(document["cluster_name"].as_text() or "", node_type, names), document)
+        builder.set("location", document["provider.location"].as_text(), document["provider.location"])
+        _set_machine(builder, document, node_type)
+        _check_machine(builder, document, node_type, today)
+        _set_scaling(builder, document, node_type)
+        builder.set_tags(node_type.node_config["tags"])
+        builder.finish()
+    # Name each of the machine's parameters once, however many node types have it.
+    unread = (re.sub(r"(?i)^.*\.(?=azure_arm_parameters\.)", "", each.path) for each in document.unread())
+    if keys := ", ".join(dict.fromkeys(unread)):
+        cause = f"These keys are ignored, because an Azure ML cluster has no such setting: {keys}."
+        conversion.warn(document, cause, code="ignored-key")
 
 
-def _short(path: str) -> str:
-    """Name a key of a node's configuration once, however many node types have it."""
-    return re.sub(r"^.*\.(?=azure_arm_parameters\.)", "", path, flags=re.IGNORECASE)
-
-
-def _node_types(document: Field) -> list[_NodeType]:
-    declared, head = document["available_node_types"], document["head_node_type"]
-    if not declared:
+def _list_node_types(document: Field) -> list[_NodeType]:
+    if not document["available_node_types"]:  # This is the older layout.
         return [
-            _NodeType(name, name == "head", document, document[key], document[f"{key}.resources"])
+            _NodeType(name, name == "head", document, document[key], document[key]["resources"])
             for name, key in (("head", "head_node"), ("worker", "worker_nodes"))
         ]
-    types, head_name = declared.members(), str(head.text()).lower()
-    if head_name not in map(str.lower, types):
-        raise head.error("does not name one of available_node_types. Give it the head's type.")
+    types = document["available_node_types"].members()
+    head = str(document["head_node_type"].as_text()).lower()
+    if head not in map(str.lower, types):
+        raise document["head_node_type"].error("This is not one of available_node_types.", "Name the head's type.")
     return [
-        _NodeType(name, name.lower() == head_name, each, each["node_config"], each["resources"])
+        _NodeType(name, name.lower() == head, each, each["node_config"], each["resources"])
         for name, each in types.items()
     ]
 
 
-def _name(cluster: str, node_type: str, taken: set[str]) -> str:
-    """`gpu-docker` and `ray.worker.gpu` give `ray-gpu-docker-worker`."""
-    start = dict.fromkeys(_words(f"ray {cluster}"))
-    end = "".join(f"-{word}" for word in _words(node_type) if word not in start)[:20]
-    stem = name = ("-".join(start)[: _LONGEST_NAME - len(end)].rstrip("-") + end).rstrip("-")
+def _choose_name(cluster_name: str, node_type: _NodeType, taken: set[str]) -> str:
+    """Return a new name, and add it to `taken`. `gpu-docker` and `ray.worker.gpu` give `ray-gpu-docker-worker`."""
+    prefix_words = dict.fromkeys(_split_words(f"ray {cluster_name}"))
+    suffix = "".join(f"-{word}" for word in _split_words(node_type.name) if word not in prefix_words)[:20]
+    stem = _append("-".join(prefix_words), suffix)
+    name = stem
     number = 1
     while name in taken:
         number += 1
-        name = f"{stem[: _LONGEST_NAME - len(str(number)) - 1].rstrip('-')}-{number}"
+        name = _append(stem, f"-{number}")
     taken.add(name)
     return name
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())
+def _append(name: str, suffix: str) -> str:
+    """Append a suffix, and shorten the name if there is no room for it."""
+    return (name[: _MAX_NAME_LENGTH - len(suffix)].rstrip("-") + suffix).rstrip("-")
 
 
-def _give_machine(reading: Reading, document: Field, node_type: _NodeType, today: date) -> None:
-    parameters = node_type.config["azure_arm_parameters"]
-    size, priority, gpus = parameters["vmSize"], parameters["priority"], node_type.resources["GPU"]
-    if not size and (node_type.config or node_type.limits is not document):
-        raise size.error("is missing. Add the size of this node type.")
-    if priority.word() not in _PRIORITIES:
-        raise priority.error("is neither Regular nor Spot. Use one of the two.")
-    # A file that says nothing of its workers gets Ray's own, which are Spot.
-    spot = _PRIORITIES[priority.word()] == "lowpriority" or not (size or node_type.is_head)
-    reading.give("vm_size", size.text() or _SIZE, size)
-    reading.give("vm_priority", "lowpriority" if spot else None, priority)
-    node_type.resources["CPU"].skip()  # It repeats what the size has.
+def _split_words(text: str) -> list[str]:
+    without_accents = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.findall(r"[a-z0-9]+", without_accents.lower())
 
+
+def _set_machine(builder: DraftBuilder, document: Field, node_type: _NodeType) -> None:
+    size = node_type.node_config["azure_arm_parameters.vmSize"]
+    priority = node_type.node_config["azure_arm_parameters.priority"]
+    if not size and (node_type.node_config or node_type.settings is not document):
+        raise size.missing_error()
+    if priority.as_keyword() not in ("", "regular", "spot", "low"):
+        raise priority.error("This is not a priority.", "Use Regular or Spot.")
+    builder.set("vm_size", size.as_text() or _DEFAULT_SIZE, size)
+    # A file that does not describe its workers gets Ray's default workers, which are Spot.
+    if priority.as_keyword() in ("spot", "low") or not (size or node_type.is_head):
+        builder.set("vm_priority", "lowpriority", priority)
+    node_type.resources["CPU"].skip()  # The size implies it.
+
+
+def _check_machine(builder: DraftBuilder, document: Field, node_type: _NodeType, today: date) -> None:
+    """Warn about whatever keeps Ray from getting this type of node, or from using its GPUs."""
+    size = builder.values["vm_size"]
+    parameters = node_type.node_config["azure_arm_parameters"]
+    gpu_count = _read_decimal(node_type.resources["GPU"])
+    if not re.fullmatch(r"[\w-]+", size):  # It is a placeholder.
+        return
     role = "head" if node_type.is_head else "worker"
     commands = [document[key] for key in ("initialization_commands", "setup_commands", f"{role}_setup_commands")]
-    commands += [node_type.limits[key] for key in ("initialization_commands", "worker_setup_commands")]
-    machine = Machine(
-        size=size.text() or _SIZE,
-        declared_gpus=_decimal(gpus),
-        publisher=_peek(parameters["imagePublisher"]),
-        image=f"{_peek(parameters['imageOffer'])} {_peek(parameters['imageSku'])}",
-        has_own_image=bool(parameters["imageId"]),
-        commands="\n".join(map(_peek, commands)),
-    )
-    for about_the_count, text in faults_of(machine, today):
-        place = gpus if about_the_count else size
-        reading.findings.warn(Field(place.node, place.file, node_type.limits.path.partition(".")[2] or role), text)
+    commands += [node_type.settings[key] for key in ("initialization_commands", "worker_setup_commands")]
+    publisher = _peek(parameters["imagePublisher"]).strip()
+    image = _peek(parameters["imageOffer"], parameters["imageSku"])
+    # What a custom image contains is not known.
+    driver_warnings = () if parameters["imageId"] else check_driver(size, publisher, image, _peek(*commands))
+    for origin, warnings in [
+        (parameters["vmSize"], driver_warnings),
+        (node_type.resources["GPU"], check_gpu_count(size, gpu_count)),
+        (parameters["vmSize"], check_size(size, today)),
+    ]:
+        subjects = file_location(origin.file, origin.node.line, node_type.settings.path.partition(".")[2] or role)
+        builder.conversion.warnings += [replace(warning, subjects=subjects) for warning in warnings]
 
 
-def _give_limits(reading: Reading, document: Field, node_type: _NodeType) -> None:
-    limits = node_type.limits
-    overall = _first(document["max_workers"].number(), _MAX_WORKERS)
-    if node_type.is_head and limits is document:
-        least, most = 0, 0
-    else:
-        least = _first(limits["min_workers"].number(), 0)
-        most = _first(limits["max_workers"].number(), 0 if node_type.is_head else overall)
-    if isinstance(overall, int):
-        cap = f"is above the {overall} workers that the file allows in all, by max_workers at its top or by default."
-        if isinstance(least, int) and least > overall:
-            raise limits["min_workers"].error(f"{cap} Raise that.")
-        if isinstance(most, int) and most > overall:
-            reading.findings.warn(limits["max_workers"], f"{cap} The cluster gets that limit, as it does with Ray.")
-            most = overall
-    if isinstance(most, int):
-        most += node_type.is_head
-    if node_type.is_head and least == 0:
-        reading.notes.append(_HEAD)
-    reading.give("min_nodes", least, limits["min_workers"])
-    reading.give("max_nodes", most, limits["max_workers"])
-    idle = _first(_decimal(limits["idle_timeout_minutes"]), _decimal(document["idle_timeout_minutes"]), _IDLE_MINUTES)
-    reading.give("idle_seconds_before_scaledown", round(idle * 60), document["idle_timeout_minutes"])
+def _set_scaling(builder: DraftBuilder, document: Field, node_type: _NodeType) -> None:
+    settings = node_type.settings
+    total = _first_set(document["max_workers"].as_int(), _DEFAULT_MAX_WORKERS)
+    minimum = 0
+    maximum = 0 if node_type.is_head else total
+    if not (node_type.is_head and settings is document):  # The older layout's limits apply only to the workers.
+        minimum = _first_set(settings["min_workers"].as_int(), minimum)
+        maximum = _first_set(settings["max_workers"].as_int(), maximum)
+    if isinstance(total, int):
+        cause = f"This is more than the {total} workers that the top-level max_workers, or its default, allows."
+        if isinstance(minimum, int) and minimum > total:
+            raise settings["min_workers"].error(cause, "Raise the top-level max_workers.", code="conflicting-keys")
+        if isinstance(maximum, int) and maximum > total:
+            cause += " The cluster gets the lower limit, as it does with Ray."
+            builder.conversion.warn(settings["max_workers"], cause, code="limit-lowered")
+            maximum = total
+    if node_type.is_head and isinstance(maximum, int):
+        maximum += 1
+    if node_type.is_head and minimum == 0:
+        builder.comments.append("This was Ray's head node. An Azure ML job starts its own head, so no node is kept on.")
+    builder.set("min_nodes", minimum, settings["min_workers"])
+    builder.set("max_nodes", maximum, settings["max_workers"])
+    timeouts = [_read_decimal(each["idle_timeout_minutes"]) for each in (settings, document)]
+    idle_minutes = _first_set(*timeouts, _DEFAULT_IDLE_MINUTES)
+    builder.set("idle_seconds_before_scaledown", round(idle_minutes * 60), document["idle_timeout_minutes"])
 
 
-def _first(*values: Any) -> Any:
+def _first_set(*values: Any) -> Any:
     return next(value for value in values if value is not None)
 
 
-def _decimal(field: Field) -> float | None:
-    if field and not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", field.text()):
-        raise field.error(f"{field.text()[:40]!r} is not a number. Write digits only, with no unit.")
-    return float(field.text()) if field else None
+def _read_decimal(field: Field) -> float | None:
+    if field and not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", field.as_text()):
+        raise field.error(f"{field.as_text()[:40]!r} is not a number.", "Write digits only, with no unit.")
+    return float(field.as_text()) if field else None
 
 
-def _peek(field: Field) -> str:
-    """Return the text of a value or a list, and leave it unread: it is judged, and not carried over."""
-    nodes = field.node.value if isinstance(field.node.value, list) else [field.node]
+def _peek(*fields: Field) -> str:
+    """Return the text of values and lists without marking them as read, so that they are still reported as ignored."""
+    nodes = [
+        node for each in fields for node in (each.node.value if isinstance(each.node.value, list) else [each.node])
+    ]
     return "\n".join(node.value for node in nodes if isinstance(node.value, str) and not node.null)

@@ -1,167 +1,174 @@
-"""Reads a compute in ARM's own form: a request, an answer, or a resource of a template."""
+"""Reads a compute in ARM's own JSON: a REST request or response, or a resource of a template.
+
+The spec says where each argument is in the body and how to decode it, so a new argument needs no change here.
+"""
 
 import re
-from collections.abc import Iterator
-from typing import Any, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
-from ...model.schema.arguments import Arg
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Values, set_path
-from ..builder import Findings, Reading, kind_named
-from ..drafts import Deferred, Setting, is_plain
+from ..builder import COMPUTE_TYPES, SSH_PORT, Conversion, DraftBuilder
+from ..drafts import ConfigRef, FromConfig, is_literal
 from ..fields import Field
 
-_OWN = "properties.properties"
-_WHEN = dict.fromkeys(["timeZone", "startTime", "triggerType"], str)  # azure-ai-ml repeats the type in here.
+_INNER = "properties.properties"
+_TRIGGER = dict.fromkeys(["timeZone", "startTime", "triggerType"], str)  # azure-ai-ml repeats the type in here.
 _PATTERN = {"hours": [int], "minutes": [int], "weekDays": [str], "monthDays": [int]}
 _SCHEDULE = {
     **dict.fromkeys(["action", "status", "triggerType", "id", "provisioningStatus"], str),
-    "cron": {"expression": str, **_WHEN},
-    "recurrence": {"frequency": str, "interval": int, "schedule": _PATTERN, **_WHEN},
+    "cron": {"expression": str, **_TRIGGER},
+    "recurrence": {"frequency": str, "interval": int, "schedule": _PATTERN, **_TRIGGER},
 }
 _SCRIPT = dict.fromkeys(["scriptSource", "scriptData", "scriptArguments", "timeout"], str)
 _SHAPES = {"schedules": [_SCHEDULE], "setup_scripts": {"creationScript": _SCRIPT, "startupScript": _SCRIPT}}
-_DURATIONS = ("idle_seconds_before_scaledown", "idle_minutes_before_shutdown")
-_READ_APART = ("tags", "identity_type", "identity_ids")
-_WRONG_IDLE_TIME: Any = {
-    ClusterSpec: (
-        [f"{_OWN}.idleTimeBeforeShutdown"],
-        "scaleSettings.nodeIdleTimeBeforeScaleDown, a duration such as PT120S",
-    ),
-    InstanceSpec: (
-        [f"{_OWN}.scaleSettings.nodeIdleTimeBeforeScaleDown", f"{_OWN}.nodeIdleTimeBeforeScaleDown"],
-        "idleTimeBeforeShutdown, a duration such as PT30M",
-    ),
-}
 
 
-def _below(parent: str, keys: str) -> list[str]:
+def _paths(parent: str, keys: str) -> list[str]:
     return [f"{parent}.{key}" for key in keys.split()]
 
 
-_REPORTS = [
-    *("type", "location", "apiVersion", "etag", "systemData", "resourceGroup"),
-    *_below("identity", "principalId tenantId"),
-    *_below("properties", "createdOn modifiedOn computeLocation isAttachedCompute"),
-    *_below("properties", "provisioningState provisioningErrors provisioningWarnings"),
-    *_below(_OWN, "allocationState allocationStateTransitionTime currentNodeCount targetNodeCount nodeStateCounts"),
-    *_below(_OWN, "errors state lastOperation createdBy connectivityEndpoints applications versions osImageMetadata"),
-    *_below(_OWN, "updateStatus sshSettings.adminUserName sshSettings.sshPort address ipAddress virtualMachineSize"),
+_READ_ONLY = [
+    *("name", "type", "location", "apiVersion", "etag", "systemData", "resourceGroup"),
+    *_paths("identity", "principalId tenantId"),
+    *_paths("properties", "createdOn modifiedOn computeLocation isAttachedCompute"),
+    *_paths("properties", "provisioningState provisioningErrors provisioningWarnings"),
+    *_paths(_INNER, "allocationState allocationStateTransitionTime currentNodeCount targetNodeCount nodeStateCounts"),
+    *_paths(_INNER, "errors state lastOperation createdBy connectivityEndpoints applications versions osImageMetadata"),
+    *_paths(_INNER, "updateStatus sshSettings.adminUserName sshSettings.sshPort address ipAddress virtualMachineSize"),
 ]
-_USUAL = {
-    **dict.fromkeys(
-        _below(_OWN, "isolatedNetwork enableBatchPrivateLink enableOSPatching releaseQuotaOnStop"), "false"
-    ),
-    **dict.fromkeys(_below(_OWN, "enableSSO enableRootAccess"), "true"),
-    f"{_OWN}.applicationSharingPolicy": "shared",
-    f"{_OWN}.computeInstanceAuthorizationType": "personal",
+_AZURE_DEFAULTS = {
+    **dict.fromkeys(_paths(_INNER, "isolatedNetwork enableBatchPrivateLink"), "false"),
+    **dict.fromkeys(_paths(_INNER, "enableOSPatching releaseQuotaOnStop"), "false"),
+    **dict.fromkeys(_paths(_INNER, "enableSSO enableRootAccess"), "true"),
+    f"{_INNER}.applicationSharingPolicy": "shared",
+    f"{_INNER}.computeInstanceAuthorizationType": "personal",
 }
 
 
-def looks_like(document: Field) -> bool:
+def matches(document: Field) -> bool:
     return document.has("properties") and document["properties"].has("computeType")
 
 
-def exchanged_in(example: Field) -> Iterator[tuple[Field, Values]]:
-    """Yield the body in an example of the REST reference, with the name from its URL: the request, else the answer."""
-    answers = (answer["body"] for answer in example["responses"].members().values())
-    name = example["parameters.computeName"].text()
-    if body := next(filter(None, [example["parameters.parameters"], *answers]), None):
-        yield body.as_root(), {"compute_name": name}
+def read_example(example: Field, conversion: Conversion) -> None:
+    """Read an example from the REST reference: its request if it has one, otherwise its first response."""
+    responses = [response["body"] for response in example["responses"].members().values()]
+    if body := next(filter(None, [example["parameters.parameters"], *responses]), None):
+        read(body.as_root(), conversion, {"compute_name": example["parameters.computeName"].as_text()})
 
 
-def read(body: Field, findings: Findings, named: Values) -> None:
-    """`named` has the name and the workspace where they stand outside the body."""
-    stated = body["properties.computeType"]
-    if not stated.word():
-        raise stated.error("is missing, or cannot be worked out. Write the type, such as AmlCompute.")
-    kind = kind_named(stated.word())
-    if kind is None:
-        findings.warn(stated, "the compute is left out, because no resource covers its type.")
+def read(body: Field, conversion: Conversion, outer_values: Values) -> None:
+    """Read one compute. `outer_values` has its name and its workspace if these are given outside the body."""
+    type_field = body["properties.computeType"]
+    if not type_field.as_keyword():
+        raise type_field.error("The type is missing, or cannot be evaluated.", "Give a type such as AmlCompute.")
+    if type_field.as_keyword() not in COMPUTE_TYPES:
+        conversion.warn_left_out(type_field)
         return
-    reading = Reading(body, *kind, findings)
-    reading.refuse_idle_time(_WRONG_IDLE_TIME)
-    for name, value in {**named, "compute_name": named.get("compute_name") or body["name"].text()}.items():
-        reading.give(name, value, body["name"])
-    body["name"].skip()
-    reading.give_workspace_of(body["id"])
-    for name, arg in reading.spec.arguments().items():
-        if arg.path and name not in _READ_APART and reading.takes(name):
+    builder = DraftBuilder(body, *COMPUTE_TYPES[type_field.as_keyword()], conversion)
+    if builder.spec is ClusterSpec:
+        right_key = "scaleSettings.nodeIdleTimeBeforeScaleDown, with a duration such as PT120S"
+        builder.reject_wrong_idle_time([f"{_INNER}.idleTimeBeforeShutdown"], right_key)
+    if builder.spec is InstanceSpec:
+        wrong_paths = _paths(_INNER, "scaleSettings.nodeIdleTimeBeforeScaleDown nodeIdleTimeBeforeScaleDown")
+        builder.reject_wrong_idle_time(wrong_paths, "idleTimeBeforeShutdown, with a duration such as PT30M")
+    compute_name = outer_values.get("compute_name") or body["name"].as_text()
+    for name, value in {**outer_values, "compute_name": compute_name}.items():
+        builder.set(name, value, body["name"])
+    builder.set_workspace_from_id(body["id"])
+    for name, arg in builder.spec.arguments().items():
+        if arg.path and name not in ("tags", "identity_type", "identity_ids") and builder.accepts(name):
             field = body[arg.path] or body[arg.fallback_path or arg.path]
-            reading.give(name, _value(reading, name, arg, field), field)
-    reading.give_tags(body["tags"])
-    reading.give_identity_type(body["identity.type"])
-    _give_identities(reading, body["identity.userAssignedIdentities"])
-    _apply_defaults(reading)
-    # The other kinds have no argument for it: Azure sets it by their SSH settings.
-    reading.pass_over([*_REPORTS, *(["properties.disableLocalAuth"] if body["properties.createdOn"] else [])], _USUAL)
-    reading.warn_of_the_rest({})
-    reading.finish()
+            builder.set(name, _decode(builder, name, field) if field else None, field)
+    builder.set_tags(body["tags"])
+    builder.set_identity_type(body["identity.type"])
+    _set_identities(builder, body["identity.userAssignedIdentities"])
+    _apply_defaults(builder)
+    if body["properties.createdOn"]:
+        body["properties.disableLocalAuth"].skip()  # Except on a cluster, Azure derives it from the SSH settings.
+    builder.skip(_READ_ONLY, _AZURE_DEFAULTS)
+    builder.warn_about_unread_keys({})
+    builder.finish()
 
 
-def _value(reading: Reading, name: str, arg: Arg, field: Field) -> Any:
-    if not field:
-        return None
-    annotation = reading.spec.model_fields[name].annotation
-    kind = next((kind for kind in (bool, int) if kind in (annotation, *get_args(annotation))), str)
+def _shape_of(annotation: Any) -> Any:
+    """Return the shape for `Field.as_shape` that a type annotation describes."""
+    origin = get_origin(annotation)
+    inner = [each for each in get_args(annotation) if each is not NoneType]
+    if origin in (Union, UnionType, Annotated):
+        return _shape_of(inner[0])
+    if origin is list:
+        return [_shape_of(inner[0])]
+    if origin is dict:
+        return {str: _shape_of(inner[1])}
+    return annotation if annotation in (bool, int) else str
+
+
+def _decode(builder: DraftBuilder, name: str, field: Field) -> Any:
+    """Return the value of an argument, from its field in the body."""
+    arg = builder.spec.arguments()[name]
     if name == "description" or arg.secret:
-        return field.verbatim()
-    raw = field.shaped(_SHAPES.get(name, str if name in _DURATIONS else kind))
-    if name in _SHAPES and is_plain(raw):
-        _check_what_decoding_drops(reading, name, field)
-    if name in _DURATIONS and not is_plain(raw):
-        return Setting(kind=int, optional=getattr(raw, "optional", False))  # The argument has another unit.
-    if isinstance(raw, Deferred):
-        return Setting(kind=object) if name in _SHAPES else raw
+        return field.as_exact_text()
+    shape: Any = _SHAPES.get(name) or _shape_of(builder.spec.model_fields[name].annotation)
+    # ARM has text for some numbers and Booleans, such as PT30M for 30 minutes.
+    is_text_in_arm = shape in (int, bool) and isinstance(arg.encode(shape(1)), str)
+    raw = field.as_shape(str if is_text_in_arm else shape)
+    if isinstance(raw, FromConfig) and is_text_in_arm:
+        return ConfigRef(kind=shape, optional=isinstance(raw, ConfigRef) and raw.optional)
+    if isinstance(raw, FromConfig):
+        return ConfigRef(kind=object) if name in _SHAPES else raw
+    if name in _SHAPES and is_literal(raw):
+        _check_structure(builder.conversion, name, field)
+    is_duration = is_text_in_arm and shape is int
     try:
-        return arg.decode(raw.upper() if name in _DURATIONS else raw)
-    except (ValueError, TypeError, AttributeError, KeyError):
-        if not is_plain(raw):
-            return Setting(kind=object)
-        remedy = "Use a duration such as PT30M" if name in _DURATIONS else "Compare it with ARM's reference"
-        raise field.error(f"is incomplete, or not in ARM's form. {remedy}.") from None
+        return arg.decode(raw.upper() if is_duration else raw)
+    except ValueError:  # A decoder raises nothing else for a value in the wrong form.
+        if not is_literal(raw):
+            return ConfigRef(kind=object)
+        remedy = "Use a duration such as PT30M." if is_duration else "Compare it with ARM's REST reference."
+        raise field.error("This value is incomplete, or not in the form that ARM uses.", remedy) from None
 
 
-def _check_what_decoding_drops(reading: Reading, name: str, field: Field) -> None:
-    """The decoders are made for Azure's answers, and pass over what only a person would write."""
-    for each in field.items() if name == "schedules" else field.members().values():
-        if name == "schedules":
-            if each["status"].word() not in ("", "enabled", "disabled"):
-                raise each["status"].error("is neither Enabled nor Disabled. Use one of the two.")
-            if each["cron"] and each["recurrence"]:
-                unused = each["cron" if each["triggerType"].word() == "recurrence" else "recurrence"]
-                reading.findings.warn(unused, "is not carried over: a schedule has only one trigger.")
-        elif each.is_mapping and each["timeout"] and not re.fullmatch(r"\d+m", each["timeout"].text()):
-            reading.findings.warn(each["timeout"], "is not carried over: only whole minutes are, such as 15m.")
-
-
-def _give_identities(reading: Reading, assigned: Field) -> None:
-    if isinstance(assigned.node.value, Deferred):
-        reading.give("identity_ids", Setting(kind=object, optional=True), assigned)
-    else:
-        reading.give("identity_ids", list(assigned.members()) or None, assigned)
-    assigned.skip()
-
-
-def _apply_defaults(reading: Reading) -> None:
-    """Fill in what Azure takes for a missing property, where that is not our own default."""
-    body, values = reading.source, reading.values
-    if "compute_name" not in values:
-        reading.give("compute_name", Setting(), body["name"])
-    if reading.spec is InstanceSpec and "enable_node_public_ip" not in values:
-        status: Values = {}
-        for path in _below(_OWN, "state connectivityEndpoints.publicIpAddress connectivityEndpoints.privateIpAddress"):
-            set_path(status, path, body[path].node.value if is_plain(body[path].node.value) else None)
-        if InstanceSpec.inferred(status).get("enable_node_public_ip") is False:
-            reading.give("enable_node_public_ip", False, body)
-    if reading.spec is not ClusterSpec:
+def _check_structure(conversion: Conversion, name: str, field: Field) -> None:
+    """Report mistakes in schedules and scripts that the decoders ignore, because they expect Azure's responses."""
+    if name == "setup_scripts":
+        for script in field.members().values():
+            if script.is_mapping and script["timeout"] and not re.fullmatch(r"\d+m", script["timeout"].as_text()):
+                conversion.warn_ignored(script["timeout"], "a timeout must be in whole minutes, such as 15m")
         return
-    if "max_nodes" not in values:
-        raise body[f"{_OWN}.scaleSettings.maxNodeCount"].error("is missing, and ARM has no default for it. Add it.")
-    for name, default in {"remote_login_port_public_access": "NotSpecified", "disable_local_auth": False}.items():
-        if name not in values:
-            reading.give(name, default, body)
-    if body["properties.createdOn"] and "admin_username" in values and "admin_user_password" not in values:
-        password = Setting(secret=True, optional="admin_user_ssh_key" in values)
-        reading.give("admin_user_password", password, body[f"{_OWN}.userAccountCredentials"])
+    for schedule in field.items():
+        if schedule["status"].as_keyword() not in ("", "enabled", "disabled"):
+            raise schedule["status"].error("This is not a status of a schedule.", "Use Enabled or Disabled.")
+        if schedule["cron"] and schedule["recurrence"]:
+            unused = "cron" if schedule["triggerType"].as_keyword() == "recurrence" else "recurrence"
+            conversion.warn_ignored(schedule[unused], "a schedule can have only one trigger")
+
+
+def _set_identities(builder: DraftBuilder, identities: Field) -> None:
+    if identities.is_from_config:
+        builder.set("identity_ids", ConfigRef(kind=object, optional=True), identities)
+    else:
+        builder.set("identity_ids", list(identities.members()) or None, identities)
+    identities.skip()
+
+
+def _apply_defaults(builder: DraftBuilder) -> None:
+    """Set what Azure uses for a missing property, where this provider's default differs."""
+    body = builder.source
+    builder.set_default("compute_name", ConfigRef(), body["name"])
+    if builder.spec is InstanceSpec and "enable_node_public_ip" not in builder.values:
+        status: Values = {}
+        for path in [f"{_INNER}.state", *_paths(f"{_INNER}.connectivityEndpoints", "publicIpAddress privateIpAddress")]:
+            if isinstance(body[path].node.value, str):
+                set_path(status, path, body[path].node.value)
+        if InstanceSpec.inferred(status).get("enable_node_public_ip") is False:
+            builder.set_default("enable_node_public_ip", False)
+    if builder.spec is ClusterSpec:
+        if "max_nodes" not in builder.values:
+            raise body[f"{_INNER}.scaleSettings.maxNodeCount"].missing_error()
+        builder.set_default(SSH_PORT, "NotSpecified")
+        builder.set_default("disable_local_auth", False)
+        if body["properties.createdOn"]:
+            builder.require_hidden_password(body[f"{_INNER}.userAccountCredentials"])
