@@ -1,1 +1,1 @@
-"""What Azure reports: computes, sizes, quota, roles and network rules."""
+"""What Azure reports: computes, jobs, VM sizes, quota, roles and network rules."""

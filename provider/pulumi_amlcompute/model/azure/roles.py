@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..values import Json
-
 READ_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/read"
 WRITE_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/write"
 MOUNT_FILES = "Microsoft.Storage/storageAccounts/fileServices/writeFileBackupSemantics/action"
@@ -49,16 +47,6 @@ class Permission:
 
     allowed: tuple[str, ...]
     excepted: tuple[str, ...] = ()
-
-    @staticmethod
-    def to_manage(body: Json) -> "Permission":
-        """Read a block's control-plane actions."""
-        return Permission(tuple(body.get("actions") or ()), tuple(body.get("notActions") or ()))
-
-    @staticmethod
-    def to_data(body: Json) -> "Permission":
-        """Read a block's data-plane actions."""
-        return Permission(tuple(body.get("dataActions") or ()), tuple(body.get("notDataActions") or ()))
 
 
 def allows(permissions: Iterable[Permission], action: str) -> bool:
