@@ -1,3 +1,6 @@
-"""A local Azure and a Pulumi engine. The `amlcompute-sandbox` command is the only public part."""
+"""Runs Pulumi programs against a local Azure emulator, with no subscription and no Pulumi account.
+
+The public interface is the `amlcompute-sandbox` command and the resource IDs in `emulator.seed`.
+"""
 
 __all__: list[str] = []

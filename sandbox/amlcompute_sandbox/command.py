@@ -1,4 +1,4 @@
-"""The `amlcompute-sandbox` command."""
+"""The `amlcompute-sandbox` command: parses the options, then runs the demo or the user's command in a sandbox."""
 
 import argparse
 import math
@@ -7,70 +7,113 @@ from pathlib import Path
 
 from .demo import run_demo
 from .emulator.faults import KINDS, Fault
-from .engine.install import find_engine
+from .engine.install import Engine, find_engine
 from .errors import SandboxError
 from .isolation import find_project, folder_of, refuse_real_logins
 from .running import running
 
+_EXIT_INTERRUPTED = 130
 
-def say(message: str) -> None:
+
+def main() -> int:
+    """Run the command line, and return the exit status."""
+    options = _parse_arguments()
+    try:
+        if options.command == ["demo"]:
+            run_demo(_prepare_engine())
+            return 0
+        return _run_in_sandbox(options)
+    except (SandboxError, OSError) as error:
+        _print_status(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED
+
+
+def _run_in_sandbox(options: argparse.Namespace) -> int:
+    faults = [Fault.parse(text) for text in options.fault]
+    project_file = find_project(folder_of(options.command))
+    project_folder = project_file.parent if project_file else Path.cwd()
+    home = project_folder / ".amlcompute-sandbox"
+    refuse_real_logins(project_file, home, options.command)
+    with running(
+        home,
+        _prepare_engine(),
+        faults,
+        provisioning_seconds=options.provisioning_seconds,
+        latency_seconds=options.latency_seconds,
+    ) as sandbox:
+        if project_file:
+            sandbox.select_stack(project_folder)
+        return sandbox.run(options.command)
+
+
+def _prepare_engine() -> Engine:
+    """Find or install the Pulumi CLI, and tell the user which one will run."""
+    engine = find_engine(_print_status)
+    _print_status(f"Azure is a local emulator. The engine is {engine.origin}.")
+    return engine
+
+
+def _print_status(message: str) -> None:
     print(f"amlcompute-sandbox: {message}", file=sys.stderr, flush=True)
 
 
-def seconds(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, zero or more")
-    return float(text)
+def _parse_arguments() -> argparse.Namespace:
+    parser = _build_parser()
+    options = parser.parse_args()
+    if options.command[:1] == ["--"]:
+        del options.command[0]
+    if not options.command:
+        parser.error("give a command to run, such as `pulumi up`, or `demo` for a guided tour")
+    if options.command[0] == "demo" and sys.argv[1:] not in (["demo"], ["--", "demo"]):
+        parser.error("`demo` takes no options or arguments")
+    return options
 
 
-def _parser() -> argparse.ArgumentParser:
+def _build_parser() -> argparse.ArgumentParser:
+    fault_lines = [f"  {kind:<19}{effect}" for kind, effect in KINDS.items()]
     parser = argparse.ArgumentParser(
         prog="amlcompute-sandbox",
-        description="Run a command, such as `pulumi up` or a shell, against a local Azure.\n"
-        "`amlcompute-sandbox demo` gives a guided tour. The world is kept in .amlcompute-sandbox/.",
-        epilog="kinds of fault:\n" + "\n".join(f"  {kind:<19}{effect}" for kind, effect in KINDS.items()),
+        description=(
+            "Run a command, such as `pulumi up` or a shell, against a local Azure emulator.\n"
+            "The emulated resources and Pulumi's state are kept in .amlcompute-sandbox/.\n"
+            "For a guided tour, run `amlcompute-sandbox demo`."
+        ),
+        epilog="\n".join(["kinds of fault:", *fault_lines]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    add = parser.add_argument
-    add("--provisioning-seconds", type=seconds, default=1, metavar="S", help="how long an operation takes (default: 1)")
-    add("--latency-seconds", type=seconds, default=0, metavar="S", help="added to every request (default: 0)")
-    add(
+    parser.add_argument(
+        "--provisioning-seconds",
+        type=seconds,
+        default=1,
+        metavar="S",
+        help="how long a create, update, delete, start or stop of a compute takes (default: 1)",
+    )
+    parser.add_argument(
+        "--latency-seconds",
+        type=seconds,
+        default=0,
+        metavar="S",
+        help="delay added to every request (default: 0)",
+    )
+    parser.add_argument(
         "--fault",
         action="append",
         default=[],
         metavar="KIND[:METHOD[:PATH[:TIMES]]]",
-        help="inject a fault into requests whose path holds PATH; TIMES is a count (default: 1) or `always`",
+        help=(
+            "inject a fault into requests that use METHOD and whose path contains PATH; "
+            "TIMES is the number of requests to affect (default: 1) or `always`"
+        ),
     )
-    add("command", nargs=argparse.REMAINDER, metavar="COMMAND...", help="the command to run, or `demo`")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND...", help="the command to run, or `demo`")
     return parser
 
 
-def main() -> int:
-    parser = _parser()
-    options = parser.parse_args()
-    command = options.command[1:] if options.command[:1] == ["--"] else options.command
-    if not command:
-        parser.error("give a command to run, such as `pulumi up`, or `demo`")
-    if command[0] == "demo" and sys.argv[1:] not in (["demo"], ["--", "demo"]):
-        parser.error("`demo` takes no options or arguments")
-    try:
-        faults = [Fault.parse(text) for text in options.fault]
-        project = find_project(folder_of(command))
-        home = (project.parent if project else Path.cwd()) / ".amlcompute-sandbox"
-        if command != ["demo"]:
-            refuse_real_logins(project, home, command)
-        engine = find_engine(say)
-        say(f"Azure is a local emulator. The engine is {engine.origin}.")
-        if command == ["demo"]:
-            run_demo(engine)
-            return 0
-        timing = {"provisioning_seconds": options.provisioning_seconds, "latency_seconds": options.latency_seconds}
-        with running(home, engine, faults, **timing) as sandbox:
-            if project:
-                sandbox.select_stack(project.parent)
-            return sandbox.run(command)
-    except (SandboxError, OSError) as error:
-        say(f"error: {error}")
-        return 1
-    except KeyboardInterrupt:
-        return 130
+def seconds(text: str) -> float:
+    """Parse a duration option. argparse shows this function's name to the user: "invalid seconds value"."""
+    value = float(text)
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds; use zero or a positive number")
+    return value

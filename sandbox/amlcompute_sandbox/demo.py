@@ -1,4 +1,7 @@
-"""The guided tour: the real engine, against the emulator, in a folder that is thrown away."""
+"""`amlcompute-sandbox demo`: a guided tour from the first preview of a GPU cluster to its deletion.
+
+The tour runs the real Pulumi engine against the emulator, in a temporary folder.
+"""
 
 import tempfile
 from pathlib import Path
@@ -29,7 +32,7 @@ TrainingCluster(
     subnet_id=config.require("subnetId"),
     storage={{
         "datasets": StorageAccess(lake, container="datasets"),
-        "models": StorageAccess(lake, {models}write=True),
+        "models": StorageAccess(lake, {models_container}write=True),
     }},
 )
 """
@@ -37,84 +40,102 @@ _DIAGRAM = """\
 identity --+-- reads lake/datasets --+--> cluster "train", in the subnet, with no public address
            +-- writes lake/models ---+
 """
-_REPORT = "AMLCOMPUTE_PREFLIGHT=warn pulumi preview --json --show-sames --refresh | amlcompute report"
-_NOT_FOUND = 127
-
-
-class _Tour:
-    def __init__(self, sandbox: Sandbox, folder: Path) -> None:
-        self.sandbox, self.folder = sandbox, folder
-        self.console = Console(highlight=False)
-        self.steps = 0
-
-    def step(self, title: str) -> None:
-        self.steps += 1
-        self.console.print()
-        self.console.rule(f"[bold]{self.steps}. {title}", align="left")
-
-    def declare(self, max_nodes: int, vm_size: str = "Standard_NC24ads_A100_v4", whole_lake: bool = False) -> str:
-        models = "" if whole_lake else 'container="models", '
-        program = _PROGRAM.format(vm_size=vm_size, max_nodes=max_nodes, models=models)
-        (self.folder / "__main__.py").write_text(program)
-        return program
-
-    def shell(self, command: str, fails: bool = False) -> None:
-        self.console.print(f"$ {command}", style="bold", markup=False, soft_wrap=True)
-        status = self.sandbox.run(["sh", "-c", command] if "|" in command else command.split(), self.folder)
-        if bool(status) != fails or status == _NOT_FOUND:
-            raise SandboxError(f"the demo stopped: `{command}` ended with status {status}, unexpectedly.")
+_REPORT_COMMAND = "AMLCOMPUTE_PREFLIGHT=warn pulumi preview --json --show-sames --refresh | amlcompute report"
+_SIZE_WITH_QUOTA = "Standard_NC24ads_A100_v4"
+_SIZE_WITHOUT_QUOTA = "Standard_NC40ads_H100_v5"
+_EXIT_COMMAND_NOT_FOUND = 127
 
 
 def run_demo(engine: Engine) -> None:
-    with tempfile.TemporaryDirectory(prefix="amlcompute-demo-") as name:
-        folder = Path(name)
-        (folder / "Pulumi.yaml").write_text(yaml.safe_dump({"name": "demo", "runtime": "python", "config": _CONFIG}))
+    """Run the whole tour. Raise SandboxError if a step does not end as expected."""
+    with tempfile.TemporaryDirectory(prefix="amlcompute-demo-") as folder_name:
+        folder = Path(folder_name)
+        project = {"name": "demo", "runtime": "python", "config": _CONFIG}
+        (folder / "Pulumi.yaml").write_text(yaml.safe_dump(project))
         with running(folder / ".amlcompute-sandbox", engine) as sandbox:
             sandbox.select_stack(folder)
-            _walk(_Tour(sandbox, folder))
+            _run_steps(_Tour(sandbox, folder))
 
 
-def _run_jobs(azure: Azure, *names: str) -> None:
+class _Tour:
+    """The demo's Pulumi project, and the console on which its steps are shown."""
+
+    def __init__(self, sandbox: Sandbox, folder: Path) -> None:
+        self.sandbox = sandbox
+        self.folder = folder
+        self.console = Console(highlight=False)
+        self._step_number = 0
+
+    def start_step(self, title: str) -> None:
+        self._step_number += 1
+        self.console.print()
+        self.console.rule(f"[bold]{self._step_number}. {title}", align="left")
+
+    def write_program(self, max_nodes: int, vm_size: str = _SIZE_WITH_QUOTA, grant_whole_account: bool = False) -> str:
+        """Write the project's `__main__.py`, and return its text."""
+        models_container = "" if grant_whole_account else 'container="models", '
+        program = _PROGRAM.format(vm_size=vm_size, max_nodes=max_nodes, models_container=models_container)
+        (self.folder / "__main__.py").write_text(program)
+        return program
+
+    def run(self, command: str, expect_failure: bool = False) -> None:
+        """Show a command and run it. Raise SandboxError if it does not end as expected."""
+        self.console.print(f"$ {command}", style="bold", markup=False, soft_wrap=True)
+        arguments = ["sh", "-c", command] if "|" in command else command.split()
+        status = self.sandbox.run(arguments, self.folder)
+        failed = status != 0
+        if failed != expect_failure or status == _EXIT_COMMAND_NOT_FOUND:
+            raise SandboxError(f"the demo stopped, because `{command}` exited with the unexpected status {status}.")
+
+
+def _set_running_jobs(azure: Azure, job_names: list[str]) -> None:
+    """Give the demo's cluster one busy node for each job, and no other nodes."""
     with azure.lock:
         (cluster,) = azure.cloud.world.computes.values()
-        cluster["nodes"] = [{"nodeState": "running", "runId": name} for name in names]
+        cluster["nodes"] = [{"nodeState": "running", "runId": name} for name in job_names]
 
 
-def _walk(tour: _Tour) -> None:
-    azure = tour.sandbox.emulator.azure
-    tour.step("Declare a GPU cluster that can read and write data, and preview it")
-    tour.console.print(Syntax(tour.declare(max_nodes=4), "python", background_color="default"))
+def _set_max_nodes_outside_pulumi(azure: Azure, max_nodes: int) -> None:
+    with azure.lock:
+        (cluster,) = azure.cloud.world.computes.values()
+        cluster["settings"]["scaleSettings"]["maxNodeCount"] = max_nodes
+
+
+def _run_steps(tour: _Tour) -> None:
+    emulator = tour.sandbox.emulator
+    azure = emulator.azure
+
+    tour.start_step("Declare a GPU cluster that can read and write data, and preview it")
+    program = tour.write_program(max_nodes=4)
+    tour.console.print(Syntax(program, "python", background_color="default"))
     tour.console.print(_DIAGRAM, soft_wrap=True)
-    tour.shell("pulumi preview")
+    tour.run("pulumi preview")
 
-    tour.step("Create it")
-    tour.shell("pulumi up --yes --skip-preview")
+    tour.start_step("Create it")
+    tour.run("pulumi up --yes --skip-preview")
 
-    tour.step("Raise max_nodes to 8: an update in place")
-    tour.declare(max_nodes=8)
-    tour.shell("pulumi up --yes --skip-preview --diff")
+    tour.start_step("Raise max_nodes to 8: an update in place")
+    tour.write_program(max_nodes=8)
+    tour.run("pulumi up --yes --skip-preview --diff")
 
-    tour.step("Someone sets the maximum to 2 in the portal: a refresh finds the drift")
-    with azure.lock:
-        (cluster,) = azure.cloud.world.computes.values()
-        cluster["settings"]["scaleSettings"]["maxNodeCount"] = 2
-    tour.shell("pulumi up --yes --skip-preview --refresh --diff")
+    tour.start_step("Someone sets the maximum to 2 in the portal: a refresh finds the drift")
+    _set_max_nodes_outside_pulumi(azure, 2)
+    tour.run("pulumi up --yes --skip-preview --refresh --diff")
 
-    tour.step("Ask for H100s, for which there is no quota: the preview refuses")
-    tour.declare(max_nodes=8, vm_size="Standard_NC40ads_H100_v5")
-    tour.shell("pulumi preview", fails=True)
+    tour.start_step("Ask for H100s, for which there is no quota: the preview refuses")
+    tour.write_program(max_nodes=8, vm_size=_SIZE_WITHOUT_QUOTA)
+    tour.run("pulumi preview", expect_failure=True)
 
-    tour.step("Report that change, and a wider grant, while a job runs")
-    tour.declare(max_nodes=8, vm_size="Standard_NC40ads_H100_v5", whole_lake=True)
-    _run_jobs(azure, "finetune-42")
-    tour.shell(_REPORT, fails=True)
+    tour.start_step("Report that change, and a wider grant, while a job runs")
+    tour.write_program(max_nodes=8, vm_size=_SIZE_WITHOUT_QUOTA, grant_whole_account=True)
+    _set_running_jobs(azure, ["finetune-42"])
+    tour.run(_REPORT_COMMAND, expect_failure=True)
 
-    tour.step("The job ends. Destroy the cluster")
-    _run_jobs(azure)
-    tour.shell("pulumi destroy --yes --skip-preview")
-    left = len(azure.cloud.world.computes)
+    tour.start_step("The job ends. Destroy the cluster")
+    _set_running_jobs(azure, [])
+    tour.run("pulumi destroy --yes --skip-preview")
     tour.console.print(
         f"\nNo Azure was touched: all {len(azure.requests)} requests went to the emulator on "
-        f"{tour.sandbox.emulator.host}, which holds {left} computes now.",
+        f"{emulator.host}, which now has {len(azure.cloud.world.computes)} computes.",
         soft_wrap=True,
     )

@@ -1,2 +1,5 @@
+"""The error that the sandbox reports to its user."""
+
+
 class SandboxError(Exception):
-    """A failure with a cause and a remedy, shown without a traceback."""
+    """An expected failure. Its message gives the cause and the remedy, and is printed without a traceback."""

@@ -1,4 +1,4 @@
-"""A sandbox while it runs: the emulator, its world on disk, and commands started inside it."""
+"""Starts a sandbox: locks its folder, serves the emulator, saves the emulator's state, and runs commands against it."""
 
 import signal
 import subprocess
@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from .emulator.azure import Azure
 from .emulator.cloud import Cloud
-from .emulator.compute_records import forget_old_operations
 from .emulator.faults import Fault
+from .emulator.operations import prune_old_operations
 from .emulator.seed import seeded_world
 from .emulator.server import Emulator
 from .emulator.world import World
@@ -22,79 +22,92 @@ from .engine.install import Engine
 from .errors import SandboxError
 from .isolation import STACK, sandbox_environment
 
-_SAVE_EVERY = 0.5
+_SAVE_INTERVAL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Sandbox:
+    """A running emulator, and the environment variables that point a command at it."""
+
     emulator: Emulator
     environment: dict[str, str]
 
     def select_stack(self, project_folder: Path) -> None:
+        """Select the sandbox's Pulumi stack, and create it if it does not exist."""
         command = ["pulumi", "stack", "select", "--create", "--non-interactive", STACK]
         result = subprocess.run(command, cwd=project_folder, env=self.environment, capture_output=True, text=True)
         if result.returncode:
             raise SandboxError(f"the stack {STACK!r} could not be selected: {result.stderr.strip()}")
 
     def run(self, command: Sequence[str], folder: Path | None = None) -> int:
-        """Run a command to its end, and return its exit status."""
+        """Run a command, and return its exit status. As in a shell, a command killed by signal N gives 128 + N."""
         try:
             process = subprocess.Popen(command, cwd=folder, env=self.environment)
         except OSError as error:
             raise SandboxError(f"{command[0]!r} could not be started ({error.strerror}). Check the command.") from None
-        # The terminal sends Ctrl-C to the command too, which needs the emulator while it winds down.
+        # Ignore Ctrl-C here: the terminal also sends it to the command, which needs the emulator until it has exited.
         handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: process.terminate()}
-        before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+        previous_handlers = {number: signal.signal(number, handler) for number, handler in handlers.items()}
         try:
             status = process.wait()
         finally:
-            for number, handler in before.items():
+            for number, handler in previous_handlers.items():
                 signal.signal(number, handler)
-        return status if status >= 0 else 128 - status
+        return status if status >= 0 else 128 + abs(status)
 
 
 @contextmanager
-def running(home: Path, engine: Engine, faults: Sequence[Fault] = (), **behaviour: Any) -> Iterator[Sandbox]:
-    """Start a sandbox whose world and state live in `home`. `behaviour` sets fields of `Cloud`."""
+def running(home: Path, engine: Engine, faults: Sequence[Fault] = (), **cloud_settings: Any) -> Iterator[Sandbox]:
+    """Run a sandbox for the duration of a `with` block.
+
+    The emulator's state and Pulumi's are kept in `home`. `cloud_settings` are passed to `Cloud`.
+    Raise SandboxError if another sandbox is using `home`.
+    """
     home.mkdir(parents=True, exist_ok=True)
     (home / ".gitignore").write_text("*\n")
     try:
-        held = FileLock(home / "lock").acquire(blocking=False)
+        lock = FileLock(home / "lock").acquire(blocking=False)
     except Timeout:
-        raise SandboxError(f"another sandbox is using {home}. Run your command inside that one, or wait.") from None
-    with held:
-        file = home / "world.json"
-        azure = Azure(Cloud(World.load(file) if file.exists() else seeded_world(), **behaviour), faults)
-        forget_old_operations(azure.cloud.world, azure.cloud.clock())
-        with _saved_to(file, azure), Emulator(azure) as emulator:
+        raise SandboxError(
+            f"another sandbox is using {home}. Run your command inside that sandbox, or wait until it exits."
+        ) from None
+    with lock:
+        world_file = home / "world.json"
+        world = World.load(world_file) if world_file.exists() else seeded_world()
+        cloud = Cloud(world, **cloud_settings)
+        prune_old_operations(world, cloud.clock())
+        azure = Azure(cloud, faults)
+        with _autosave(azure, world_file), Emulator(azure) as emulator:
             yield Sandbox(emulator, sandbox_environment(home, emulator, engine))
 
 
 @contextmanager
-def _saved_to(file: Path, azure: Azure) -> Iterator[None]:
-    """Save after writes as well as at the end, so that a killed sandbox still agrees with Pulumi's state."""
-    done = threading.Event()
+def _autosave(azure: Azure, world_file: Path) -> Iterator[None]:
+    """Save the world after write requests and on exit, so that it agrees with Pulumi's state even after a kill."""
+    stopped = threading.Event()
 
-    def save() -> None:
-        with azure.lock:
-            text = azure.cloud.world.dumps()
-        draft = file.with_suffix(".draft")
-        draft.write_text(text)
-        draft.replace(file)
+    def save_after_writes() -> None:
+        requests_seen = 0
+        while not stopped.wait(_SAVE_INTERVAL_SECONDS):
+            new_requests = azure.requests[requests_seen:]
+            requests_seen += len(new_requests)
+            if any(request.method != "GET" for request in new_requests):
+                _save_world(azure, world_file)
 
-    def keep_saving() -> None:
-        seen = 0
-        while not done.wait(_SAVE_EVERY):
-            fresh = azure.requests[seen:]
-            seen += len(fresh)
-            if any(request.method != "GET" for request in fresh):
-                save()
-
-    saver = threading.Thread(target=keep_saving, daemon=True)
-    saver.start()
+    thread = threading.Thread(target=save_after_writes, daemon=True)
+    thread.start()
     try:
         yield
     finally:
-        done.set()
-        saver.join()
-        save()
+        stopped.set()
+        thread.join()
+        _save_world(azure, world_file)
+
+
+def _save_world(azure: Azure, world_file: Path) -> None:
+    with azure.lock:
+        text = azure.cloud.world.dumps()
+    # Write and then rename, so that a kill never leaves half a file.
+    temporary_file = world_file.with_suffix(".draft")
+    temporary_file.write_text(text)
+    temporary_file.replace(world_file)

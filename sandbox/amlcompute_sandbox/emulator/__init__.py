@@ -1,5 +1,9 @@
-"""An emulator of the parts of Azure that Azure ML compute touches.
+"""An emulator of the Azure APIs that Azure ML compute uses.
 
-Comments grade each behaviour: `recorded` was seen in real traffic, `documented` comes from the spec, Microsoft's
-pages or a public report, and `assumed` is unknown, where the emulator takes the reading that is harsher on clients.
+`server` receives HTTPS requests, `azure` routes each one to a handler, and the handlers read and change the
+emulated resources in `world`. Comments label each behaviour with the evidence for it:
+
+- `recorded`: seen in recordings of real Azure traffic.
+- `documented`: stated in the API specification, in Microsoft's documentation or in a public report.
+- `assumed`: not known. The emulator picks the behaviour that is harder for a client to handle.
 """

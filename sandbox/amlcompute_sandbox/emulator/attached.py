@@ -1,40 +1,59 @@
-"""How attached computes behave. Only a virtual machine was recorded; the other types follow the spec."""
+"""Attached computes: existing resources, such as an AKS cluster or a VM, that are registered with a workspace.
+
+Only the attachment of a virtual machine was recorded. The other types follow the API specification.
+"""
 
 from .machines import user_error
 from .messages import Json
 from .world import World
 
-NAME = r"[a-zA-Z][a-zA-Z0-9-]{1,31}"  # assumed: the sources disagree.
+NAME_PATTERN = r"[a-zA-Z][a-zA-Z0-9-]{1,31}"  # assumed: the sources disagree.
 TYPES = ("Kubernetes", "VirtualMachine", "SynapseSpark", "Databricks", "HDInsight", "DataLakeAnalytics")
-_NEVER_RETURNED = ("administratorAccount", "databricksAccessToken")  # recorded, and assumed.
+_WRITE_ONLY_SETTINGS = (
+    "administratorAccount",  # recorded.
+    "databricksAccessToken",  # assumed.
+)
+_VM_ADDRESS = "192.0.2.2"
+_VM_NULL_SETTINGS = ("notebookServerPort", "administratorAccount", "imageVersion", "applicationUris", "createdBy")
 
 
-def create(world: World, compute: Json, sent: Json) -> Json | None:
+def create(world: World, compute: Json, requested: Json) -> Json | None:
+    """Fill in a new attachment's settings. Return the error with which its provisioning will fail, if any."""
     target = world.find(compute["resourceId"])
     if not target:  # assumed.
         raise user_error(f"The resource {compute['resourceId']} was not found.")
     if compute["type"] == "VirtualMachine":
-        return _attach_machine(compute, sent, target["properties"])
-    compute["settings"] = {"namespace": "default", **sent} if compute["type"] == "Kubernetes" else dict(sent)
+        return _attach_virtual_machine(compute, requested, target["properties"])
+    if compute["type"] == "Kubernetes":
+        compute["settings"] = {"namespace": "default", **requested}
+    else:
+        compute["settings"] = dict(requested)
     return None
 
 
-def _attach_machine(compute: Json, sent: Json, machine: Json) -> Json | None:
-    """recorded: Azure fills in the address and the size, and a login that the machine refuses fails later."""
-    address = "192.0.2.2"
-    unset = ["notebookServerPort", "administratorAccount", "imageVersion", "applicationUris", "createdBy"]
-    size = machine.get("hardwareProfile", {}).get("vmSize", "Standard_D1_v2").upper()
-    compute["settings"] = {"sshPort": 22, **dict.fromkeys(unset), **sent}
-    compute["settings"] |= {"address": address, "ipAddress": address, "virtualMachineSize": size}
-    user = (sent.get("administratorAccount") or {}).get("username")
-    if machine.get("osProfile", {}).get("adminUsername", user) != user:
-        return {"code": "UserError", "message": f"The machine at {address} refused the SSH login."}
+def _attach_virtual_machine(compute: Json, requested: Json, vm_properties: Json) -> Json | None:
+    """recorded: Azure fills in the address and the size. A wrong SSH login fails the operation, not the PUT."""
+    vm_size = vm_properties.get("hardwareProfile", {}).get("vmSize", "Standard_D1_v2")
+    compute["settings"] = {
+        "sshPort": 22,
+        **dict.fromkeys(_VM_NULL_SETTINGS),
+        **requested,
+        "address": _VM_ADDRESS,
+        "ipAddress": _VM_ADDRESS,
+        "virtualMachineSize": vm_size.upper(),
+    }
+    username = (requested.get("administratorAccount") or {}).get("username")
+    vm_username = vm_properties.get("osProfile", {}).get("adminUsername", username)
+    if username != vm_username:
+        return {"code": "UserError", "message": f"The machine at {_VM_ADDRESS} refused the SSH login."}
     return None
 
 
-def overwrite(compute: Json, sent: Json) -> None:
-    raise user_error("An attached compute cannot be updated.")  # documented; the answer is assumed.
+def overwrite(compute: Json, requested: Json) -> None:
+    """Reject a PUT to an existing attachment. documented: the rejection. assumed: its status and code."""
+    raise user_error("An attached compute cannot be updated.")
 
 
-def view(compute: Json, answering_write: bool) -> Json:
-    return {key: None if key in _NEVER_RETURNED else value for key, value in compute["settings"].items()}
+def render_settings(compute: Json, is_write_response: bool) -> Json:
+    """Return the attachment's `properties.properties`, with its credentials set to null."""
+    return {key: None if key in _WRITE_ONLY_SETTINGS else value for key, value in compute["settings"].items()}

@@ -1,121 +1,177 @@
-"""Roles, permissions and locks. The emulator keeps them and does not enforce them."""
+"""Routes for role assignments, role definitions, the caller's permissions and management locks.
+
+The emulator stores and reports these. It does not enforce them.
+"""
 
 import re
 
 from .cloud import Cloud
-from .messages import GROUP_PATH, SUBSCRIPTION_PATH, Json, Refusal, Request, Response, Routes, not_modelled, timestamp
+from .ids import is_below_subscription, name_of, subscription_of
+from .messages import (
+    GROUP_PATH,
+    SUBSCRIPTION_PATH,
+    ApiError,
+    Json,
+    Request,
+    Response,
+    Routes,
+    format_timestamp,
+    not_modelled,
+)
 from .seed import CALLER
+from .world import World
 
 routes = Routes()
-ASSIGNMENTS = "Microsoft.Authorization/roleAssignments"
-DEFINITIONS = "Microsoft.Authorization/roleDefinitions"
-LOCKS = "Microsoft.Authorization/locks"
-SCOPE_PATH = r"(?P<scope>/subscriptions/.+?)"
-_ASSIGNMENT_PATH = rf"{SCOPE_PATH}/providers/{ASSIGNMENTS}/(?P<name>[^/]+)"
-_REPLICATION_SECONDS = 60  # assumed.
-_FILTER = re.compile(r"(?P<at_scope>atScope\(\))?(?: and )?(?:assignedTo\('(?P<principal>[^']+)'\))?")
 
+_ASSIGNMENTS = "Microsoft.Authorization/roleAssignments"
+_DEFINITIONS = "Microsoft.Authorization/roleDefinitions"
+_LOCKS = "Microsoft.Authorization/locks"
+_ASSIGNMENTS_PATH = rf"(?P<scope>/subscriptions/.+?)/providers/{_ASSIGNMENTS}"
+_ASSIGNMENT_PATH = rf"{_ASSIGNMENTS_PATH}/(?P<name>[^/]+)"
+_LIST_FILTER = re.compile(r"(?P<at_scope>atScope\(\))?(?: and )?(?:assignedTo\('(?P<principal>[^']+)'\))?")
+_NULL_PROPERTIES = ("condition", "conditionVersion", "createdBy", "delegatedManagedIdentityResourceId", "description")
 
-def _covers(outer: str, inner: str) -> bool:
-    """The sandbox's subscriptions lie in every management group."""
-    outer = outer.lower().rstrip("/")
-    return outer.startswith("/providers/microsoft.management/") or f"{inner.lower()}/".startswith(f"{outer}/")
-
-
-def _grant(properties: Json) -> tuple[str, ...]:
-    role = properties["roleDefinitionId"].rpartition("/")[2]
-    return tuple(text.lower() for text in (properties["scope"], properties["principalId"], role))
-
-
-def _in_directory(cloud: Cloud, principal_id: str) -> bool:
-    identities = cloud.world.of_type("Microsoft.ManagedIdentity/userAssignedIdentities")
-    old_enough = cloud.clock() - _REPLICATION_SECONDS
-    return any(
-        each["properties"]["principalId"] == principal_id and each.get("createdAt", 0) < old_enough
-        for each in identities
-    )
+_REPLICATION_SECONDS = 60
+"""How long a new managed identity takes to appear in Microsoft Entra ID. assumed."""
 
 
 @routes.on("PUT", _ASSIGNMENT_PATH)
-def put(cloud: Cloud, request: Request, scope: str, name: str) -> Response:
-    world, sent = cloud.world, {**request.body["properties"], "scope": scope}
-    if scope.count("/") > 2:
-        world.require(scope)
-    if sent["roleDefinitionId"].lower().split("/")[1:3] != scope.lower().split("/")[1:3]:  # assumed.
-        raise Refusal(400, "RoleDefinitionDoesNotExist", "The role definition is not in the scope's subscription.")
-    if sent.get("principalType") != "ServicePrincipal":
-        if not _in_directory(cloud, sent["principalId"]):  # recorded.
-            raise Refusal(
-                400, "PrincipalNotFound", f"Principal {sent['principalId']} does not exist. Set principalType."
-            )
-        if sent.get("principalType"):  # documented.
-            raise Refusal(400, "UnmatchedPrincipalType", "The principal is a ServicePrincipal.")
-    for other in world.of_type(ASSIGNMENTS):
-        same_name, same_grant = other["name"].lower() == name.lower(), _grant(other["properties"]) == _grant(sent)
-        if same_name and not same_grant:  # documented.
-            raise Refusal(400, "RoleAssignmentUpdateNotPermitted", "Tenant, principal and scope cannot be updated.")
-        if same_grant and not same_name:  # recorded.
-            raise Refusal(409, "RoleAssignmentExists", "The role assignment already exists.")
-    now = timestamp(cloud.clock())
-    empty = dict.fromkeys(
-        ["condition", "conditionVersion", "createdBy", "delegatedManagedIdentityResourceId", "description"]
+def put_assignment(cloud: Cloud, request: Request, scope: str, name: str) -> Response:
+    requested = {**request.body["properties"], "scope": scope}
+    if is_below_subscription(scope):
+        cloud.world.require(scope)
+    if _subscription_segments(requested["roleDefinitionId"]) != _subscription_segments(scope):  # assumed.
+        raise ApiError(400, "RoleDefinitionDoesNotExist", "The role definition is not in the scope's subscription.")
+    _check_principal(cloud, requested)
+    _check_no_conflict(cloud.world, name, requested)
+    now = format_timestamp(cloud.clock())
+    properties = {
+        **dict.fromkeys(_NULL_PROPERTIES),
+        **requested,
+        "principalType": "ServicePrincipal",
+        "createdOn": now,
+        "updatedOn": now,
+        "updatedBy": CALLER,
+    }
+    return Response(201, cloud.world.add(request.path, **properties))
+
+
+def _subscription_segments(resource_id: str) -> list[str]:
+    """Return `["subscriptions", guid]`, or whatever a malformed ID has in their place."""
+    return resource_id.lower().split("/")[1:3]
+
+
+def _check_principal(cloud: Cloud, assignment: Json) -> None:
+    """Look the principal up in the directory. Azure skips this if `principalType` is ServicePrincipal."""
+    principal_type = assignment.get("principalType")
+    if principal_type == "ServicePrincipal":
+        return
+    principal_id = assignment["principalId"]
+    if not _is_in_directory(cloud, principal_id):  # recorded.
+        raise ApiError(400, "PrincipalNotFound", f"Principal {principal_id} does not exist. Set principalType.")
+    if principal_type:  # documented.
+        raise ApiError(400, "UnmatchedPrincipalType", "The principal is a ServicePrincipal.")
+
+
+def _is_in_directory(cloud: Cloud, principal_id: str) -> bool:
+    identities = cloud.world.of_type("Microsoft.ManagedIdentity/userAssignedIdentities")
+    replicated_until = cloud.clock() - _REPLICATION_SECONDS
+    return any(
+        identity["properties"]["principalId"] == principal_id and identity.get("createdAt", 0) < replicated_until
+        for identity in identities
     )
-    filled = {"principalType": "ServicePrincipal", "createdOn": now, "updatedOn": now, "updatedBy": CALLER}
-    return Response(201, world.add(request.path, **{**empty, **sent, **filled}))
+
+
+def _check_no_conflict(world: World, name: str, requested: Json) -> None:
+    for existing in world.of_type(_ASSIGNMENTS):
+        same_name = existing["name"].lower() == name.lower()
+        same_grant = _grant_key(existing["properties"]) == _grant_key(requested)
+        if same_name and not same_grant:  # documented.
+            raise ApiError(400, "RoleAssignmentUpdateNotPermitted", "Tenant, principal and scope cannot be updated.")
+        if same_grant and not same_name:  # recorded.
+            raise ApiError(409, "RoleAssignmentExists", "The role assignment already exists.")
+
+
+def _grant_key(assignment: Json) -> tuple[str, str, str]:
+    """Return the scope, principal and role, which together must be unique."""
+    role_guid = name_of(assignment["roleDefinitionId"])
+    return assignment["scope"].lower(), assignment["principalId"].lower(), role_guid.lower()
 
 
 @routes.on("GET", _ASSIGNMENT_PATH)
-def get(cloud: Cloud, request: Request, scope: str, name: str) -> Response:
-    if found := cloud.world.find(request.path):
-        return Response(200, found)
-    raise Refusal(404, "RoleAssignmentNotFound", f"The role assignment '{name}' is not found.")  # recorded.
+def get_assignment(cloud: Cloud, request: Request, scope: str, name: str) -> Response:
+    if assignment := cloud.world.find(request.path):
+        return Response(200, assignment)
+    raise ApiError(404, "RoleAssignmentNotFound", f"The role assignment '{name}' is not found.")  # recorded.
 
 
 @routes.on("DELETE", _ASSIGNMENT_PATH)
-def delete(cloud: Cloud, request: Request, scope: str, name: str) -> Response:
-    """recorded: 200 with the body."""
-    found = cloud.world.resources.pop(request.path.lower(), None)
-    return Response(200 if found else 204, found)
+def delete_assignment(cloud: Cloud, request: Request, scope: str, name: str) -> Response:
+    """recorded: the response is 200, and its body is the deleted assignment."""
+    assignment = cloud.world.resources.pop(request.path.lower(), None)
+    return Response(200 if assignment else 204, assignment)
 
 
-@routes.on("GET", rf"{SCOPE_PATH}/providers/{ASSIGNMENTS}")
+@routes.on("GET", _ASSIGNMENTS_PATH)
 def list_assignments(cloud: Cloud, request: Request, scope: str) -> Response:
-    """documented: those at, above and below the scope. `atScope` drops the last; `assignedTo` counts groups."""
-    world, wanted = cloud.world, request.query.get("$filter", "")
-    if not (asked := _FILTER.fullmatch(wanted)):
-        raise not_modelled(f"the filter {wanted}")
-    if scope.count("/") > 2:
-        world.require(scope)
-    principal = asked["principal"]
-    holders = {principal, *(group for group, members in world.group_members.items() if principal in members)}
+    """List the assignments at, above and below a scope.
 
-    def listed(held: Json) -> bool:
-        in_reach = _covers(held["scope"], scope) or (not asked["at_scope"] and _covers(scope, held["scope"]))
-        return in_reach and (principal is None or held["principalId"] in holders)
+    documented: the filter `atScope()` leaves out those below the scope, and `assignedTo()` includes those that the
+    principal has through a group.
+    """
+    filter_text = request.query.get("$filter", "")
+    list_filter = _LIST_FILTER.fullmatch(filter_text)
+    if not list_filter:
+        raise not_modelled(f"the filter {filter_text}")
+    if is_below_subscription(scope):
+        cloud.world.require(scope)
+    include_below = not list_filter["at_scope"]
+    principal = list_filter["principal"]
+    groups = [group for group, members in cloud.world.group_members.items() if principal in members]
 
-    return cloud.page(request, [each for each in world.of_type(ASSIGNMENTS) if listed(each["properties"])])
+    def matches(assignment: Json) -> bool:
+        at_or_above = _scope_contains(assignment["scope"], scope)
+        below = _scope_contains(scope, assignment["scope"])
+        if not (at_or_above or (below and include_below)):
+            return False
+        return principal is None or assignment["principalId"] in (principal, *groups)
+
+    assignments = cloud.world.of_type(_ASSIGNMENTS)
+    return cloud.paginate(request, [assignment for assignment in assignments if matches(assignment["properties"])])
 
 
-@routes.on("GET", rf"{SUBSCRIPTION_PATH}/providers/{DEFINITIONS}/(?P<guid>[^/]+)")
-def definition(cloud: Cloud, request: Request, subscription: str, guid: str) -> Response:
-    """documented. Only the custom roles in the world are known."""
-    if found := cloud.world.find(request.path):
-        return Response(200, found)
+def _scope_contains(outer: str, inner: str) -> bool:
+    """Return whether `inner` is at or below `outer`. In the sandbox, every management group contains everything."""
+    outer = outer.lower().rstrip("/")
+    if outer.startswith("/providers/microsoft.management/"):
+        return True
+    return f"{inner.lower()}/".startswith(f"{outer}/")
+
+
+@routes.on("GET", rf"{SUBSCRIPTION_PATH}/providers/{_DEFINITIONS}/(?P<guid>[^/]+)")
+def get_role_definition(cloud: Cloud, request: Request, subscription: str, guid: str) -> Response:
+    """Return a custom role that was added to the world (documented). Built-in roles are not modelled."""
+    if definition := cloud.world.find(request.path):
+        return Response(200, definition)
     raise not_modelled(f"the role definition {guid}")
 
 
 @routes.on("GET", rf"(?P<scope>{GROUP_PATH}(?:/providers/.+)?)/providers/Microsoft\.Authorization/permissions")
-def permissions(cloud: Cloud, request: Request, scope: str) -> Response:
-    """documented: an item for each of the caller's roles at or above the scope."""
+def list_permissions(cloud: Cloud, request: Request, scope: str) -> Response:
+    """documented: the list has one item for each role that the caller has at or above the scope."""
     cloud.world.require(scope)
-    empty: Json = {key: [] for key in ("actions", "notActions", "dataActions", "notDataActions")}
-    held = (roles for at, roles in cloud.world.caller_actions.items() if _covers(at, scope))
-    return cloud.page(request, [empty | role for roles in held for role in roles])
+    no_actions: Json = {"actions": [], "notActions": [], "dataActions": [], "notDataActions": []}
+    permissions: list[Json] = []
+    for role_scope, roles in cloud.world.caller_actions.items():
+        if _scope_contains(role_scope, scope):
+            permissions += [no_actions | role for role in roles]
+    return cloud.paginate(request, permissions)
 
 
-@routes.on("GET", rf"(?P<group>{GROUP_PATH})/providers/{LOCKS}")
-def locks(cloud: Cloud, request: Request, group: str) -> Response:
-    """documented: those on the group, on what is in it, and on its subscription."""
-    cloud.world.require(group)
-    above = "/".join([*group.split("/")[:3], "providers"])
-    return cloud.page(request, [*cloud.world.of_type(LOCKS, above), *cloud.world.of_type(LOCKS, group)])
+@routes.on("GET", rf"(?P<group_id>{GROUP_PATH})/providers/{_LOCKS}")
+def list_locks(cloud: Cloud, request: Request, group_id: str) -> Response:
+    """documented: the list has the locks on the subscription, on the resource group and on the resources in it."""
+    cloud.world.require(group_id)
+    subscription_locks = cloud.world.of_type(_LOCKS, under=f"/subscriptions/{subscription_of(group_id)}/providers")
+    group_locks = cloud.world.of_type(_LOCKS, under=group_id)
+    return cloud.paginate(request, subscription_locks + group_locks)

@@ -1,4 +1,7 @@
-"""The front door: one request in, one response out, with no sockets involved."""
+"""Handles one request: authenticates it, applies rate limits and injected faults, and routes it to its handler.
+
+This module uses no sockets, so a test can call it directly. `server` puts it behind HTTPS.
+"""
 
 import threading
 import uuid
@@ -6,61 +9,75 @@ from collections.abc import Iterable
 
 from . import authorization, capacity, computes, faults, history, login, resources, workspaces
 from .cloud import Cloud
-from .compute_records import advance
 from .faults import Fault
-from .messages import Refusal, Request, Response, not_modelled
+from .messages import ApiError, Request, Response, not_modelled
+from .operations import complete_due_operations
 from .rate_limits import RateLimits
 
-_ROUTES = (computes.routes, workspaces.routes, capacity.routes, authorization.routes, resources.routes, history.routes)
+_AUTHENTICATED_ROUTES = (
+    computes.routes,
+    workspaces.routes,
+    capacity.routes,
+    authorization.routes,
+    resources.routes,
+    history.routes,
+)
 
 
 class Azure:
-    def __init__(self, cloud: Cloud, injected: Iterable[Fault] = ()) -> None:
+    """The emulated Azure. Hold `lock` to read or change its world while it serves requests."""
+
+    def __init__(self, cloud: Cloud, injected_faults: Iterable[Fault] = ()) -> None:
         self.cloud = cloud
-        self.faults = list(injected)
+        self.faults = list(injected_faults)
         self.lock = threading.RLock()
         self.requests: list[Request] = []
-        """Every request so far, logins included."""
-        self._limits = RateLimits()
+        """Every request received so far, including logins."""
+        self._rate_limits = RateLimits()
 
     @property
     def arm_requests(self) -> list[Request]:
-        return [request for request in self.requests if request.path.lower().startswith("/subscriptions/")]
+        """The requests that went to Azure Resource Manager, as opposed to the login service or the run history."""
+        return [request for request in self.requests if request.is_for_arm]
 
     def advance(self) -> None:
+        """Complete the operations that are due by now. Every request does this first."""
         with self.lock:
-            advance(self.cloud.world, self.cloud.clock())
+            complete_due_operations(self.cloud.world, self.cloud.clock())
 
     def handle(self, request: Request) -> tuple[int, dict[str, str], bytes]:
-        """Return the status, headers and content of the answer. Raise NoAnswer if there is to be none."""
+        """Return the response's status, headers and content. Raise NoAnswer if a fault drops the connection."""
         with self.lock:
             self.requests.append(request)
             headers = {"x-ms-request-id": str(uuid.uuid4())}
             try:
-                response = self._respond(request, headers)
-            except Refusal as refusal:
-                response = refusal.response
+                response = self._dispatch(request, headers)
+            except ApiError as error:
+                response = error.response
             except (KeyError, TypeError, AttributeError, ValueError) as error:
+                # Handlers do not validate the shape of a body, so an unexpected shape ends up here.
                 response = not_modelled(f"this request ({error!r})").response
             request.status = response.status
             if response.body is not None:
                 headers["content-type"] = "text/html" if isinstance(response.body, bytes) else "application/json"
             return response.status, headers | response.headers, response.content
 
-    def _respond(self, request: Request, headers: dict[str, str]) -> Response:
-        if found := login.routes.match(request):
-            return found[0](self.cloud, request, **found[1])
+    def _dispatch(self, request: Request, response_headers: dict[str, str]) -> Response:
+        """Run the request's handler. The rate limit header is added to `response_headers`, so errors have it too."""
+        if handler := login.routes.find_handler(request):
+            return handler(self.cloud, request)
         login.authenticate(self.cloud, request)
-        if request.path.lower().startswith("/subscriptions/"):
+        if request.is_for_arm:
             if "api-version" not in request.query:  # documented.
-                raise Refusal(400, "MissingApiVersionParameter", "The api-version parameter is required.")
+                raise ApiError(400, "MissingApiVersionParameter", "The api-version parameter is required.")
             if self.cloud.rate_limits:
-                headers |= self._limits.charge(request, self.cloud.clock())
-        request.fault = next((fault.kind for fault in self.faults if fault.strikes(request)), "")
-        if injected := faults.before(request, self.cloud.tokens):
-            return injected
+                response_headers.update(self._rate_limits.consume(request, self.cloud.clock()))
+        request.fault = faults.select(self.faults, request)
+        if response := faults.inject_before_handler(request, self.cloud.tokens):
+            return response
         self.advance()
-        for routes in _ROUTES:
-            if found := routes.match(request):
-                return faults.after(request, found[0](self.cloud, request, **found[1]))
+        for routes in _AUTHENTICATED_ROUTES:
+            if handler := routes.find_handler(request):
+                response = handler(self.cloud, request)
+                return faults.inject_after_handler(request, response)
         raise not_modelled(f"{request.method} {request.path}")

@@ -1,56 +1,80 @@
-"""What a handler works with: the world, the time, and how Azure is set to behave."""
+"""The context that every request handler receives: the emulated resources, the clock and the emulator's settings."""
 
 import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from .messages import ML, Json, Request, Response
 from .world import World
 
+OPERATION_SIGNATURE = "a+b="
+"""The `s` parameter of every operation's URL. Its `+` and `=` catch a client that encodes the URL again."""
+
 
 @dataclass
 class Cloud:
+    """The state and settings of one emulated Azure cloud."""
+
     world: World
     clock: Callable[[], float] = time.time
     provisioning_seconds: float = 0.2
+    """How long an asynchronous operation on a compute takes."""
     latency_seconds: float = 0
+    """The delay that the HTTPS server adds to every request."""
     retry_after: int | None = None
-    """On operations. recorded: there is none."""
+    """The Retry-After header of asynchronous operations, in seconds. recorded: Azure sends none."""
     page_size: int = 50
-    """assumed."""
+    """The number of items in one page of a list. assumed."""
     rate_limits: bool = True
+    """Whether to throttle requests as ARM does."""
     client_secret: str = "not-a-real-secret"
-    """Unlike any seeded name, since clients hide their secret wherever it turns up in a message."""
+    """Must not occur in any seeded name, because clients redact their secret wherever it appears in a message."""
     tokens: set[str] = field(default_factory=set)
+    """The access tokens that are currently valid."""
 
-    def begin(self, request: Request, compute: Json, effect: str, error: Json | None = None) -> dict[str, str]:
-        """Start an operation on a compute, and return the headers that announce it."""
-        name, due = str(uuid.uuid4()), self.clock() + self.provisioning_seconds
+    def start_operation(
+        self, request: Request, compute: Json, effect: str, error: Json | None = None
+    ) -> dict[str, str]:
+        """Start an asynchronous operation on a compute, and return the headers that tell the client where to poll.
+
+        `effect` is create, update, start, stop, restart, Delete or Detach. With an `error`, the operation will fail.
+        """
+        name = str(uuid.uuid4())
+        due = self.clock() + self.provisioning_seconds
         self.world.operations[name] = {"due": due, "error": error, "compute": compute["id"].lower()}
         compute["pending"] = {"operation": name, "effect": effect}
-        subscription, workspace = compute["id"].split("/")[2], self.world.require(compute["workspace"])
-        # recorded: the workspace's region, a signature that must be sent back, and no Location header.
+        subscription = compute["id"].split("/")[2]
+        region = self.world.require(compute["workspace"])["location"]
+        # recorded: the URL names the workspace's region and has a signature. There is no Location header.
         url = (
-            f"{request.origin}/subscriptions/{subscription}/providers/{ML}/locations/{workspace['location']}"
-            f"/computeOperationsStatus/{name}?api-version={request.query['api-version']}&service=new&s=a%2Bb%3D"
+            f"{request.origin}/subscriptions/{subscription}/providers/{ML}/locations/{region}"
+            f"/computeOperationsStatus/{name}"
+            f"?api-version={request.query['api-version']}&service=new&s={quote(OPERATION_SIGNATURE)}"
         )
-        return {"azure-asyncoperation": url, **self.poll_headers()}
+        return {"azure-asyncoperation": url, **self.retry_after_header()}
 
-    def poll_headers(self) -> dict[str, str]:
-        return {} if self.retry_after is None else {"retry-after": str(self.retry_after)}
+    def retry_after_header(self) -> dict[str, str]:
+        """Return the Retry-After header for an operation in progress, or no header if `retry_after` is None."""
+        if self.retry_after is None:
+            return {}
+        return {"retry-after": str(self.retry_after)}
 
-    def page(self, request: Request, items: list[Json], key: str = "value", **fields: object) -> Response:
-        """recorded: a last page has no nextLink key."""
-        skip = int(request.query.get("$skip", 0))
-        body: Json = {**fields, key: items[skip : skip + self.page_size]}
-        query = urlencode({name: value for name, value in request.query.items() if name != "$skip"}, safe="$")
-        link = f"{request.path}?{query}&$skip="
+    def paginate(self, request: Request, items: list[Json], key: str = "value", **fields: object) -> Response:
+        """Return the requested page of `items` under `key`, together with any other `fields` of the body.
+
+        recorded: the last page has no `nextLink` key.
+        """
+        start = int(request.query.get("$skip", 0))
+        end = start + self.page_size
+        body: Json = {**fields, key: items[start:end]}
+        other_parameters = {name: value for name, value in request.query.items() if name != "$skip"}
+        next_path = f"{request.path}?{urlencode(other_parameters, safe='$')}&$skip={end}"
         if request.fault == "next-link-loop":
             body["nextLink"] = request.url
         elif request.fault == "next-link-foreign":
-            body["nextLink"] = f"{request.origin.replace('127.0.0.1', 'localhost')}{link}{skip + self.page_size}"
-        elif skip + self.page_size < len(items):
-            body["nextLink"] = f"{request.origin}{link}{skip + self.page_size}"
+            body["nextLink"] = request.origin.replace("127.0.0.1", "localhost") + next_path
+        elif end < len(items):
+            body["nextLink"] = request.origin + next_path
         return Response(200, body)

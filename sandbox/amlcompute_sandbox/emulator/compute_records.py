@@ -1,4 +1,17 @@
-"""A compute's record in the world: how a PUT fills it, how time changes it, and how ARM shows it."""
+"""Builds a compute's stored record from a PUT, and renders the record as an ARM response body.
+
+This module handles the properties that all compute types share. `clusters`, `instances` and `attached` handle each
+type's own settings, which ARM nests under `properties.properties`.
+
+A record is saved in world.json. These of its keys are not named as in ARM:
+
+- `state`, `errors`: the provisioning state and the provisioning errors.
+- `settings`: the type's own settings.
+- `region`: the `computeLocation`. `regionKnown` is whether the response to a write includes it yet.
+- `pending`: the operation in progress. `scaleDue`: the time at which a cluster reaches its minimum node count.
+- `notices`: a cluster's allocation errors. `runs`: the compute's jobs in the run history.
+- `power`, `lastAction`: an instance's power state, and its last start, stop or restart.
+"""
 
 import re
 import uuid
@@ -6,150 +19,133 @@ from typing import Protocol
 
 from . import attached, clusters, instances
 from .machines import user_error
-from .messages import ML, Json, Refusal, not_modelled, timestamp
+from .messages import ML, ApiError, Json, format_timestamp, not_modelled
 from .seed import TENANT
 from .world import World
 
-_MOST_TAGS = 50  # documented.
-_KEEP_OPERATIONS = 3600
+_MAX_TAGS = 50  # documented.
+_MAX_TAG_VALUE_LENGTH = 256
 
 
-class Kind(Protocol):
-    NAME: str
+class _ComputeTypeModule(Protocol):
+    """The interface of `clusters`, `instances` and `attached`."""
 
-    def create(self, world: World, compute: Json, sent: Json) -> Json | None: ...
-    def overwrite(self, compute: Json, sent: Json) -> None: ...
-    def view(self, compute: Json, answering_write: bool) -> Json: ...
+    NAME_PATTERN: str
+
+    def create(self, world: World, compute: Json, requested: Json) -> Json | None: ...
+    def overwrite(self, compute: Json, requested: Json) -> None: ...
+    def render_settings(self, compute: Json, is_write_response: bool) -> Json: ...
 
 
-_KINDS: dict[str, Kind] = {"AmlCompute": clusters, "ComputeInstance": instances}
-_KINDS |= dict.fromkeys(attached.TYPES, attached)
+_MODULES_BY_TYPE: dict[str, _ComputeTypeModule] = {
+    "AmlCompute": clusters,
+    "ComputeInstance": instances,
+    **dict.fromkeys(attached.TYPES, attached),
+}
 
 
 def new_record(world: World, workspace: Json, name: str, body: Json, now: float) -> tuple[Json, Json | None]:
-    """Return the record for a first PUT, and the error with which it will fail, if any."""
-    sent = body.get("properties") or {}
-    if sent.get("computeType") not in _KINDS:
-        raise not_modelled(f"the compute type {sent.get('computeType')}")
-    kind = _KINDS[sent["computeType"]]
-    if not re.fullmatch(kind.NAME, name):
+    """Return the record for a PUT that creates a compute, and the error with which provisioning will fail, if any."""
+    properties = body.get("properties") or {}
+    compute_type = properties.get("computeType")
+    if compute_type not in _MODULES_BY_TYPE:
+        raise not_modelled(f"the compute type {compute_type}")
+    type_module = _MODULES_BY_TYPE[compute_type]
+    if not re.fullmatch(type_module.NAME_PATTERN, name):
         raise user_error(f"The compute name {name} is not valid.")
-    location = _region(body.get("location") or workspace["location"])
+    location = _normalize_region(body.get("location") or workspace["location"])
     compute = {
         "id": f"{workspace['id']}/computes/{name}",
         "workspace": workspace["id"],
         "name": name,
-        "type": sent["computeType"],
+        "type": compute_type,
         "location": location,
-        "region": _region(sent.get("computeLocation") or location),
-        "regionKnown": "computeLocation" in sent,
+        "region": _normalize_region(properties.get("computeLocation") or location),
+        "regionKnown": "computeLocation" in properties,
         "created": now,
-        "description": sent.get("description"),
-        "disableLocalAuth": bool(sent.get("disableLocalAuth")) or world.policy_disables_local_auth,
-        "resourceId": sent.get("resourceId") if kind is attached else None,
+        "description": properties.get("description"),
+        "disableLocalAuth": bool(properties.get("disableLocalAuth")) or world.policy_disables_local_auth,
+        "resourceId": properties.get("resourceId") if compute_type in attached.TYPES else None,
         "identity": None,
         "errors": None,
         "nodes": [],
         "runs": [],
     }
     _set_tags_and_identity(world, compute, body)
-    return compute, kind.create(world, compute, sent.get("properties") or {})
+    error = type_module.create(world, compute, properties.get("properties") or {})
+    return compute, error
 
 
 def overwrite_record(world: World, compute: Json, body: Json) -> None:
-    """Apply a second PUT. assumed: the description is ignored, and omitted tags or identity are removed."""
-    sent = body.get("properties") or {}
-    if sent.get("computeType") != compute["type"]:  # assumed.
+    """Apply a PUT to an existing compute.
+
+    assumed: a new description is ignored, and omitting the tags or the identity removes them.
+    """
+    properties = body.get("properties") or {}
+    if properties.get("computeType") != compute["type"]:  # assumed.
         raise user_error(f"A compute of type {compute['type']} has this name.")
-    if _region(body.get("location") or compute["location"]) != compute["location"]:  # documented for all of ARM.
-        raise Refusal(409, "InvalidResourceLocation", f"The resource exists already in {compute['location']}.")
-    _KINDS[compute["type"]].overwrite(compute, sent.get("properties") or {})
+    location = _normalize_region(body.get("location") or compute["location"])
+    if location != compute["location"]:  # documented for all of ARM.
+        raise ApiError(409, "InvalidResourceLocation", f"The resource exists already in {compute['location']}.")
+    _MODULES_BY_TYPE[compute["type"]].overwrite(compute, properties.get("properties") or {})
     if compute["type"] == "AmlCompute":
         _set_tags_and_identity(world, compute, body)
         compute["disableLocalAuth"] |= world.policy_disables_local_auth
 
 
-def _region(text: str) -> str:
+def _normalize_region(text: str) -> str:
     return text.lower().replace(" ", "")
 
 
 def _set_tags_and_identity(world: World, compute: Json, body: Json) -> None:
     tags = {**world.policy_tags, **(body.get("tags") or {})}
-    if len(tags) > _MOST_TAGS or any(not isinstance(value, str) or len(value) > 256 for value in tags.values()):
-        raise Refusal(400, "InvalidTag", "There are too many tags, or a value is not text of at most 256 characters.")
+    values_are_valid = all(isinstance(value, str) and len(value) <= _MAX_TAG_VALUE_LENGTH for value in tags.values())
+    if len(tags) > _MAX_TAGS or not values_are_valid:
+        message = f"There are too many tags, or a value is not text of at most {_MAX_TAG_VALUE_LENGTH} characters."
+        raise ApiError(400, "InvalidTag", message)
     compute["tags"] = tags or None
-    compute["identity"] = _identity(world, body.get("identity") or {}, compute["identity"] or {})
+    compute["identity"] = _resolve_identity(world, body.get("identity") or {}, compute["identity"] or {})
 
 
-def _identity(world: World, sent: Json, before: Json) -> Json | None:
-    kind, assigned = sent.get("type") or "None", sent.get("userAssignedIdentities")
-    if bool(assigned) != ("UserAssigned" in kind) or (assigned == {} and "UserAssigned" not in kind):  # documented.
-        raise Refusal(400, "BadRequest", "userAssignedIdentities goes with a UserAssigned identity type, and only so.")
-    if kind == "None":
+def _resolve_identity(world: World, requested: Json, previous: Json) -> Json | None:
+    """Validate the requested identity block, and return it with the principal and client IDs filled in."""
+    identity_type = requested.get("type") or "None"
+    identity_ids = requested.get("userAssignedIdentities")
+    # documented: a UserAssigned type needs at least one identity. The other types reject even an empty map.
+    needs_identities = "UserAssigned" in identity_type
+    if identity_ids == {} or bool(identity_ids) != needs_identities:
+        raise ApiError(400, "BadRequest", "userAssignedIdentities goes with a UserAssigned identity type, and only so.")
+    if identity_type == "None":
         return None
-    identity: Json = {"type": kind, "tenantId": TENANT}
-    if "SystemAssigned" in kind:
-        identity["principalId"] = before.get("principalId") or str(uuid.uuid4())
-    for identity_id in reversed(list(assigned or ())):  # assumed: a map keeps no order.
-        found = world.find(identity_id)
-        if found is None:  # assumed.
-            raise Refusal(400, "FailedIdentityOperation", f"The identity {identity_id} was not found.")
-        # recorded: `resourcegroups` in lower case.
-        key = found["id"].replace("/resourceGroups/", "/resourcegroups/")
-        ids = {name: found["properties"][name] for name in ("principalId", "clientId")}
-        identity.setdefault("userAssignedIdentities", {})[key] = ids
+    identity: Json = {"type": identity_type, "tenantId": TENANT}
+    if "SystemAssigned" in identity_type:
+        identity["principalId"] = previous.get("principalId") or str(uuid.uuid4())
+    if identity_ids:
+        identity["userAssignedIdentities"] = _resolve_user_assigned_identities(world, list(identity_ids))
     return identity
 
 
-def advance(world: World, now: float) -> None:
-    """Carry out every operation and every scaling that is due."""
-    for key, compute in list(world.computes.items()):
-        pending = compute.get("pending")
-        if pending and world.operations[pending["operation"]]["due"] <= now:
-            _complete(world, key, compute)
-        if compute.get("scaleDue", now + 1) <= now:
-            del compute["scaleDue"]
-            clusters.scale(compute)
+def _resolve_user_assigned_identities(world: World, identity_ids: list[str]) -> Json:
+    resolved = {}
+    for identity_id in reversed(identity_ids):  # assumed: Azure does not keep the order of a map.
+        resource = world.find(identity_id)
+        if resource is None:  # assumed.
+            raise ApiError(400, "FailedIdentityOperation", f"The identity {identity_id} was not found.")
+        # recorded: `resourcegroups` comes back in lower case.
+        key = resource["id"].replace("/resourceGroups/", "/resourcegroups/")
+        properties = resource["properties"]
+        resolved[key] = {"principalId": properties["principalId"], "clientId": properties["clientId"]}
+    return resolved
 
 
-def forget_old_operations(world: World, now: float) -> None:
-    advance(world, now)
-    world.operations = {name: each for name, each in world.operations.items() if each["due"] > now - _KEEP_OPERATIONS}
-
-
-def _complete(world: World, key: str, compute: Json) -> None:
-    pending = compute.pop("pending")
-    operation, effect = world.operations[pending["operation"]], pending["effect"]
-    compute["regionKnown"] = True
-    if operation["error"]:
-        # recorded: a failed create stays, Failed. assumed: any other failed operation leaves it as it was.
-        failed = effect == "create"
-        compute["state"], compute["errors"] = (
-            ("Failed", [{"error": operation["error"]}]) if failed else ("Succeeded", None)
-        )
-    elif effect in ("Delete", "Detach"):
-        del world.computes[key]
-        if effect == "Detach" and compute["type"] == "AmlCompute":
-            world.detached_sizes[key] = compute["settings"]["vmSize"]
-        if effect == "Delete" and compute["resourceId"]:  # documented: what is behind it goes too.
-            world.resources.pop(compute["resourceId"].lower(), None)
-    else:
-        compute["state"] = "Succeeded"
-        if compute["type"] == "AmlCompute":
-            clusters.succeed(compute, operation["due"])
-        elif effect != "update":
-            compute["power"] = "Stopped" if effect == "stop" else "Running"
-
-
-def view(compute: Json, answering_write: bool = False) -> Json:
-    """recorded."""
-    is_attached, rewritten = (
-        compute["type"] in attached.TYPES,
-        answering_write and compute["modified"] > compute["created"],
-    )
+def render_compute(compute: Json, is_write_response: bool = False) -> Json:
+    """Return a compute's ARM body. recorded: its shape, and how the response to a PUT or PATCH differs from a GET's."""
+    is_attached = compute["type"] in attached.TYPES
+    is_update_response = is_write_response and compute["modified"] > compute["created"]
+    is_create_response = is_write_response and not is_update_response
     properties = {
-        "createdOn": timestamp(compute["created"]),
-        "modifiedOn": timestamp(compute["modified"]),
+        "createdOn": format_timestamp(compute["created"]),
+        "modifiedOn": format_timestamp(compute["modified"]),
         "disableLocalAuth": compute["disableLocalAuth"],
         "description": compute["description"],
         "resourceId": compute["resourceId"],
@@ -158,14 +154,23 @@ def view(compute: Json, answering_write: bool = False) -> Json:
         "provisioningErrors": compute["errors"],
         "provisioningWarnings": None if is_attached else {},
         "isAttachedCompute": is_attached,
-        "properties": _KINDS[compute["type"]].view(compute, answering_write),
+        "properties": _MODULES_BY_TYPE[compute["type"]].render_settings(compute, is_write_response),
     }
-    if compute["regionKnown"] or not answering_write:
+    if compute["regionKnown"] or not is_write_response:
         properties["computeLocation"] = compute["region"]
-    if rewritten and compute["type"] == "AmlCompute":
-        backing = compute["id"].replace(ML, "Microsoft.BatchAI")
-        properties["resourceId"] = backing.replace("/computes/", "/clusters/")
-    tags_stay_null = is_attached or (answering_write and not rewritten)
-    body = {key: compute[key] for key in ("id", "name", "location")}
-    body |= {"type": f"{ML}/workspaces/computes", "tags": compute["tags"] or (None if tags_stay_null else {})}
-    return {**body, **({"identity": compute["identity"]} if compute["identity"] else {}), "properties": properties}
+    if is_update_response and compute["type"] == "AmlCompute":
+        batch_ai_id = compute["id"].replace(ML, "Microsoft.BatchAI")
+        properties["resourceId"] = batch_ai_id.replace("/computes/", "/clusters/")
+
+    empty_tags: Json | None = None if is_attached or is_create_response else {}
+    body = {
+        "id": compute["id"],
+        "name": compute["name"],
+        "location": compute["location"],
+        "type": f"{ML}/workspaces/computes",
+        "tags": compute["tags"] or empty_tags,
+    }
+    if compute["identity"]:
+        body["identity"] = compute["identity"]
+    body["properties"] = properties
+    return body

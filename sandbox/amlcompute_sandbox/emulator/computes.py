@@ -1,15 +1,17 @@
-"""ARM's routes for computes and their operations."""
+"""Routes that create, read, update, delete, start and stop computes, and report the status of those operations."""
 
 import copy
 
 from . import clusters, instances
-from .cloud import Cloud
-from .compute_records import new_record, overwrite_record, view
+from .cloud import OPERATION_SIGNATURE, Cloud
+from .compute_records import new_record, overwrite_record, render_compute
 from .machines import user_error
-from .messages import REGION_PATH, WORKSPACE_PATH, Json, Refusal, Request, Response, Routes, not_modelled
+from .messages import REGION_PATH, WORKSPACE_PATH, ApiError, Json, Request, Response, Routes, not_modelled
 
 routes = Routes()
+
 COMPUTE_PATH = rf"{WORKSPACE_PATH}/computes/(?P<name>[^/]+)"
+_POWER_STATE_DURING = {"start": "Starting", "stop": "Stopping", "restart": "Restarting"}
 _INJECTED_FAILURE = {
     "code": "InternalServerError",
     "message": "The operation failed.",
@@ -17,148 +19,183 @@ _INJECTED_FAILURE = {
 }
 
 
-def find(cloud: Cloud, workspace_id: str, name: str) -> Json | None:
+def require_compute(cloud: Cloud, workspace_id: str, name: str) -> Json:
+    """Return a compute's record. Raise a 404 if the compute or its workspace does not exist."""
+    if compute := _find_compute(cloud, workspace_id, name):
+        return compute
+    error = ApiError(404, code="", message="")
+    error.response.body = None  # recorded: the 404 for a missing compute has no body.
+    raise error
+
+
+def _find_compute(cloud: Cloud, workspace_id: str, name: str) -> Json | None:
     cloud.world.require(workspace_id, as_parent=True)
     return cloud.world.computes.get(f"{workspace_id}/computes/{name}".lower())
 
 
-def require(cloud: Cloud, workspace_id: str, name: str) -> Json:
-    if compute := find(cloud, workspace_id, name):
-        return compute
-    refusal = Refusal(404, "", "")
-    refusal.response.body = None  # recorded.
-    raise refusal
+def _require_modifiable_instance(cloud: Cloud, workspace_id: str, name: str) -> Json:
+    compute = require_compute(cloud, workspace_id, name)
+    if compute["type"] != "ComputeInstance":  # assumed.
+        raise user_error(f"This action is not supported for {compute['type']}.")
+    _check_modifiable(compute)
+    return compute
 
 
-def _require_at_rest(compute: Json) -> None:
+def _check_modifiable(compute: Json) -> None:
     if "pending" in compute:  # assumed.
-        raise Refusal(409, "Conflict", f"Another operation is under way on {compute['name']}.")
+        raise ApiError(409, "Conflict", f"Another operation is under way on {compute['name']}.")
     if compute["state"] == "Failed":  # documented.
         raise user_error(f"The compute {compute['name']} is Failed. Delete it first.")
 
 
-def _injected(request: Request) -> Json | None:
+def _injected_error(request: Request) -> Json | None:
     return _INJECTED_FAILURE if request.fault == "fail-later" else None
 
 
 @routes.on("GET", COMPUTE_PATH)
-def get(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    return Response(200, view(require(cloud, workspace_id, name)))
+def get_compute(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
+    compute = require_compute(cloud, workspace_id, name)
+    return Response(200, render_compute(compute))
 
 
 @routes.on("GET", f"{WORKSPACE_PATH}/computes")
 def list_computes(cloud: Cloud, request: Request, workspace_id: str) -> Response:
     cloud.world.require(workspace_id, as_parent=True)
     prefix = f"{workspace_id.lower()}/"
-    response = cloud.page(request, [each for key, each in cloud.world.computes.items() if key.startswith(prefix)])
-    response.body["value"] = [view(compute) for compute in response.body["value"]]
+    computes = [compute for key, compute in cloud.world.computes.items() if key.startswith(prefix)]
+    # Paginate first, so that a workspace with hundreds of computes renders only one page of them.
+    response = cloud.paginate(request, computes)
+    response.body["value"] = [render_compute(compute) for compute in response.body["value"]]
     return response
 
 
 @routes.on("PUT", COMPUTE_PATH)
-def put(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    """recorded: 201 and Creating, whether or not the name exists."""
-    now, existing, error = cloud.clock(), find(cloud, workspace_id, name), None
-    if existing:
-        _require_at_rest(existing)
-        compute = copy.deepcopy(existing)
-        overwrite_record(cloud.world, compute, request.body)
-        if request.fault in ("ignore", "fail-later"):
-            compute = existing
+def put_compute(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
+    """recorded: the response is 201 with the state Creating, even if the compute already exists."""
+    now = cloud.clock()
+    if existing := _find_compute(cloud, workspace_id, name):
+        effect = "update"
+        compute = _overwritten_record(cloud, request, existing)
+        error = None
     else:
-        compute, error = new_record(cloud.world, cloud.world.require(workspace_id), name, request.body, now)
-    compute |= {"state": "Creating", "modified": now}
+        effect = "create"
+        workspace = cloud.world.require(workspace_id)
+        compute, error = new_record(cloud.world, workspace, name, request.body, now)
+    compute["state"] = "Creating"
+    compute["modified"] = now
     cloud.world.computes[compute["id"].lower()] = compute
-    headers = cloud.begin(request, compute, "update" if existing else "create", error or _injected(request))
-    return Response(201, view(compute, answering_write=True), headers)
+    headers = cloud.start_operation(request, compute, effect, error or _injected_error(request))
+    return Response(201, render_compute(compute, is_write_response=True), headers)
+
+
+def _overwritten_record(cloud: Cloud, request: Request, existing: Json) -> Json:
+    """Return the record that a PUT to an existing compute leaves behind."""
+    _check_modifiable(existing)
+    # Change a copy, so that a PUT that is rejected halfway changes nothing.
+    updated = copy.deepcopy(existing)
+    overwrite_record(cloud.world, updated, request.body)
+    if request.fault in ("ignore", "fail-later"):
+        return existing
+    return updated
 
 
 @routes.on("PATCH", COMPUTE_PATH)
-def patch(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    """recorded: 202 and Updating, although the spec lists only 200."""
-    compute = require(cloud, workspace_id, name)
+def patch_compute(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
+    """recorded: the response is 202 with the state Updating, although the API specification lists only 200."""
+    compute = require_compute(cloud, workspace_id, name)
     if compute["type"] != "AmlCompute" or set(request.body) != {"properties"}:
         raise not_modelled("a PATCH of anything but a cluster's scale settings")
-    _require_at_rest(compute)
-    compute["settings"]["scaleSettings"] = clusters.scale_settings(request.body["properties"].get("properties") or {})
-    compute |= {"state": "Updating", "modified": cloud.clock()}
-    return Response(202, view(compute, answering_write=True), cloud.begin(request, compute, "update"))
+    _check_modifiable(compute)
+    requested = request.body["properties"].get("properties") or {}
+    compute["settings"]["scaleSettings"] = clusters.parse_scale_settings(requested)
+    compute["state"] = "Updating"
+    compute["modified"] = cloud.clock()
+    headers = cloud.start_operation(request, compute, "update")
+    return Response(202, render_compute(compute, is_write_response=True), headers)
 
 
 @routes.on("DELETE", COMPUTE_PATH)
-def delete(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    """recorded: accepted even while Creating. assumed: accepted with jobs running, and Delete is the default."""
-    compute = find(cloud, workspace_id, name)
+def delete_compute(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
+    """Delete or detach a compute.
+
+    recorded: a compute can be deleted while it is still being created.
+    assumed: it can be deleted while jobs are running, and `underlyingResourceAction` defaults to Delete.
+    """
+    compute = _find_compute(cloud, workspace_id, name)
     if compute is None:
         return Response(204)  # documented.
     compute["state"] = "Deleting"
     action = request.query.get("underlyingResourceAction", "Delete")
-    return Response(202, None, cloud.begin(request, compute, action, _injected(request)))
+    headers = cloud.start_operation(request, compute, action, _injected_error(request))
+    return Response(202, None, headers)
 
 
 @routes.on("POST", f"{COMPUTE_PATH}/listNodes")
 def list_nodes(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    compute = require(cloud, workspace_id, name)
+    compute = require_compute(cloud, workspace_id, name)
     if compute["type"] != "AmlCompute":  # documented.
         raise user_error(f"ComputeListNodes with computeType {compute['type']} is not supported.")
-    public = "192.0.2.3" if compute["settings"]["enableNodePublicIp"] else None
+    public_address = "192.0.2.3" if compute["settings"]["enableNodePublicIp"] else None
     nodes = [
-        {"nodeId": f"tvmps_{n}_d", "port": 50000 + n, "publicIpAddress": public, "privateIpAddress": f"10.0.0.{4 + n}"}
-        | node
-        for n, node in enumerate(compute["nodes"])
+        {
+            "nodeId": f"tvmps_{index}_d",
+            "port": 50000 + index,
+            "publicIpAddress": public_address,
+            "privateIpAddress": f"10.0.0.{4 + index}",
+            **node,
+        }
+        for index, node in enumerate(compute["nodes"])
     ]
-    return cloud.page(request, nodes, key="nodes", computeType="AmlCompute")
-
-
-def _instance(cloud: Cloud, workspace_id: str, name: str) -> Json:
-    compute = require(cloud, workspace_id, name)
-    if compute["type"] != "ComputeInstance":  # assumed.
-        raise user_error(f"This action is not supported for {compute['type']}.")
-    _require_at_rest(compute)
-    return compute
+    return cloud.paginate(request, nodes, key="nodes", computeType="AmlCompute")
 
 
 @routes.on("POST", f"{COMPUTE_PATH}/(?P<action>start|stop|restart)")
-def power(cloud: Cloud, request: Request, workspace_id: str, name: str, action: str) -> Response:
-    """recorded: provisioningState stays Succeeded. assumed: an action that does not fit the state is refused."""
-    compute = _instance(cloud, workspace_id, name)
-    if (compute["power"] == "Stopped") != (action == "start"):
-        raise Refusal(409, "Conflict", f"Cannot {action} an instance that is {compute['power']}.")
-    compute["power"] = {"start": "Starting", "stop": "Stopping", "restart": "Restarting"}[action]
+def change_power_state(cloud: Cloud, request: Request, workspace_id: str, name: str, action: str) -> Response:
+    """Start, stop or restart an instance.
+
+    recorded: the provisioning state stays Succeeded.
+    assumed: only a stopped instance can be started, and a stopped instance cannot be stopped or restarted.
+    """
+    compute = _require_modifiable_instance(cloud, workspace_id, name)
+    is_stopped = compute["power"] == "Stopped"
+    is_allowed = is_stopped if action == "start" else not is_stopped
+    if not is_allowed:
+        raise ApiError(409, "Conflict", f"Cannot {action} an instance that is {compute['power']}.")
+    compute["power"] = _POWER_STATE_DURING[action]
     compute["lastAction"] = {"name": action.capitalize(), "time": cloud.clock()}
     compute["nodes"] = [] if action == "stop" else [{"nodeState": "idle"}]
-    return Response(202, None, cloud.begin(request, compute, action))
+    headers = cloud.start_operation(request, compute, action)
+    return Response(202, None, headers)
 
 
 @routes.on("POST", f"{COMPUTE_PATH}/updateIdleShutdownSetting")
 def update_idle_shutdown(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    """documented, for 2021-07-01 and the preview versions only."""
+    """documented: this action exists only in API version 2021-07-01 and in the preview versions."""
     version = request.query["api-version"]
     if version != "2021-07-01" and not version.endswith("-preview"):
-        raise Refusal(400, "InvalidApiVersionParameter", f"The action does not exist in {version}.")
-    compute, idle = (
-        _instance(cloud, workspace_id, name),
-        instances.idle_time(request.body.get("idleTimeBeforeShutdown")),
-    )
+        raise ApiError(400, "InvalidApiVersionParameter", f"The action does not exist in {version}.")
+    compute = _require_modifiable_instance(cloud, workspace_id, name)
+    idle_time = instances.parse_idle_time(request.body.get("idleTimeBeforeShutdown"))
     if request.fault != "ignore":
-        compute["settings"]["idleTimeBeforeShutdown"] = idle
+        compute["settings"]["idleTimeBeforeShutdown"] = idle_time
     return Response(200)
 
 
 @routes.on("POST", f"{COMPUTE_PATH}/updateSchedules")
 def update_schedules(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
-    """documented, for 2021-03-01-preview only. assumed: the list takes the place of the old one."""
+    """documented: this action exists only in API version 2021-03-01-preview. assumed: it replaces all schedules."""
     if request.query["api-version"] != "2021-03-01-preview":
-        raise Refusal(400, "InvalidApiVersionParameter", "The action does not exist in this version.")
-    compute, schedules = _instance(cloud, workspace_id, name), instances.schedules(request.body)
+        raise ApiError(400, "InvalidApiVersionParameter", "The action does not exist in this version.")
+    compute = _require_modifiable_instance(cloud, workspace_id, name)
+    schedules = instances.parse_schedules(request.body)
     if request.fault != "ignore":
         compute["settings"]["schedules"] = schedules
     return Response(200)
 
 
 @routes.on("POST", f"{WORKSPACE_PATH}/checkComputeNameAvailability")
-def name_availability(cloud: Cloud, request: Request, workspace_id: str) -> Response:
-    """documented only by what azureml-core sends and reads."""
+def check_name_availability(cloud: Cloud, request: Request, workspace_id: str) -> Response:
+    """documented only by the request that azureml-core sends and the fields that it reads."""
     region = cloud.world.require(workspace_id, as_parent=True)["location"]
     if instances.name_is_taken(cloud.world, request.body["Name"], region):
         return Response(200, {"nameAvailable": False, "reason": "AlreadyExists", "message": "The name is in use."})
@@ -166,13 +203,17 @@ def name_availability(cloud: Cloud, request: Request, workspace_id: str) -> Resp
 
 
 @routes.on("GET", f"{REGION_PATH}/computeOperationsStatus/(?P<name>[^/]+)")
-def operation_status(cloud: Cloud, request: Request, subscription: str, region: str, name: str) -> Response:
-    """recorded: always 200, with no id and no resource, and a failure's code is BadRequest."""
+def get_operation_status(cloud: Cloud, request: Request, subscription: str, region: str, name: str) -> Response:
+    """Report an asynchronous operation's status.
+
+    recorded: the response is 200 even for a failure, whose code is always BadRequest. The body has neither the
+    operation's ID nor the resource.
+    """
     operation = cloud.world.operations.get(name)
-    if operation is None or request.query.get("s") != "a+b=":
+    if operation is None or request.query.get("s") != OPERATION_SIGNATURE:
         return Response(404)
     if operation["due"] > cloud.clock():
-        return Response(200, {"status": "InProgress"}, cloud.poll_headers())
+        return Response(200, {"status": "InProgress"}, cloud.retry_after_header())
     if error := operation["error"]:
         return Response(200, {"status": "Failed", "error": {"code": "BadRequest", "message": error["message"]}})
     return Response(200, {"status": "Succeeded", "percentComplete": 100.0})

@@ -1,42 +1,53 @@
-"""Faults on demand."""
+"""Fault injection: makes chosen requests fail, as the `--fault` option or a test asks.
+
+Most faults are applied here, before or after the request's handler. The handlers themselves apply `fail-later`,
+`ignore` and the two `next-link` faults, which they read from `Request.fault`.
+"""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import SandboxError
-from .messages import NoAnswer, Refusal, Request, Response
-from .rate_limits import throttled
+from .messages import ApiError, NoAnswer, Request, Response
+from .rate_limits import throttling_error
 
 KINDS = {
-    "throttle": "429 with Retry-After",
-    "500": "500, and nothing is done",
-    "503": "503, and nothing is done",
-    "504-after": "504, after the request was carried out",
-    "drop": "the connection closes, and nothing is done",
-    "drop-after": "the connection closes, after the request was carried out",
-    "stall": "no answer for a minute",
-    "not-json": "the request is carried out, and the body is HTML",
-    "expired-token": "401, and the token stops working",
-    "403": "403 AuthorizationFailed",
-    "404": "404 with no body",
-    "fail-later": "a PUT or DELETE is accepted, and its operation fails",
-    "ignore": "a PUT over a compute is accepted, and changes nothing",
-    "next-link-loop": "a list's nextLink leads back to itself",
-    "next-link-foreign": "a list's nextLink names another host (localhost)",
+    "throttle": "respond 429, with a Retry-After header",
+    "500": "respond 500 without carrying out the request",
+    "503": "respond 503 without carrying out the request",
+    "504-after": "carry out the request, then respond 504",
+    "drop": "close the connection without carrying out the request",
+    "drop-after": "carry out the request, then close the connection",
+    "stall": "send nothing for a minute, then close the connection",
+    "not-json": "carry out the request, then respond with an HTML body",
+    "expired-token": "respond 401, and invalidate the access token",
+    "403": "respond 403 AuthorizationFailed",
+    "404": "respond 404 with no body",
+    "fail-later": "accept a PUT or DELETE, then fail its asynchronous operation",
+    "ignore": "accept a PUT to an existing compute, but change nothing",
+    "next-link-loop": "return a list whose nextLink points to the same page",
+    "next-link-foreign": "return a list whose nextLink points to another host (localhost)",
 }
+"""What the emulator does for each kind of fault. `--help` prints this."""
+
 _STALL_SECONDS = 60
 
 
 @dataclass
 class Fault:
+    """A fault, and the requests into which to inject it."""
+
     kind: str
+    """A key of `KINDS`."""
     method: str = ""
+    """The HTTP method to match. Empty matches every method."""
     path: str = ""
-    """A regular expression to find in the path."""
+    """A regular expression to search for in the request's path, ignoring case."""
     times: int | None = 1
-    """None for every matching request."""
+    """How many more requests to affect. None affects every matching request."""
     skip: int = 0
-    """Matching requests to let through first."""
+    """How many matching requests to let through first."""
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -44,16 +55,15 @@ class Fault:
 
     @staticmethod
     def parse(text: str) -> "Fault":
-        """Read KIND[:METHOD[:TEXT IN THE PATH[:TIMES]]]."""
-        kind, method, path, times = [*text.split(":", 3), "", "", ""][:4]
-        if times not in ("", "always") and not times.isdecimal():
-            raise SandboxError(f"{times!r} in --fault is not a count. Use a number, or `always`.")
-        return Fault(kind, method.upper(), re.escape(path), None if times == "always" else int(times or 1))
+        """Parse a `--fault` value, KIND[:METHOD[:PATH[:TIMES]]]. Here PATH is plain text, not a regular expression."""
+        kind, _, rest = text.partition(":")
+        method, _, rest = rest.partition(":")
+        path, _, times = rest.partition(":")
+        return Fault(kind, method.upper(), re.escape(path), _parse_times(times))
 
     def strikes(self, request: Request) -> bool:
-        if self.times == 0 or self.method not in ("", request.method):
-            return False
-        if not re.search(self.path, request.path, re.IGNORECASE):
+        """Return whether to inject the fault into this request, and count the request against `skip` or `times`."""
+        if self.times == 0 or not self._matches(request):
             return False
         if self.skip:
             self.skip -= 1
@@ -62,31 +72,56 @@ class Fault:
             self.times -= 1
         return True
 
+    def _matches(self, request: Request) -> bool:
+        if self.method and self.method != request.method:
+            return False
+        return re.search(self.path, request.path, re.IGNORECASE) is not None
 
-def before(request: Request, tokens: set[str]) -> Response | None:
-    """Apply a fault that keeps the request from being carried out."""
+
+def _parse_times(text: str) -> int | None:
+    if not text:
+        return 1
+    if text == "always":
+        return None
+    if not text.isdecimal():
+        raise SandboxError(f"{text!r} in --fault is not a count. Use a number, or `always`.")
+    return int(text)
+
+
+def select(faults: Iterable[Fault], request: Request) -> str:
+    """Return the kind of the first fault that applies to a request, or an empty string if none does."""
+    for fault in faults:
+        if fault.strikes(request):
+            return fault.kind
+    return ""
+
+
+def inject_before_handler(request: Request, valid_tokens: set[str]) -> Response | None:
+    """Apply a fault that stops the request from being carried out. Return None if the request should go ahead."""
     match request.fault:
         case "throttle":
-            raise throttled(1)
+            raise throttling_error(retry_after_seconds=1)
         case "500" | "503":
-            raise Refusal(int(request.fault), "InternalServerError", "The service failed; try again later.")
-        case "drop" | "stall":
-            raise NoAnswer(_STALL_SECONDS if request.fault == "stall" else 0)
+            raise ApiError(int(request.fault), "InternalServerError", "The service failed; try again later.")
+        case "drop":
+            raise NoAnswer
+        case "stall":
+            raise NoAnswer(_STALL_SECONDS)
         case "expired-token":
-            tokens.discard(request.headers.get("authorization", "").removeprefix("Bearer "))
-            raise Refusal(401, "ExpiredAuthenticationToken", "The access token has expired.")
+            valid_tokens.discard(request.bearer_token)
+            raise ApiError(401, "ExpiredAuthenticationToken", "The access token has expired.")
         case "403":
-            raise Refusal(403, "AuthorizationFailed", f"The client may not {request.method} {request.path}.")
+            raise ApiError(403, "AuthorizationFailed", f"The client may not {request.method} {request.path}.")
         case "404":
             return Response(404)
     return None
 
 
-def after(request: Request, response: Response) -> Response:
-    """Apply a fault that spoils the answer only."""
+def inject_after_handler(request: Request, response: Response) -> Response:
+    """Apply a fault that loses or corrupts the response to a request that was carried out."""
     match request.fault:
         case "504-after":
-            raise Refusal(504, "GatewayTimeout", "The gateway did not receive a response in time.")
+            raise ApiError(504, "GatewayTimeout", "The gateway did not receive a response in time.")
         case "drop-after":
             raise NoAnswer
         case "not-json":

@@ -1,131 +1,171 @@
-"""How compute instances behave."""
+"""Compute instances: how Azure validates, stores and reports them."""
 
 import uuid
 
 from .capacity import provisioning_error
-from .machines import duration_seconds, machine_settings, respelled, shown_settings, user_error
-from .messages import Json, timestamp
+from .machines import copy_visible_settings, normalize_duration, parse_duration, parse_size_and_network, user_error
+from .messages import Json, format_timestamp
 from .seed import CALLER, TENANT
 from .world import World
 
-NAME = r"[a-zA-Z](?![a-zA-Z0-9-]*-\d+$)[a-zA-Z0-9-]{2,23}"  # documented.
-_MOST_SCHEDULES = 4  # documented.
-_IMAGE, _RUNTIME = "25.01.01", "3.0.00000.0001"
-# recorded, as are the next two.
-_UNSET = ("imageVersion", "imageSku", "autologgerSettings", "dataMounts", "dataDisks", "containers", "updateStatus")
-_SWITCHES = {"enableBatchPrivateLink": False, "enableOSPatching": False, "releaseQuotaOnStop": False, "enableSSO": True}
-_APPLICATIONS = {"Jupyter": "tree/", "Jupyter Lab": "lab"}
+NAME_PATTERN = r"[a-zA-Z](?![a-zA-Z0-9-]*-\d+$)[a-zA-Z0-9-]{2,23}"  # documented.
+_MAX_SCHEDULES = 4  # documented.
+_MIN_IDLE_SECONDS = 15 * 60  # documented.
+_MAX_IDLE_SECONDS = 3 * 24 * 3600  # documented.
+_IMAGE_VERSION = "25.01.01"
+_RUNTIME_VERSION = "3.0.00000.0001"
+
+# recorded: every instance has these null settings, flags and applications.
+_NULL_SETTINGS = (
+    "imageVersion",
+    "imageSku",
+    "autologgerSettings",
+    "dataMounts",
+    "dataDisks",
+    "containers",
+    "updateStatus",
+)
+_FLAGS = {"enableBatchPrivateLink": False, "enableOSPatching": False, "releaseQuotaOnStop": False, "enableSSO": True}
+_APPLICATION_PATHS = {"Jupyter": "tree/", "Jupyter Lab": "lab"}
 
 
-def idle_time(duration: object) -> str | None:
-    if duration and not 15 * 60 <= duration_seconds(duration) <= 3 * 86400:  # documented.
+def parse_idle_time(duration: object) -> str | None:
+    """Validate the idle time before shutdown, and return it as Azure stores it. None means no idle shutdown."""
+    if not duration:
+        return None
+    if not _MIN_IDLE_SECONDS <= parse_duration(duration) <= _MAX_IDLE_SECONDS:
         raise user_error("IdleTimeBeforeShutdown must be between 15 minutes and 3 days.")
-    return respelled(duration) if duration else None
+    return normalize_duration(duration)
 
 
-def name_is_taken(world: World, name: str, region: str) -> bool:
-    rivals = (other for other in world.computes.values() if other["type"] == "ComputeInstance")
-    return any((other["name"].lower(), other["region"]) == (name.lower(), region) for other in rivals)
+def parse_schedules(requested: Json) -> Json:
+    """Validate the start and stop schedules, and return them as Azure stores them.
+
+    recorded: schedules come back in a different order, with their enum values capitalized, an ID and a status.
+    """
+    schedules = requested.get("computeStartStop") or []
+    if len(schedules) > _MAX_SCHEDULES:
+        raise user_error(f"At most {_MAX_SCHEDULES} schedules are allowed.")
+    return {"computeStartStop": [_normalize_schedule(schedule) for schedule in reversed(schedules)]}
 
 
-def schedules(sent: Json) -> Json:
-    entries = sent.get("computeStartStop") or []
-    if len(entries) > _MOST_SCHEDULES:
-        raise user_error(f"At most {_MOST_SCHEDULES} schedules are allowed.")
-    return {"computeStartStop": [_schedule(each) for each in reversed(entries)]}
-
-
-def create(world: World, compute: Json, sent: Json) -> Json | None:
-    """Fill in a new instance's settings, and return the error with which it will fail, if any."""
-    # documented: the workspace's region only, and a name that is unique in the whole region.
-    if compute["region"] != world.require(compute["workspace"])["location"]:
-        raise user_error("A compute instance must be in its workspace's region.")
-    if name_is_taken(world, compute["name"], compute["region"]):
-        raise user_error(f"The compute name {compute['name']} is not available in this region.")
-    access = (sent.get("sshSettings") or {}).get("sshPublicAccess") or "Disabled"
-    compute["power"], compute["nodes"] = "Creating", [{"nodeState": "idle"}]
-    compute["settings"] = {
-        **machine_settings(world, compute, sent),
-        # recorded with SSH off, assumed with it on: the key never comes back.
-        "sshSettings": {
-            "sshPublicAccess": access,
-            "adminUserName": "azureuser",
-            "sshPort": 50000,
-            "adminPublicKey": None,
-        },
-        "applicationSharingPolicy": sent.get("applicationSharingPolicy") or "Shared",
-        "computeInstanceAuthorizationType": sent.get("computeInstanceAuthorizationType"),
-        "personalComputeInstanceSettings": sent.get("personalComputeInstanceSettings"),
-        "setupScripts": sent.get("setupScripts"),
-        "idleTimeBeforeShutdown": idle_time(sent.get("idleTimeBeforeShutdown")),
-        "schedules": schedules(sent.get("schedules") or {}),
-    }
-    return provisioning_error(world, compute, 1)
-
-
-def _schedule(sent: Json) -> Json:
-    """recorded: schedules come back in another order and case, with an id and a status."""
-    kept = {"cron": None, "recurrence": None, "status": "Enabled", **sent, "action": sent["action"].capitalize()}
-    if recurrence := sent.get("recurrence"):
+def _normalize_schedule(requested: Json) -> Json:
+    schedule = {"cron": None, "recurrence": None, "status": "Enabled", **requested}
+    schedule["action"] = requested["action"].capitalize()
+    if recurrence := requested.get("recurrence"):
         times = dict(recurrence.get("schedule") or {})
         if times.get("weekDays"):
             times["weekDays"] = [day.capitalize() for day in times["weekDays"]]
-        kept["recurrence"] = {**recurrence, "frequency": recurrence["frequency"].capitalize(), "schedule": times}
-    return {**kept, "id": str(uuid.uuid4()), "provisioningStatus": "Completed"}
+        schedule["recurrence"] = {**recurrence, "frequency": recurrence["frequency"].capitalize(), "schedule": times}
+    schedule["id"] = str(uuid.uuid4())
+    schedule["provisioningStatus"] = "Completed"
+    return schedule
 
 
-def overwrite(compute: Json, sent: Json) -> None:
-    """documented: a second PUT changes neither schedules nor idle time, and reports nothing."""
+def name_is_taken(world: World, name: str, region: str) -> bool:
+    """Return whether any workspace has an instance of this name in this region."""
+    instances = (compute for compute in world.computes.values() if compute["type"] == "ComputeInstance")
+    return any(instance["name"].lower() == name.lower() and instance["region"] == region for instance in instances)
 
 
-def view(compute: Json, answering_write: bool) -> Json:
-    shown = {**dict.fromkeys(_UNSET), **_SWITCHES, **shown_settings(compute)}
-    shown["createdBy"] = {"userOrgId": TENANT, "userId": CALLER}
-    if not shown["idleTimeBeforeShutdown"]:
-        del shown["idleTimeBeforeShutdown"]
-    if answering_write or compute["power"] == "Creating":  # recorded: these come later.
-        shown = {key: value for key, value in shown.items() if key not in ("schedules", "idleTimeBeforeShutdown")}
-        shown["sshSettings"] = None
-    status = _status(compute)
-    if answering_write:
-        return shown | dict.fromkeys([*status, "applicationSharingPolicy"])
-    # recorded: GET left out enableNodePublicIp in 2023 and gave it in 2025. Leaving it out is harsher on clients.
-    shown.pop("enableNodePublicIp", None)
-    return shown | status
+def create(world: World, compute: Json, requested: Json) -> Json | None:
+    """Fill in a new instance's settings. Return the error with which its provisioning will fail, if any."""
+    if compute["region"] != world.require(compute["workspace"])["location"]:  # documented.
+        raise user_error("A compute instance must be in its workspace's region.")
+    if name_is_taken(world, compute["name"], compute["region"]):  # documented.
+        raise user_error(f"The compute name {compute['name']} is not available in this region.")
+    ssh_access = (requested.get("sshSettings") or {}).get("sshPublicAccess") or "Disabled"
+    compute["power"] = "Creating"
+    compute["nodes"] = [{"nodeState": "idle"}]
+    compute["settings"] = {
+        **parse_size_and_network(world, compute, requested),
+        "sshSettings": {
+            "sshPublicAccess": ssh_access,
+            "adminUserName": "azureuser",
+            "sshPort": 50000,
+            # Azure never returns the key: recorded with SSH disabled, assumed with it enabled.
+            "adminPublicKey": None,
+        },
+        "applicationSharingPolicy": requested.get("applicationSharingPolicy") or "Shared",
+        "computeInstanceAuthorizationType": requested.get("computeInstanceAuthorizationType"),
+        "personalComputeInstanceSettings": requested.get("personalComputeInstanceSettings"),
+        "setupScripts": requested.get("setupScripts"),
+        "idleTimeBeforeShutdown": parse_idle_time(requested.get("idleTimeBeforeShutdown")),
+        "schedules": parse_schedules(requested.get("schedules") or {}),
+    }
+    return provisioning_error(world, compute, min_nodes=1)
 
 
-def _status(compute: Json) -> Json:
-    """recorded: what a GET adds to the settings. Most of it is empty until the machine exists."""
-    exists, public = compute["power"] != "Creating", compute["settings"]["enableNodePublicIp"]
-    endpoints = {"publicIpAddress": "192.0.2.1" if public else None, "privateIpAddress": "10.0.0.4"}
-    origin = f"https://{compute['name']}.{compute['region']}.instances.invalid"
-    applications = [{"displayName": name, "endpointUri": f"{origin}/{path}"} for name, path in _APPLICATIONS.items()]
-    running_job = any(node["nodeState"] == "running" for node in compute["nodes"])
-    state = {"Deleting": "Deleting", "Failed": "CreateFailed"}.get(compute["state"], compute["power"])
+def overwrite(compute: Json, requested: Json) -> None:
+    """Do nothing. documented: a PUT to an existing instance silently ignores new schedules and a new idle time."""
+
+
+def render_settings(compute: Json, is_write_response: bool) -> Json:
+    """Return the instance's `properties.properties`."""
+    settings = {**dict.fromkeys(_NULL_SETTINGS), **_FLAGS, **copy_visible_settings(compute)}
+    settings["createdBy"] = {"userOrgId": TENANT, "userId": CALLER}
+    if not settings["idleTimeBeforeShutdown"]:
+        del settings["idleTimeBeforeShutdown"]
+    if is_write_response or compute["power"] == "Creating":
+        # recorded: only a GET of a provisioned instance has these three.
+        settings.pop("schedules", None)
+        settings.pop("idleTimeBeforeShutdown", None)
+        settings["sshSettings"] = None
+    status = _render_status(compute)
+    if is_write_response:
+        null_keys = [*status, "applicationSharingPolicy"]
+        return settings | dict.fromkeys(null_keys)
+    # recorded: a GET omitted enableNodePublicIp in 2023 and returned it in 2025. Omitting it is harder on clients.
+    settings.pop("enableNodePublicIp", None)
+    return settings | status
+
+
+def _render_status(compute: Json) -> Json:
+    """Return the read-only properties that a GET adds. recorded: most are empty until the VM exists."""
+    vm_exists = compute["power"] != "Creating"
+    has_public_address = vm_exists and compute["settings"]["enableNodePublicIp"]
     return {
-        "state": "JobRunning" if running_job else state,
+        "state": _instance_state(compute),
         "errors": [],
-        "connectivityEndpoints": endpoints if exists else dict.fromkeys(endpoints),
-        "applications": applications if exists else [],
-        "lastOperation": _last_operation(compute) if exists else None,
-        "versions": {"runtime": _RUNTIME if exists else None},
+        "connectivityEndpoints": {
+            "publicIpAddress": "192.0.2.1" if has_public_address else None,
+            "privateIpAddress": "10.0.0.4" if vm_exists else None,
+        },
+        "applications": _render_applications(compute) if vm_exists else [],
+        "lastOperation": _render_last_operation(compute) if vm_exists else None,
+        "versions": {"runtime": _RUNTIME_VERSION if vm_exists else None},
         "customServices": [],
         "osImageMetadata": {
-            "currentImageVersion": _IMAGE if exists else None,
-            "latestImageVersion": _IMAGE,
-            "isLatestOsImageVersion": exists,
+            "currentImageVersion": _IMAGE_VERSION if vm_exists else None,
+            "latestImageVersion": _IMAGE_VERSION,
+            "isLatestOsImageVersion": vm_exists,
             "osPatchingStatus": None,
         },
     }
 
 
-def _last_operation(compute: Json) -> Json:
-    """recorded. assumed: a stop, start or restart is InProgress while under way, as a delete is."""
+def _instance_state(compute: Json) -> str:
+    if any(node["nodeState"] == "running" for node in compute["nodes"]):
+        return "JobRunning"
+    if compute["state"] == "Deleting":
+        return "Deleting"
+    if compute["state"] == "Failed":
+        return "CreateFailed"
+    return str(compute["power"])
+
+
+def _render_applications(compute: Json) -> list[Json]:
+    origin = f"https://{compute['name']}.{compute['region']}.instances.invalid"
+    return [{"displayName": name, "endpointUri": f"{origin}/{path}"} for name, path in _APPLICATION_PATHS.items()]
+
+
+def _render_last_operation(compute: Json) -> Json:
+    """recorded: the shape, and that a running delete is InProgress. assumed: so is a running start, stop or restart."""
     action = compute.get("lastAction") or {"name": "Create", "time": compute["created"]}
-    under_way = compute.get("pending", {}).get("effect", "update") != "update"
+    in_progress = "pending" in compute and compute["pending"]["effect"] != "update"
     return {
         "operationName": "Delete" if compute["state"] == "Deleting" else action["name"],
-        "operationTime": timestamp(action["time"]),
-        "operationStatus": "InProgress" if under_way else "Succeeded",
+        "operationTime": format_timestamp(action["time"]),
+        "operationStatus": "InProgress" if in_progress else "Succeeded",
         "operationTrigger": "User",
     }

@@ -1,59 +1,77 @@
-"""Cloud metadata and tokens (documented, and what azure-identity and Terraform were seen to need)."""
+"""Routes for signing in: the cloud's metadata, the OpenID configuration and the token endpoint.
+
+The responses are documented. They hold the fields that azure-identity and Terraform were seen to need.
+"""
 
 import base64
 import json
 import uuid
 
 from .cloud import Cloud
-from .messages import Refusal, Request, Response, Routes
+from .messages import ApiError, Request, Response, Routes
 from .seed import CALLER, CLIENT, TENANT
 
 routes = Routes()
-_LIFETIME = 3600
+
+_TOKEN_LIFETIME_SECONDS = 3600
 
 
 def issue_token(cloud: Cloud) -> str:
+    """Return a new access token, an unsigned JWT, which `cloud` accepts from now on."""
+    header = {"alg": "none"}
     claims = {"oid": CALLER, "tid": TENANT, "appid": CLIENT, "jti": str(uuid.uuid4())}
-    parts = [json.dumps(part).encode() for part in ({"alg": "none"}, claims)]
-    token = ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in [*parts, b"unsigned"])
+    segments = (json.dumps(header), json.dumps(claims), "unsigned")
+    token = ".".join(_encode_segment(segment) for segment in segments)
     cloud.tokens.add(token)
     return token
 
 
+def _encode_segment(text: str) -> str:
+    return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+
 def authenticate(cloud: Cloud, request: Request) -> None:
-    if request.headers.get("authorization", "").removeprefix("Bearer ") not in cloud.tokens:
-        raise Refusal(401, "InvalidAuthenticationToken", "The access token is missing or invalid.")
+    """Raise a 401 unless the request has a valid access token."""
+    if request.bearer_token not in cloud.tokens:
+        raise ApiError(401, "InvalidAuthenticationToken", "The access token is missing or invalid.")
 
 
 @routes.on("GET", "/metadata/endpoints")
-def metadata(cloud: Cloud, request: Request) -> Response:
-    login = {"loginEndpoint": request.origin, "audiences": [request.origin], "tenant": "common"}
-    return Response(
-        200,
-        {
-            "name": "Sandbox",
-            "resourceManager": request.origin,
-            "microsoftGraphResourceId": request.origin,
-            "authentication": {**login, "identityProvider": "AAD"},
-            "suffixes": {"keyVaultDns": "vault.localhost", "storage": "storage.localhost"},
+def get_cloud_metadata(cloud: Cloud, request: Request) -> Response:
+    metadata = {
+        "name": "Sandbox",
+        "resourceManager": request.origin,
+        "microsoftGraphResourceId": request.origin,
+        "authentication": {
+            "loginEndpoint": request.origin,
+            "audiences": [request.origin],
+            "tenant": "common",
+            "identityProvider": "AAD",
         },
-    )
+        "suffixes": {"keyVaultDns": "vault.localhost", "storage": "storage.localhost"},
+    }
+    return Response(200, metadata)
 
 
 @routes.on("GET", r"/(?P<tenant>[^/]+)/v2\.0/\.well-known/openid-configuration")
-def openid_configuration(cloud: Cloud, request: Request, tenant: str) -> Response:
-    base = f"{request.origin}/{tenant}"
-    endpoints = {
-        "token_endpoint": f"{base}/oauth2/v2.0/token",
-        "authorization_endpoint": f"{base}/oauth2/v2.0/authorize",
+def get_openid_configuration(cloud: Cloud, request: Request, tenant: str) -> Response:
+    tenant_url = f"{request.origin}/{tenant}"
+    configuration = {
+        "token_endpoint": f"{tenant_url}/oauth2/v2.0/token",
+        "authorization_endpoint": f"{tenant_url}/oauth2/v2.0/authorize",
+        "issuer": f"{tenant_url}/v2.0",
     }
-    return Response(200, {**endpoints, "issuer": f"{base}/v2.0"})
+    return Response(200, configuration)
 
 
 @routes.on("POST", r"/[^/]+/oauth2/v2\.0/token")
-def token(cloud: Cloud, request: Request) -> Response:
-    """Any assertion passes: the sandbox has no directory to check a certificate or a federation against."""
+def create_token(cloud: Cloud, request: Request) -> Response:
+    """Issue a token for the sandbox's client secret, or for any client assertion.
+
+    The sandbox has no directory against which to verify a certificate or a federated credential.
+    """
     if request.form.get("client_secret") != cloud.client_secret and not request.form.get("client_assertion"):
         description = "AADSTS7000215: Invalid client secret provided."
         return Response(401, {"error": "invalid_client", "error_description": description})
-    return Response(200, {"access_token": issue_token(cloud), "token_type": "Bearer", "expires_in": _LIFETIME})
+    body = {"access_token": issue_token(cloud), "token_type": "Bearer", "expires_in": _TOKEN_LIFETIME_SECONDS}
+    return Response(200, body)

@@ -1,125 +1,163 @@
-"""Identities, networks and the other plain resources around a compute."""
+"""Routes for the resources that computes depend on: identities, networks, storage accounts and attachable services.
+
+Identities and the network resources that the components create can be written. The others can only be read.
+"""
 
 import uuid
-from collections.abc import Callable
 from ipaddress import IPv4Network
 
 from .cloud import Cloud
-from .messages import GROUP_PATH, SUBSCRIPTION_PATH, Json, Refusal, Request, Response, Routes
+from .ids import parent_id_of, resource_group_id_of
+from .messages import GROUP_PATH, SUBSCRIPTION_PATH, ApiError, Json, Request, Response, Routes
 from .seed import TENANT
+from .world import World
 
 routes = Routes()
-_NETWORK = r"Microsoft\.Network/(?:networkSecurityGroups|natGateways|publicIPAddresses|virtualNetworks/[^/]+/subnets)"
-_WRITABLE = (
-    rf"(?P<resource_id>{GROUP_PATH}/providers/(?:Microsoft\.ManagedIdentity/userAssignedIdentities|{_NETWORK})/[^/]+)"
+
+_WRITABLE_TYPES = (
+    r"Microsoft\.ManagedIdentity/userAssignedIdentities",
+    r"Microsoft\.Network/networkSecurityGroups",
+    r"Microsoft\.Network/natGateways",
+    r"Microsoft\.Network/publicIPAddresses",
+    r"Microsoft\.Network/virtualNetworks/[^/]+/subnets",
 )
-_READ_ONLY = (
-    rf"(?P<resource_id>{GROUP_PATH}/providers/"
-    r"(?:Microsoft\.Network/(?:virtualNetworks|routeTables|privateEndpoints)|Microsoft\.Storage/storageAccounts)/[^/]+)"
+_READ_ONLY_TYPES = (
+    r"Microsoft\.Network/virtualNetworks",
+    r"Microsoft\.Network/routeTables",
+    r"Microsoft\.Network/privateEndpoints",
+    r"Microsoft\.Storage/storageAccounts",
 )
-_ATTACHABLE = (
-    rf"(?P<resource_id>{GROUP_PATH}/providers/Microsoft\.(?:ContainerService/managedClusters|Compute/virtualMachines"
-    r"|Kubernetes/connectedClusters|Synapse/workspaces/[^/]+/bigDataPools|Databricks/workspaces|HDInsight/clusters"
-    r"|DataLakeAnalytics/accounts)/[^/]+)"
+_ATTACHABLE_TYPES = (
+    r"Microsoft\.ContainerService/managedClusters",
+    r"Microsoft\.Compute/virtualMachines",
+    r"Microsoft\.Kubernetes/connectedClusters",
+    r"Microsoft\.Synapse/workspaces/[^/]+/bigDataPools",
+    r"Microsoft\.Databricks/workspaces",
+    r"Microsoft\.HDInsight/clusters",
+    r"Microsoft\.DataLakeAnalytics/accounts",
 )
+_REFERENCE_PROPERTIES = ("subnet", "networkSecurityGroup", "natGateway", "routeTable")
 
 
-@routes.on("GET", _WRITABLE)
-@routes.on("GET", _READ_ONLY)
-@routes.on("GET", _ATTACHABLE)
-def get(cloud: Cloud, request: Request, resource_id: str) -> Response:
+def _resource_path(*type_patterns: str) -> str:
+    """Return the route's path for a single resource of any of these types."""
+    return rf"(?P<resource_id>{GROUP_PATH}/providers/(?:{'|'.join(type_patterns)})/[^/]+)"
+
+
+def _referenced_ids(properties: Json) -> list[str]:
+    """Return the lower-case IDs of the network resources to which these properties refer."""
+    references = [properties.get(key) for key in _REFERENCE_PROPERTIES]
+    references += properties.get("publicIpAddresses", ())
+    return [reference["id"].lower() for reference in references if reference]
+
+
+def _computes_using(world: World, resource_id: str) -> list[Json]:
+    key = resource_id.lower()
+    return [compute for compute in world.computes.values() if key in _referenced_ids(compute["settings"])]
+
+
+@routes.on("GET", _resource_path(*_WRITABLE_TYPES, *_READ_ONLY_TYPES, *_ATTACHABLE_TYPES))
+def get_resource(cloud: Cloud, request: Request, resource_id: str) -> Response:
+    """assumed: a subnet lists each compute node in it as one of its IP configurations."""
     resource = cloud.world.require(resource_id)
-    # assumed: each node in a subnet shows as one of its IP configurations.
-    inside = [each for each in cloud.world.computes.values() if resource_id.lower() in _references(each["settings"])]
-    if nodes := [{"id": f"{each['id']}/nodes/{n}"} for each in inside for n, _ in enumerate(each["nodes"])]:
-        others = resource["properties"].get("ipConfigurations", [])
-        resource = {**resource, "properties": {**resource["properties"], "ipConfigurations": others + nodes}}
-    return Response(200, resource)
+    node_configurations = [
+        {"id": f"{compute['id']}/nodes/{index}"}
+        for compute in _computes_using(cloud.world, resource_id)
+        for index in range(len(compute["nodes"]))
+    ]
+    if not node_configurations:
+        return Response(200, resource)
+    properties = dict(resource["properties"])
+    properties["ipConfigurations"] = properties.get("ipConfigurations", []) + node_configurations
+    return Response(200, {**resource, "properties": properties})
 
 
 @routes.on("GET", rf"{SUBSCRIPTION_PATH}/providers/Microsoft\.Storage/storageAccounts")
 def list_storage_accounts(cloud: Cloud, request: Request, subscription: str) -> Response:
-    """documented: whole bodies, with their firewalls."""
-    accounts = cloud.world.of_type("Microsoft.Storage/storageAccounts", f"/subscriptions/{subscription}")
-    return cloud.page(request, accounts)
+    """documented: the list has each account's full body, including its firewall rules."""
+    accounts = cloud.world.of_type("Microsoft.Storage/storageAccounts", under=f"/subscriptions/{subscription}")
+    return cloud.paginate(request, accounts)
 
 
-@routes.on("PUT", _WRITABLE)
-def put(cloud: Cloud, request: Request, resource_id: str) -> Response:
-    """assumed: these finish at once, where Azure's network resources take some seconds."""
-    world, body = cloud.world, request.body
-    world.require("/".join(resource_id.split("/")[:5]))
-    before, properties = world.find(resource_id), dict(body.get("properties") or {})
-    for reference in _references(properties):
-        if not world.find(reference):  # documented.
-            raise Refusal(400, "InvalidResourceReference", f"The resource {reference} was not found.")
-    kind = resource_id.split("/")[-2].lower()
-    filled = _BY_KIND[kind](cloud, resource_id, properties) if kind in _BY_KIND else {}
-    kept = {key: before["properties"].get(key, value) for key, value in filled.items()} if before else filled
-    if kind != "userassignedidentities":  # documented.
+@routes.on("PUT", _resource_path(*_WRITABLE_TYPES))
+def put_resource(cloud: Cloud, request: Request, resource_id: str) -> Response:
+    """assumed: the write completes at once. In Azure, a network resource takes a few seconds."""
+    world = cloud.world
+    body = request.body
+    world.require(resource_group_id_of(resource_id))
+    existing = world.find(resource_id)
+    resource_type = resource_id.split("/")[-2].lower()
+    is_identity = resource_type == "userassignedidentities"
+
+    properties = dict(body.get("properties") or {})
+    _check_references(world, properties)
+    if resource_type == "subnets":
+        _check_subnet_range(world, resource_id, properties)
+    if resource_type == "networksecuritygroups":
+        _check_security_rules(properties)
+
+    generated = _generate_properties(world, resource_type)
+    if existing:
+        generated = {key: existing["properties"].get(key, value) for key, value in generated.items()}
+    if not is_identity:  # documented.
         properties["provisioningState"] = "Succeeded"
-    resource = world.add(resource_id, body.get("location"), **properties, **kept)
+    resource = world.add(resource_id, body.get("location"), **properties, **generated)
     resource.update({key: body[key] for key in ("tags", "sku") if key in body})
-    if kind == "userassignedidentities":
-        resource["createdAt"] = before.get("createdAt", 0) if before else cloud.clock()
-    return Response(200 if before else 201, resource)
+    if is_identity:
+        resource["createdAt"] = existing.get("createdAt", 0) if existing else cloud.clock()
+    return Response(200 if existing else 201, resource)
 
 
-@routes.on("DELETE", _WRITABLE)
-def delete(cloud: Cloud, request: Request, resource_id: str) -> Response:
-    """documented: what is in use cannot go, except an identity, which leaves its role assignments behind."""
-    world, key = cloud.world, resource_id.lower()
-    users = [each["id"] for each in world.resources.values() if key in _references(each["properties"])]
-    users += [each["id"] for each in world.computes.values() if key in _references(each["settings"])]
-    if users:
-        code = "InUseSubnetCannotBeDeleted" if "/subnets/" in key else "InUseResourceCannotBeDeleted"
-        raise Refusal(400, code, f"{resource_id} is in use by {users[0]}.")
-    return Response(200 if world.resources.pop(key, None) else 204)
+def _generate_properties(world: World, resource_type: str) -> Json:
+    """Return the properties whose values Azure chooses when it creates a resource of this type."""
+    if resource_type == "userassignedidentities":
+        return {"principalId": str(uuid.uuid4()), "clientId": str(uuid.uuid4()), "tenantId": TENANT}
+    if resource_type == "publicipaddresses":
+        return {"ipAddress": f"198.51.100.{len(world.resources) % 256}"}
+    return {}
 
 
-def _references(properties: Json) -> list[str]:
-    found = [properties.get(key) for key in ("subnet", "networkSecurityGroup", "natGateway", "routeTable")]
-    return [each["id"].lower() for each in [*found, *properties.get("publicIpAddresses", ())] if each]
+def _check_references(world: World, properties: Json) -> None:
+    """documented: every resource that the properties refer to must exist."""
+    for referenced_id in _referenced_ids(properties):
+        if not world.find(referenced_id):
+            raise ApiError(400, "InvalidResourceReference", f"The resource {referenced_id} was not found.")
 
 
-def _identity(cloud: Cloud, resource_id: str, properties: Json) -> Json:
-    return {"principalId": str(uuid.uuid4()), "clientId": str(uuid.uuid4()), "tenantId": TENANT}
-
-
-def _public_address(cloud: Cloud, resource_id: str, properties: Json) -> Json:
-    return {"ipAddress": f"198.51.100.{len(cloud.world.resources) % 256}"}
-
-
-def _subnet(cloud: Cloud, resource_id: str, properties: Json) -> Json:
-    """documented."""
-    network = cloud.world.require(resource_id.rsplit("/", 2)[0], as_parent=True)
+def _check_subnet_range(world: World, subnet_id: str, properties: Json) -> None:
+    """documented: a subnet must lie inside its virtual network's address space, and overlap no other subnet."""
+    virtual_network = world.require(parent_id_of(subnet_id), as_parent=True)
     prefix = IPv4Network(properties["addressPrefix"])
-    if not any(
-        prefix.subnet_of(IPv4Network(each)) for each in network["properties"]["addressSpace"]["addressPrefixes"]
-    ):
-        raise Refusal(400, "NetcfgSubnetRangeOutsideVnet", f"{prefix} is outside the virtual network's range.")
-    for other in cloud.world.of_type("Microsoft.Network/virtualNetworks/subnets", network["id"]):
-        if other["id"].lower() != resource_id.lower() and prefix.overlaps(
-            IPv4Network(other["properties"]["addressPrefix"])
-        ):
-            raise Refusal(400, "NetcfgSubnetRangesOverlap", f"{prefix} overlaps the subnet {other['name']}.")
-    return {}
+    address_space = virtual_network["properties"]["addressSpace"]["addressPrefixes"]
+    if not any(prefix.subnet_of(IPv4Network(network_prefix)) for network_prefix in address_space):
+        raise ApiError(400, "NetcfgSubnetRangeOutsideVnet", f"{prefix} is outside the virtual network's range.")
+    for other in world.of_type("Microsoft.Network/virtualNetworks/subnets", under=virtual_network["id"]):
+        if other["id"].lower() == subnet_id.lower():
+            continue
+        if prefix.overlaps(IPv4Network(other["properties"]["addressPrefix"])):
+            raise ApiError(400, "NetcfgSubnetRangesOverlap", f"{prefix} overlaps the subnet {other['name']}.")
 
 
-def _security_group(cloud: Cloud, resource_id: str, properties: Json) -> Json:
-    """documented."""
-    slots = [
-        (rule["properties"]["direction"], rule["properties"]["priority"])
-        for rule in properties.get("securityRules", ())
-    ]
-    if len(set(slots)) < len(slots):
-        raise Refusal(400, "SecurityRuleConflict", "Two rules have the same priority and direction.")
-    return {}
+def _check_security_rules(properties: Json) -> None:
+    """documented: the rules of one direction must have different priorities."""
+    rules = [rule["properties"] for rule in properties.get("securityRules", ())]
+    distinct_priorities = {(rule["direction"], rule["priority"]) for rule in rules}
+    if len(distinct_priorities) < len(rules):
+        raise ApiError(400, "SecurityRuleConflict", "Two rules have the same priority and direction.")
 
 
-_BY_KIND: dict[str, Callable[[Cloud, str, Json], Json]] = {
-    "userassignedidentities": _identity,
-    "publicipaddresses": _public_address,
-    "subnets": _subnet,
-    "networksecuritygroups": _security_group,
-}
+@routes.on("DELETE", _resource_path(*_WRITABLE_TYPES))
+def delete_resource(cloud: Cloud, request: Request, resource_id: str) -> Response:
+    """Delete an identity or a network resource.
+
+    documented: a network resource that is in use cannot be deleted. An identity can, and its role assignments remain.
+    """
+    world = cloud.world
+    key = resource_id.lower()
+    dependents = [resource for resource in world.resources.values() if key in _referenced_ids(resource["properties"])]
+    dependents += _computes_using(world, resource_id)
+    if dependents:
+        code = "InUseSubnetCannotBeDeleted" if "/subnets/" in key else "InUseResourceCannotBeDeleted"
+        raise ApiError(400, code, f"{resource_id} is in use by {dependents[0]['id']}.")
+    deleted = world.resources.pop(key, None)
+    return Response(200 if deleted else 204)

@@ -1,79 +1,110 @@
-"""Everything that exists in the emulated cloud, as JSON that outlives a run."""
+"""The emulator's state, called the world: every resource, operation and quota in the emulated cloud.
+
+The sandbox saves it as world.json between runs, so the field names of `World` are a stored format.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..errors import SandboxError
-from .messages import Json, Refusal
+from .ids import name_of, resource_group_id_of, type_of
+from .messages import ApiError, Json
 
 WORLD_VERSION = 1
-_GATEWAY = {"x-ms-failure-cause": "gateway"}
+_GATEWAY_HEADERS = {"x-ms-failure-cause": "gateway"}
 
 
 @dataclass
 class World:
+    """Everything that exists in the emulated cloud, as plain JSON data."""
+
     resources: dict[str, Json] = field(default_factory=dict)
-    """ARM bodies by lower-case id: groups, workspaces and all else but computes."""
+    """The ARM body of every resource group and resource except computes, by lower-case ID."""
     computes: dict[str, Json] = field(default_factory=dict)
+    """The record of every compute, by lower-case ID. `compute_records` describes the format."""
     operations: dict[str, Json] = field(default_factory=dict)
+    """Running and recent asynchronous operations, by the name in their status URL."""
     detached_sizes: dict[str, str] = field(default_factory=dict)
-    """The sizes of clusters that were detached, not deleted."""
+    """The VM size of each cluster that was detached rather than deleted, by lower-case ID."""
     sizes: list[Json] = field(default_factory=list)
+    """The available VM sizes, which are the same in every region."""
     usages: list[Json] = field(default_factory=list)
-    """ARM's usage rows, the same in every region. The computes' own use is added to `currentValue`."""
+    """The rows of ARM's usages list, the same in every region. Responses add the computes' usage to `currentValue`."""
     workspace_quotas: dict[str, int] = field(default_factory=dict)
+    """The core limits that were set on workspaces, by lower-case quota ID."""
     policy_tags: dict[str, str] = field(default_factory=dict)
-    """Tags that a policy adds to every compute that is written."""
+    """Tags that an Azure Policy adds to every compute that is written."""
     policy_disables_local_auth: bool = False
+    """Whether an Azure Policy sets `disableLocalAuth` on every compute that is written."""
     group_members: dict[str, list[str]] = field(default_factory=dict)
-    """The principals in each group of the directory, nested groups included, by the group's object id."""
+    """The members of each Microsoft Entra group, including those of nested groups, by the group's object ID."""
     caller_actions: dict[str, list[Json]] = field(default_factory=lambda: {"/": [{"actions": ["*"]}]})
-    """The permissions of the login's roles, by scope. They are reported, and not enforced."""
+    """The permissions of the signed-in principal's roles, by scope. They are reported but not enforced."""
 
     def add(self, resource_id: str, location: str | None = None, **properties: object) -> Json:
-        steps = resource_id.rpartition("/providers/")[2].split("/")
-        kind = "/".join([steps[0], *steps[1::2]]) if steps[0] else "Microsoft.Resources/resourceGroups"
-        body: Json = {"id": resource_id, "name": steps[-1], "type": kind, "properties": properties}
+        """Store a resource, replacing any with the same ID, and return its body for the caller to change."""
+        body: Json = {
+            "id": resource_id,
+            "name": name_of(resource_id),
+            "type": type_of(resource_id),
+            "properties": properties,
+        }
         if location:
-            body |= {"location": location, "tags": {}}
+            body["location"] = location
+            body["tags"] = {}
         self.resources[resource_id.lower()] = body
         return body
 
     def find(self, resource_id: str | None) -> Json | None:
+        """Return a resource, or None if it does not exist. This does not find computes."""
         return self.resources.get((resource_id or "").lower())
 
     def require(self, resource_id: str, as_parent: bool = False) -> Json:
-        """Return the resource, or refuse as ARM's gateway does (recorded)."""
-        if found := self.find(resource_id):
-            return found
-        steps = resource_id.split("/")
-        if len(steps) > 4 and not self.find("/".join(steps[:5])):
-            raise Refusal(404, "ResourceGroupNotFound", f"Resource group '{steps[4]}' could not be found.", _GATEWAY)
-        code = "ParentResourceNotFound" if as_parent else "ResourceNotFound"
-        raise Refusal(404, code, f"The resource '{resource_id}' could not be found.", _GATEWAY)
+        """Return a resource, or raise the 404 that ARM's gateway sends (recorded).
 
-    def of_type(self, kind: str, under: str = "") -> list[Json]:
+        Pass `as_parent` if the request is for a child of this resource, because the error code differs.
+        """
+        if resource := self.find(resource_id):
+            return resource
+        is_in_group = resource_id.count("/") >= 4
+        group_id = resource_group_id_of(resource_id)
+        if is_in_group and not self.find(group_id):
+            message = f"Resource group '{name_of(group_id)}' could not be found."
+            raise ApiError(404, "ResourceGroupNotFound", message, _GATEWAY_HEADERS)
+        code = "ParentResourceNotFound" if as_parent else "ResourceNotFound"
+        raise ApiError(404, code, f"The resource '{resource_id}' could not be found.", _GATEWAY_HEADERS)
+
+    def of_type(self, resource_type: str, under: str = "") -> list[Json]:
+        """Return the resources of a type. With `under`, return only those whose ID is below that scope."""
         prefix = f"{under.lower()}/"
         return [
             body
             for key, body in self.resources.items()
-            if key.startswith(prefix) and body["type"].lower() == kind.lower()
+            if key.startswith(prefix) and body["type"].lower() == resource_type.lower()
         ]
 
     def dumps(self) -> str:
+        """Return the content of world.json."""
         return json.dumps({"version": WORLD_VERSION, **asdict(self)})
 
     @staticmethod
     def load(path: Path) -> "World":
+        """Read a world.json. Raise SandboxError if it is damaged or was written by a newer release."""
         try:
             data = dict(json.loads(path.read_bytes()))
             if data.pop("version") > WORLD_VERSION:
                 raise SandboxError(f"{path} was written by a newer release. Upgrade pulumi-amlcompute.")
-            if wrong := [key for key, value in data.items() if type(value) is not type(getattr(World(), key, value))]:
-                raise ValueError(f"{wrong[0]} has the wrong type")
+            _check_field_types(data)
             return World(**data)
         except (ValueError, TypeError, KeyError) as error:
             raise SandboxError(
-                f"{path} is damaged ({error}). Restore it, or delete {path.parent} to start anew."
+                f"{path} is damaged ({error}). Restore the file, or delete {path.parent} to start with a new sandbox."
             ) from None
+
+
+def _check_field_types(data: Json) -> None:
+    defaults = asdict(World())
+    for key, value in data.items():
+        if key in defaults and type(value) is not type(defaults[key]):
+            raise ValueError(f"{key} has the wrong type")
