@@ -13,10 +13,10 @@ from typing import TextIO
 from amlcompute_sandbox.engine.install import find_engine
 
 from .chart import draw
-from .contenders import OURS
-from .figures import TOOLS, Figures, fleet_table, targets_table, times_table, usage_table
 from .measuring import WrongResult
 from .startup import startup_ratios
+from .tables import TOOLS, Figures, fleet_table, targets_table, times_table, usage_table
+from .tools import OURS
 from .trials import Trial, runs_of
 
 _FLEET_WORKSPACES = 5

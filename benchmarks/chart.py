@@ -5,8 +5,8 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from .contenders import FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH
-from .figures import TITLES, WRITES, Figures
+from .tables import TITLES, WRITES, Figures
+from .tools import FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH
 
 _BARS = ((OURS, "pulumi-amlcompute", "#1f6feb", -0.2), (FLOOR, "Pulumi's floor", "#afb8c1", 0.2))
 

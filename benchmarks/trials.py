@@ -13,8 +13,8 @@ from amlcompute_sandbox.emulator.world import World
 from amlcompute_sandbox.engine.install import Engine
 from amlcompute_sandbox.isolation import sandbox_environment
 
-from .contenders import CREATE, DESTROY, FLOOR, OURS, PREVIEW, REFRESH, UPDATE, Contender, Floor, OpenTofu, Ours
 from .measuring import Usage, WrongResult, measure
+from .tools import CREATE, DESTROY, FLOOR, OURS, PREVIEW, REFRESH, UPDATE, Contender, Floor, OpenTofu, Ours
 
 _LATENCY = 0.03
 _MAX_NODES_AFTER = {CREATE: 2, PREVIEW: 2, REFRESH: 2, UPDATE: 3, DESTROY: 3}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import startup
-from .contenders import CREATE, DESTROY, FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH, UPDATE, WORKS
+from .tools import CREATE, DESTROY, FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH, UPDATE, WORKS
 from .trials import Run
 
 TOOLS = (OURS, FLOOR, OPENTOFU)
