@@ -1,81 +1,121 @@
-"""Runs the benchmark, and writes its runs, tables and chart into a folder."""
+"""Runs the benchmark, and writes the raw measurements, the Markdown tables and the chart to a folder."""
 
 import argparse
 import json
 import os
 import socket
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TextIO
 
 from amlcompute_sandbox.engine.install import find_engine
 
-from .chart import draw
-from .measuring import WrongResult
-from .startup import startup_ratios
-from .tables import TOOLS, Figures, fleet_table, targets_table, times_table, usage_table
-from .tools import OURS
-from .trials import Trial, runs_of
+from .chart import draw_chart
+from .measuring import InvalidRunError
+from .results import Results
+from .startup import measure_startup_ratios
+from .tables import render_tables
+from .tools import OURS, TOOLS
+from .trials import Trial, run_trial
 
 _FLEET_WORKSPACES = 5
 
 
 @dataclass(frozen=True)
-class Scale:
-    sizes: tuple[int, ...]
+class Settings:
+    """How much the benchmark measures."""
+
+    cluster_counts: tuple[int, ...]
+    """The numbers of clusters at which the tools are compared."""
     provisioning_seconds: tuple[float, ...]
-    fleets: tuple[int, int]
-    repeats: int
-    """Of each preview, at each provisioning time."""
+    """The emulator's provisioning times. Each cluster count is measured at each of them."""
+    fleet_sizes: tuple[int, int]
+    """A small and a large number of clusters, to show how this provider alone scales."""
+    preview_repeats: int
+    """How often each preview runs at each provisioning time."""
+    startup_repeats: int
 
 
-FULL = Scale((1, 20, 100), (7, 13, 19), (50, 500), 2)
-TINY = Scale((3,), (0.5,), (1, 10), 1)
+FULL = Settings(
+    cluster_counts=(1, 20, 100),
+    provisioning_seconds=(7, 13, 19),
+    fleet_sizes=(50, 500),
+    preview_repeats=2,
+    startup_repeats=10,
+)
+TINY = Settings(
+    cluster_counts=(3,),
+    provisioning_seconds=(0.5,),
+    fleet_sizes=(1, 10),
+    preview_repeats=1,
+    startup_repeats=5,
+)
 
 
-def _measured(trials: Iterable[Trial], repeats: int, peers: Path, log: TextIO) -> Figures:
-    engine, runs = find_engine(print), []
+def _run_trials(trials: Iterable[Trial], preview_repeats: int, tofu_prefix: Path, log: TextIO) -> Results:
+    """Run the trials, and write each run to `log` as a line of JSON as soon as it ends."""
+    engine = find_engine(print)
+    runs = []
     for trial in trials:
-        for run in runs_of(trial, repeats, engine, peers):
+        for run in run_trial(trial, preview_repeats, engine, tofu_prefix):
             runs.append(run)
             print(json.dumps(asdict(run)), file=log, flush=True)
-            what = f"{trial.tool}, {trial.clusters} at {trial.provisioning_seconds} s, {run.work}"
-            print(f"{what}: {run.usage.seconds:.2f} s, {run.requests} requests", file=sys.stderr)
-    return Figures(runs)
+            label = f"{trial.tool}, {trial.clusters} clusters, {trial.provisioning_seconds} s provisioning, {run.work}"
+            print(f"{label}: {run.usage.seconds:.2f} s, {run.requests} requests", file=sys.stderr)
+    return Results(runs)
 
 
-def _benchmark(scale: Scale, peers: Path, folder: Path) -> str:
-    starts = startup_ratios(scale.repeats * 5)
-    # The tools take turns, so that a slow spell of the machine falls on all of them.
-    trials = (Trial(tool, size, each) for size in scale.sizes for each in scale.provisioning_seconds for tool in TOOLS)
-    fleets = (Trial(OURS, size, scale.provisioning_seconds[0], _FLEET_WORKSPACES) for size in scale.fleets)
+def _run_benchmark(settings: Settings, tofu_prefix: Path, folder: Path) -> str:
+    """Measure everything, write the results to `folder`, and return the tables."""
+    startup_ratios = measure_startup_ratios(settings.startup_repeats)
+    # Alternate between the tools, so that a period in which the machine is slow affects them all.
+    comparison_trials = [
+        Trial(tool, clusters, seconds)
+        for clusters in settings.cluster_counts
+        for seconds in settings.provisioning_seconds
+        for tool in TOOLS
+    ]
+    fleet_trials = [
+        Trial(OURS, clusters, settings.provisioning_seconds[0], _FLEET_WORKSPACES) for clusters in settings.fleet_sizes
+    ]
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "runs.jsonl").open("w") as log:
-        print(json.dumps(starts), file=log)
-        figures, fleet = _measured(trials, scale.repeats, peers, log), _measured(fleets, 1, peers, log)
-    tables = [targets_table(figures, fleet, starts), times_table(figures), usage_table(figures), fleet_table(fleet)]
-    (folder / "tables.md").write_text("\n\n".join(tables) + "\n")
-    draw(figures, folder / "performance.svg")
-    return "\n\n".join(tables)
+        print(json.dumps(startup_ratios), file=log)
+        comparison = _run_trials(comparison_trials, settings.preview_repeats, tofu_prefix, log)
+        fleet = _run_trials(fleet_trials, preview_repeats=1, tofu_prefix=tofu_prefix, log=log)
+    tables = render_tables(comparison, fleet, startup_ratios)
+    (folder / "tables.md").write_text(tables + "\n")
+    draw_chart(comparison, folder / "performance.svg")
+    return tables
+
+
+@contextmanager
+def _block_internet_access() -> Iterator[None]:
+    """Send all traffic except loopback to a proxy port that never listens. azurerm defaults to the public cloud."""
+    with socket.socket() as reserved_port:
+        reserved_port.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{reserved_port.getsockname()[1]}"
+        for name in ("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"):
+            os.environ[name] = proxy
+        yield
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("peers", type=Path, help="a conda environment with opentofu and terraform-provider-azurerm")
-    parser.add_argument("folder", type=Path, help="where the results go")
-    parser.add_argument("--tiny", action="store_true", help="only check that it works; the figures mean nothing")
+    parser.add_argument("folder", type=Path, help="the folder to write the results to")
+    parser.add_argument("--tiny", action="store_true", help="only check that the benchmark runs; ignore its results")
     options = parser.parse_args()
+    settings = TINY if options.tiny else FULL
+    # Do this first, because it may have to download Pulumi.
     find_engine(print)
-    # azurerm defaults to the public cloud. A proxy that never listens leaves every tool with loopback alone.
-    with socket.socket() as nowhere:
-        nowhere.bind(("127.0.0.1", 0))
-        proxy = f"http://127.0.0.1:{nowhere.getsockname()[1]}"
-        os.environ.update(dict.fromkeys(["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"], proxy))
+    with _block_internet_access():
         try:
-            print(_benchmark(TINY if options.tiny else FULL, options.peers.absolute(), options.folder))
-        except WrongResult as error:
+            print(_run_benchmark(settings, options.peers.absolute(), options.folder))
+        except InvalidRunError as error:
             sys.exit(f"error: {error}")
 
 

@@ -1,4 +1,7 @@
-"""Prints how much longer `amlcompute export` takes for 500 computes than for 50: `python -m benchmarks.export`."""
+"""Measures how much longer `amlcompute export` takes for 500 computes than for 50.
+
+Run it with `python -m benchmarks.export`. It exits with 1 if the ratio misses its target.
+"""
 
 import statistics
 import subprocess
@@ -6,6 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from amlcompute_sandbox.emulator import compute_records, seed
 from amlcompute_sandbox.emulator.azure import Azure
@@ -15,50 +19,62 @@ from amlcompute_sandbox.emulator.world import World
 from amlcompute_sandbox.engine.install import find_engine
 from amlcompute_sandbox.isolation import sandbox_environment
 
-FEW, MANY, MOST_RATIO = 50, 500, 10
+_SMALL_COUNT = 50
+_LARGE_COUNT = 500
+_MAX_RATIO = 10
 _REPEATS = 5
 _LATENCY_SECONDS = 0.1
 
 
-def add_clusters(world: World, count: int) -> None:
-    """Put finished clusters straight into the world, as 500 requests would take longer than the measurement."""
+class _Measurement(NamedTuple):
+    seconds: float
+    arm_requests: int
+
+
+def _add_clusters(world: World, count: int) -> None:
+    """Add provisioned clusters directly, because creating 500 through ARM would take longer than the benchmark."""
+    workspace = world.require(seed.WORKSPACE)
     for number in range(count):
         settings = {"vmSize": "Standard_DS3_v2", "scaleSettings": {"maxNodeCount": 1 + number % 8}}
         body = {
             "tags": {"team": f"team-{number % 7}"},
             "properties": {"computeType": "AmlCompute", "properties": settings},
         }
-        record, _ = compute_records.new_record(world, world.require(seed.WORKSPACE), f"cluster-{number}", body, 0)
+        record, _ = compute_records.new_record(world, workspace, f"cluster-{number}", body, now=0)
         world.computes[record["id"].lower()] = record | {"state": "Succeeded", "modified": 0}
 
 
-def _export(count: int) -> tuple[float, int]:
-    """Return the seconds and the ARM requests of one run of the whole command."""
+def _measure_export(count: int) -> _Measurement:
+    """Run the whole command once, on a workspace with `count` clusters."""
     world = seed.seeded_world()
-    add_clusters(world, count)
-    with (
-        Emulator(Azure(Cloud(world, latency_seconds=_LATENCY_SECONDS))) as emulator,
-        tempfile.TemporaryDirectory() as home,
-    ):
+    _add_clusters(world, count)
+    azure = Azure(Cloud(world, latency_seconds=_LATENCY_SECONDS))
+    with Emulator(azure) as emulator, tempfile.TemporaryDirectory() as home:
         environment = sandbox_environment(Path(home), emulator, find_engine(print))
         command = ["amlcompute", "export", "--workspace-id", seed.WORKSPACE]
-        began = time.perf_counter()
-        program = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
-        seconds = time.perf_counter() - began
-    if program.count("import_=") != count:
-        sys.exit(f"the program for {count} computes imports {program.count('import_=')}.")
-    return seconds, len(emulator.azure.arm_requests)
+        started = time.perf_counter()
+        result = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+        seconds = time.perf_counter() - started
+    imported = result.stdout.count("import_=")
+    if imported != count:
+        sys.exit(f"error: the exported program should import {count} computes, but imports {imported}.")
+    return _Measurement(seconds, len(azure.arm_requests))
 
 
 def main() -> None:
-    # The sizes take turns, so that a slow spell of the machine falls on both.
-    rounds = [{count: _export(count) for count in (FEW, MANY)} for _ in range(_REPEATS)]
-    seconds = {count: statistics.median(each[count][0] for each in rounds) for count in (FEW, MANY)}
-    for count in (FEW, MANY):
-        print(f"{count} computes: {seconds[count]:.2f} s, {rounds[0][count][1]} requests")
-    ratio = seconds[MANY] / seconds[FEW]
-    print(f"ratio: {ratio:.1f} (the target is under {MOST_RATIO})")
-    sys.exit(ratio >= MOST_RATIO)
+    measurements: dict[int, list[_Measurement]] = {_SMALL_COUNT: [], _LARGE_COUNT: []}
+    # Alternate between the counts, so that a period in which the machine is slow affects both.
+    for _ in range(_REPEATS):
+        for count, runs in measurements.items():
+            runs.append(_measure_export(count))
+    median_seconds = {}
+    for count, runs in measurements.items():
+        median_seconds[count] = statistics.median(run.seconds for run in runs)
+        print(f"{count} computes: {median_seconds[count]:.2f} s, {runs[0].arm_requests} requests")
+    ratio = median_seconds[_LARGE_COUNT] / median_seconds[_SMALL_COUNT]
+    print(f"ratio: {ratio:.1f} (the target is under {_MAX_RATIO})")
+    if ratio >= _MAX_RATIO:
+        sys.exit(1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""The floor: a dynamic provider that only sleeps for the provisioning time. It has our workarounds for the host."""
+"""The benchmark's floor: a dynamic provider that only sleeps for the provisioning time, given in FLOOR_SECONDS.
+
+It uses the same speed-ups of Pulumi's dynamic host as the real provider, so the difference between the two is the
+real provider's own work.
+"""
 
 import os
 import time
@@ -10,32 +14,36 @@ from pulumi_amlcompute.host.outputs import untrack
 from pulumi_amlcompute.host.workers import widen_pool
 
 
-def _provision() -> None:
+def _sleep_while_provisioning() -> None:
     time.sleep(float(os.environ["FLOOR_SECONDS"]))
 
 
-class Sleeper(dynamic.ResourceProvider):
+class SleepingProvider(dynamic.ResourceProvider):
+    """Takes as long as Azure would for every write, and sends no request."""
+
     serialize_as_secret_always = False
 
     def configure(self, req: dynamic.ConfigureRequest) -> None:
         widen_pool()
 
     def diff(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> dynamic.DiffResult:
-        return dynamic.DiffResult(_olds != _news)
+        return dynamic.DiffResult(changes=_olds != _news)
 
     def create(self, props: dict[str, Any]) -> dynamic.CreateResult:
-        _provision()
+        _sleep_while_provisioning()
         return dynamic.CreateResult(props["compute_name"], props)
 
     def update(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> dynamic.UpdateResult:
-        _provision()
+        _sleep_while_provisioning()
         return dynamic.UpdateResult(_news)
 
     def delete(self, _id: str, _props: dict[str, Any]) -> None:
-        _provision()
+        _sleep_while_provisioning()
 
 
 class Cluster(dynamic.Resource):
+    """Replaces `AmlCompute` in the benchmark's program."""
+
     def __init__(self, name: str, **arguments: Any) -> None:
-        super().__init__(Sleeper(), name, {"compute_name": name, **arguments})
+        super().__init__(SleepingProvider(), name, {"compute_name": name, **arguments})
         untrack(vars(self)[key] for key in ("compute_name", "__provider", *arguments))

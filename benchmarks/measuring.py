@@ -1,4 +1,4 @@
-"""Runs one command, and measures it together with every process that it starts."""
+"""Runs one command, and measures its duration and the CPU time and memory of its whole process tree."""
 
 import subprocess
 import tempfile
@@ -11,49 +11,72 @@ from pathlib import Path
 
 import psutil
 
-_SAMPLE_EVERY = 0.2
+_SAMPLE_INTERVAL_SECONDS = 0.2
+_MAX_OUTPUT_CHARACTERS = 4000
 
 
-class WrongResult(Exception):
-    """A run failed or left the wrong clusters, so its time means nothing."""
+class InvalidRunError(Exception):
+    """A run failed or left the wrong clusters, so its measurements must not be used."""
 
 
 @dataclass(frozen=True)
 class Usage:
+    """What one command used.
+
+    The `plugin_` fields leave out the command's own process. For Pulumi, they cover the program, its language host
+    and the provider.
+    """
+
     seconds: float
     mebibytes: float
-    """The highest sum of resident memory."""
+    """The peak of the processes' total resident memory."""
     plugin_mebibytes: float
-    """The same without the command's own process: for Pulumi, the program, its host and the provider."""
     cpu_seconds: float
     plugin_cpu_seconds: float
 
 
 class _Sampler(threading.Thread):
+    """Samples a process and its descendants until `stopped` is set."""
+
     def __init__(self, pid: int) -> None:
         super().__init__()
-        self.done = threading.Event()
-        self.root = psutil.Process(pid)
-        self.cpu: dict[int, float] = {}
-        self.peak = self.plugin_peak = 0.0
+        self.stopped = threading.Event()
+        self._root = psutil.Process(pid)
+        self._cpu_seconds_by_pid: dict[int, float] = {}
+        self._peak_mebibytes = 0.0
+        self._plugin_peak_mebibytes = 0.0
 
     def run(self) -> None:
-        while not self.done.wait(_SAMPLE_EVERY):
+        while not self.stopped.wait(_SAMPLE_INTERVAL_SECONDS):
+            # Any process can exit in the middle of a sample.
             with suppress(psutil.Error):
                 self._sample()
 
     def _sample(self) -> None:
-        memory = {}
-        for process in (self.root, *self.root.children(recursive=True)):
+        mebibytes_by_pid = {}
+        for process in (self._root, *self._root.children(recursive=True)):
             with suppress(psutil.Error), process.oneshot():
-                memory[process.pid] = process.memory_info().rss / 2**20
-                self.cpu[process.pid] = process.cpu_times().user + process.cpu_times().system
-        self.peak = max(self.peak, sum(memory.values()))
-        self.plugin_peak = max(self.plugin_peak, sum(memory.values()) - memory.get(self.root.pid, 0))
+                mebibytes_by_pid[process.pid] = process.memory_info().rss / 2**20
+                cpu_times = process.cpu_times()
+                self._cpu_seconds_by_pid[process.pid] = cpu_times.user + cpu_times.system
+        total = sum(mebibytes_by_pid.values())
+        plugin_total = total - mebibytes_by_pid.get(self._root.pid, 0)
+        self._peak_mebibytes = max(self._peak_mebibytes, total)
+        self._plugin_peak_mebibytes = max(self._plugin_peak_mebibytes, plugin_total)
+
+    def summarize(self, seconds: float) -> Usage:
+        cpu_seconds = sum(self._cpu_seconds_by_pid.values())
+        return Usage(
+            seconds=seconds,
+            mebibytes=self._peak_mebibytes,
+            plugin_mebibytes=self._plugin_peak_mebibytes,
+            cpu_seconds=cpu_seconds,
+            plugin_cpu_seconds=cpu_seconds - self._cpu_seconds_by_pid.get(self._root.pid, 0),
+        )
 
 
 def measure(command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> Usage:
-    """Raise WrongResult, with the command's output, if it does not exit with 0."""
+    """Run a command and return what it used. If it fails, raise InvalidRunError with the end of its output."""
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -63,10 +86,10 @@ def measure(command: Sequence[str], folder: Path, environment: Mapping[str, str]
         sampler.start()
         status = process.wait()
         seconds = time.perf_counter() - started
-        sampler.done.set()
+        sampler.stopped.set()
         sampler.join()
         if status:
             output.seek(0)
-            raise WrongResult(f"`{' '.join(command)}` exited with {status}:\n{output.read()[-4000:]}")
-    cpu = sum(sampler.cpu.values())
-    return Usage(seconds, sampler.peak, sampler.plugin_peak, cpu, cpu - sampler.cpu.get(process.pid, 0))
+            output_tail = output.read()[-_MAX_OUTPUT_CHARACTERS:]
+            raise InvalidRunError(f"`{' '.join(command)}` exited with status {status}:\n{output_tail}")
+    return sampler.summarize(seconds)

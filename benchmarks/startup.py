@@ -1,4 +1,4 @@
-"""How long the command and the package take to start, as multiples of `import pulumi`."""
+"""Measures how long the `amlcompute` command and the package take to start, as multiples of `import pulumi`."""
 
 import statistics
 import subprocess
@@ -6,19 +6,21 @@ import sys
 import time
 from pathlib import Path
 
-HELP, PACKAGE, CLASS = "amlcompute --help", "import pulumi_amlcompute", "from pulumi_amlcompute import AmlCompute"
-_BASE = "import pulumi"
+SHOW_HELP = "amlcompute --help"
+IMPORT_PACKAGE = "import pulumi_amlcompute"
+IMPORT_CLASS = "from pulumi_amlcompute import AmlCompute"
+_BASELINE = "import pulumi"
 
 
-def startup_ratios(repeats: int) -> dict[str, float]:
-    """Start each in a fresh interpreter, by turns, and compare the medians."""
-    commands = {code: [sys.executable, "-c", code] for code in (_BASE, PACKAGE, CLASS)}
-    commands[HELP] = [str(Path(sys.executable).with_name("amlcompute")), "--help"]
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
+def measure_startup_ratios(repeats: int) -> dict[str, float]:
+    """Run each command in turn in a new interpreter, and return its median time divided by the baseline's."""
+    commands = {code: [sys.executable, "-c", code] for code in (_BASELINE, IMPORT_PACKAGE, IMPORT_CLASS)}
+    commands[SHOW_HELP] = [str(Path(sys.executable).with_name("amlcompute")), "--help"]
+    timings: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(repeats):
         for name, command in commands.items():
             started = time.perf_counter()
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            seconds[name].append(time.perf_counter() - started)
-    base = statistics.median(seconds.pop(_BASE))
-    return {name: statistics.median(each) / base for name, each in seconds.items()}
+            timings[name].append(time.perf_counter() - started)
+    baseline_seconds = statistics.median(timings.pop(_BASELINE))
+    return {name: statistics.median(seconds) / baseline_seconds for name, seconds in timings.items()}

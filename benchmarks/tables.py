@@ -1,132 +1,167 @@
-"""From runs to figures, and from figures to Markdown."""
+"""Formats the benchmark's results as Markdown tables, and compares them with the performance targets."""
 
 import statistics
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from . import startup
-from .tools import CREATE, DESTROY, FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH, UPDATE, WORKS
+from .results import WORK_TITLES, WRITES, Results
+from .tools import CREATE, FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH, TOOLS
 from .trials import Run
 
-TOOLS = (OURS, FLOOR, OPENTOFU)
-WRITES = (CREATE, UPDATE, DESTROY)
-TITLES = {PREVIEW: "No-change preview", REFRESH: "Preview with refresh"} | {work: work.title() for work in WRITES}
+
+class _Target(NamedTuple):
+    description: str
+    measured: float
+    maximum: float
 
 
-@dataclass(frozen=True)
-class Figures:
-    runs: Sequence[Run]
-
-    @property
-    def sizes(self) -> list[int]:
-        return sorted({run.trial.clusters for run in self.runs})
-
-    def of(self, tool: str, clusters: int, *works: str) -> list[Run]:
-        chosen = (run for run in self.runs if (run.trial.tool, run.trial.clusters) == (tool, clusters))
-        return [run for run in chosen if run.work in (works or WORKS)]
-
-    def seconds(self, tool: str, clusters: int, work: str) -> float:
-        """A write's sum over the provisioning times, or a preview's median."""
-        seconds = [run.usage.seconds for run in self.of(tool, clusters, work)]
-        return sum(seconds) if work in WRITES else statistics.median(seconds)
-
-    def ratio(self, other: str, clusters: int, work: str) -> float:
-        return self.seconds(OURS, clusters, work) / self.seconds(other, clusters, work)
-
-    def requests(self, tool: str, clusters: int, work: str) -> int:
-        """A write's sum over the provisioning times, or a preview's most."""
-        counts = [run.requests for run in self.of(tool, clusters, work)]
-        return sum(counts) if work in WRITES else max(counts)
-
-    def most(self, tool: str, clusters: int, figure: Callable[[Run], float], *works: str) -> float:
-        return max(map(figure, self.of(tool, clusters, *works)))
+def render_tables(comparison: Results, fleet: Results, startup_ratios: Mapping[str, float]) -> str:
+    """Return all the tables. `comparison` has runs of all three tools, and `fleet` has this provider's alone."""
+    targets = [
+        *_time_targets(comparison),
+        *_request_targets(comparison, fleet),
+        _memory_target(comparison),
+        *_scaling_targets(fleet),
+        *_startup_targets(startup_ratios),
+    ]
+    tables = [_targets_table(targets), _times_table(comparison), _usage_table(comparison), _fleet_table(fleet)]
+    return "\n\n".join(tables)
 
 
-def times_table(figures: Figures) -> str:
-    header = ["Work", "Clusters", "Ours, s", "Floor, s", "OpenTofu, s", "Ours / floor", "Ours / OpenTofu"]
-    rows = (
-        [
-            TITLES[work],
-            size,
-            *(f"{figures.seconds(tool, size, work):.{1 if work in WRITES else 2}f}" for tool in TOOLS),
-            *(f"{figures.ratio(other, size, work):.2f}" for other in (FLOOR, OPENTOFU)),
-            ", ".join(str(figures.requests(tool, size, work)) for tool in (OURS, OPENTOFU)),
-        ]
-        for work in (*WRITES, PREVIEW, REFRESH)
-        for size in figures.sizes
-    )
-    return _table([*header, "ARM requests: ours, OpenTofu"], rows)
+def _markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    separator = ["---"] * len(header)
+    return "\n".join(_markdown_row(row) for row in (header, separator, *rows))
 
 
-def usage_table(figures: Figures) -> str:
-    """For the smallest and the largest size: the median CPU time of one run, and the peak memory."""
+def _markdown_row(cells: Sequence[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
-    def cpu(tool: str, size: int, work: str) -> str:
-        usages = [run.usage for run in figures.of(tool, size, work)]
-        own = statistics.median(each.cpu_seconds - each.plugin_cpu_seconds for each in usages)
-        return f"{own:.1f} + {statistics.median(each.plugin_cpu_seconds for each in usages):.1f}"
 
-    rows = (
-        [
-            TITLES[work],
-            size,
-            *(cpu(tool, size, work) for tool in TOOLS),
-            ", ".join(f"{figures.most(tool, size, lambda run: run.usage.mebibytes, work):.0f}" for tool in TOOLS),
-        ]
-        for work in (*WRITES, PREVIEW, REFRESH)
-        for size in (figures.sizes[0], figures.sizes[-1])
-    )
+def _times_table(results: Results) -> str:
+    header = [
+        "Work",
+        "Clusters",
+        "Ours, s",
+        "Floor, s",
+        "OpenTofu, s",
+        "Ours / floor",
+        "Ours / OpenTofu",
+        "ARM requests: ours, OpenTofu",
+    ]
+    rows = []
+    for work, title in WORK_TITLES.items():
+        decimals = 1 if work in WRITES else 2
+        for clusters in results.cluster_counts:
+            times = [f"{results.seconds(tool, clusters, work):.{decimals}f}" for tool in TOOLS]
+            ratios = [f"{results.time_ratio(OURS, baseline, clusters, work):.2f}" for baseline in (FLOOR, OPENTOFU)]
+            requests = [str(results.arm_requests(tool, clusters, work)) for tool in (OURS, OPENTOFU)]
+            rows.append([title, clusters, *times, *ratios, ", ".join(requests)])
+    return _markdown_table(header, rows)
+
+
+def _usage_table(results: Results) -> str:
+    """Show CPU time and peak memory, for the smallest and the largest number of clusters."""
     header = ["Work", "Clusters", "Ours, CPU s", "Floor, CPU s", "OpenTofu, CPU s", "Peak MiB: ours, floor, OpenTofu"]
-    return _table(header, rows)
+    rows = []
+    for work, title in WORK_TITLES.items():
+        for clusters in results.smallest_and_largest:
+            cpu_times = [_format_cpu_time(results.select(tool, clusters, work)) for tool in TOOLS]
+            peak_memory = [f"{results.peak_mebibytes(tool, clusters, work):.0f}" for tool in TOOLS]
+            rows.append([title, clusters, *cpu_times, ", ".join(peak_memory)])
+    return _markdown_table(header, rows)
 
 
-def fleet_table(fleet: Figures) -> str:
-    def row(run: Run) -> list[object]:
-        usage = run.usage
-        cpu, memory = (usage.plugin_cpu_seconds, usage.cpu_seconds), (usage.plugin_mebibytes, usage.mebibytes)
-        pairs = [", ".join(f"{each:.1f}" for each in cpu), ", ".join(f"{each:.0f}" for each in memory)]
-        return [TITLES[run.work], run.trial.clusters, f"{usage.seconds:.1f}", *pairs, run.requests, run.throttled]
+def _format_cpu_time(runs: Sequence[Run]) -> str:
+    """Return the median CPU seconds of one run, as "the tool's own process + its child processes"."""
+    own = statistics.median(run.usage.cpu_seconds - run.usage.plugin_cpu_seconds for run in runs)
+    children = statistics.median(run.usage.plugin_cpu_seconds for run in runs)
+    return f"{own:.1f} + {children:.1f}"
 
-    runs = (run for work in (*WRITES, PREVIEW, REFRESH) for size in fleet.sizes for run in fleet.of(OURS, size, work))
+
+def _fleet_table(fleet: Results) -> str:
     header = ["Work", "Clusters", "Seconds", "CPU s: ours, all", "MiB: ours, all", "ARM requests", "429s"]
-    return _table(header, map(row, runs))
+    rows = []
+    for work in WORK_TITLES:
+        for clusters in fleet.cluster_counts:
+            rows += [_fleet_row(run) for run in fleet.select(OURS, clusters, work)]
+    return _markdown_table(header, rows)
 
 
-def targets_table(figures: Figures, fleet: Figures, starts: Mapping[str, float]) -> str:
-    rows = (
-        [name, f"{figure:.2f}" if isinstance(figure, float) else figure, limit, "yes" if figure <= limit else "**no**"]
-        for name, figure, limit in _targets(figures, fleet, starts)
-    )
-    return _table(["Target", "Figure", "At most", "Met"], rows)
+def _fleet_row(run: Run) -> list[object]:
+    usage = run.usage
+    return [
+        WORK_TITLES[run.work],
+        run.trial.clusters,
+        f"{usage.seconds:.1f}",
+        f"{usage.plugin_cpu_seconds:.1f}, {usage.cpu_seconds:.1f}",
+        f"{usage.plugin_mebibytes:.0f}, {usage.mebibytes:.0f}",
+        run.requests,
+        run.throttled,
+    ]
 
 
-def _targets(figures: Figures, fleet: Figures, starts: Mapping[str, float]) -> Iterator[tuple[str, float, float]]:
-    sizes, most = figures.sizes, figures.sizes[-1]
-    for other, name, limit in ((OPENTOFU, "OpenTofu", 0.9), (FLOOR, "the floor", 1.12)):
-        worst = max(figures.ratio(other, size, work) for size in sizes for work in WRITES)
-        yield f"Create, update and destroy: the worst time, over {name}'s", worst, limit
-    for size in (sizes[0], most):
-        yield f"No-change preview of {size}: time, over the floor's", figures.ratio(FLOOR, size, PREVIEW), 1.25
-    calls = max(figures.most(OURS, size, lambda run: run.requests + run.other_requests, PREVIEW) for size in sizes)
-    yield "No-change preview: requests, logins included", calls, 0
-    yield f"Preview of {most} with refresh: ARM requests", figures.requests(OURS, most, REFRESH), 10
-    ours, theirs = (figures.requests(tool, most, CREATE) for tool in (OURS, OPENTOFU))
-    yield f"Create {most}: ARM requests, over OpenTofu's", ours / theirs, 0.7
-    yield (
-        "429s in all our runs",
-        sum(run.throttled for run in (*figures.runs, *fleet.runs) if run.trial.tool == OURS),
-        0,
-    )
-    peak, rival = (figures.most(tool, most, lambda run: run.usage.mebibytes) for tool in (OURS, OPENTOFU))
-    yield f"Peak memory for {most}, over OpenTofu's", peak / rival, 1
-    few, many = fleet.sizes
-    cpu = {size: sum(run.usage.plugin_cpu_seconds for run in fleet.of(OURS, size)) for size in fleet.sizes}
-    memory = {size: fleet.most(OURS, size, lambda run: run.usage.plugin_mebibytes) for size in fleet.sizes}
-    for name, figure in (("CPU time", cpu), ("peak memory", memory)):
-        yield f"Our {name} for {many}, over that for {few}", figure[many] / figure[few], 10
-    for name, limit in ((startup.HELP, 1), (startup.PACKAGE, 2), (startup.CLASS, 2)):
-        yield f"`{name}`, over `import pulumi`", starts[name], limit
+def _targets_table(targets: Iterable[_Target]) -> str:
+    rows = []
+    for target in targets:
+        measured = f"{target.measured:.2f}" if isinstance(target.measured, float) else target.measured
+        met = "yes" if target.measured <= target.maximum else "**no**"
+        rows.append([target.description, measured, target.maximum, met])
+    return _markdown_table(["Target", "Figure", "At most", "Met"], rows)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
+def _time_targets(results: Results) -> Iterator[_Target]:
+    def worst_write_ratio(baseline: str) -> float:
+        counts = results.cluster_counts
+        return max(results.time_ratio(OURS, baseline, clusters, work) for clusters in counts for work in WRITES)
+
+    yield _Target("Create, update and destroy: the worst time, over OpenTofu's", worst_write_ratio(OPENTOFU), 0.9)
+    yield _Target("Create, update and destroy: the worst time, over the floor's", worst_write_ratio(FLOOR), 1.12)
+    for clusters in results.smallest_and_largest:
+        ratio = results.time_ratio(OURS, FLOOR, clusters, PREVIEW)
+        yield _Target(f"No-change preview of {clusters}: time, over the floor's", ratio, 1.25)
+
+
+def _request_targets(results: Results, fleet: Results) -> Iterator[_Target]:
+    our_runs = [run for run in results.runs if run.trial.tool == OURS]
+    largest = max(results.cluster_counts)
+
+    preview_requests = max(run.requests + run.other_requests for run in our_runs if run.work == PREVIEW)
+    yield _Target("No-change preview: requests, logins included", preview_requests, 0)
+
+    refresh_requests = results.arm_requests(OURS, largest, REFRESH)
+    yield _Target(f"Preview of {largest} with refresh: ARM requests", refresh_requests, 10)
+
+    create_ratio = results.arm_requests(OURS, largest, CREATE) / results.arm_requests(OPENTOFU, largest, CREATE)
+    yield _Target(f"Create {largest}: ARM requests, over OpenTofu's", create_ratio, 0.7)
+
+    throttled = sum(run.throttled for run in (*our_runs, *fleet.runs))
+    yield _Target("429s in all our runs", throttled, 0)
+
+
+def _memory_target(results: Results) -> _Target:
+    largest = max(results.cluster_counts)
+    ratio = results.peak_mebibytes(OURS, largest) / results.peak_mebibytes(OPENTOFU, largest)
+    return _Target(f"Peak memory for {largest}, over OpenTofu's", ratio, 1)
+
+
+def _scaling_targets(fleet: Results) -> Iterator[_Target]:
+    """Compare the large fleet with the small one, leaving out the Pulumi engine's own process."""
+
+    def cpu_seconds(clusters: int) -> float:
+        return sum(run.usage.plugin_cpu_seconds for run in fleet.select(OURS, clusters))
+
+    def peak_mebibytes(clusters: int) -> float:
+        return max(run.usage.plugin_mebibytes for run in fleet.select(OURS, clusters))
+
+    small, large = fleet.smallest_and_largest
+    cpu_ratio = cpu_seconds(large) / cpu_seconds(small)
+    memory_ratio = peak_mebibytes(large) / peak_mebibytes(small)
+    yield _Target(f"Our CPU time for {large}, over that for {small}", cpu_ratio, 10)
+    yield _Target(f"Our peak memory for {large}, over that for {small}", memory_ratio, 10)
+
+
+def _startup_targets(startup_ratios: Mapping[str, float]) -> Iterator[_Target]:
+    maximums = {startup.SHOW_HELP: 1, startup.IMPORT_PACKAGE: 2, startup.IMPORT_CLASS: 2}
+    for command, maximum in maximums.items():
+        yield _Target(f"`{command}`, over `import pulumi`", startup_ratios[command], maximum)

@@ -1,4 +1,4 @@
-"""The three tools, each given the same clusters to declare."""
+"""Sets up the three tools that are compared: this provider, the floor and OpenTofu. All declare the same clusters."""
 
 import json
 import subprocess
@@ -9,109 +9,145 @@ from typing import Protocol
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.world import World
 
-PARALLEL = 100
-SIZE = "Standard_DS2_v2"
-WORKS = CREATE, PREVIEW, REFRESH, UPDATE, DESTROY = "create", "preview", "refresh", "update", "destroy"
-OURS, FLOOR, OPENTOFU = "ours", "floor", "OpenTofu"
+OURS = "ours"
+FLOOR = "floor"
+OPENTOFU = "OpenTofu"
+TOOLS = (OURS, FLOOR, OPENTOFU)
+
+# The kinds of work that are timed.
+CREATE = "create"
+PREVIEW = "preview"
+REFRESH = "refresh"
+UPDATE = "update"
+DESTROY = "destroy"
+
+_PARALLELISM = 100
+_VM_SIZE = "Standard_DS2_v2"
+
+Clusters = dict[str, tuple[str, int]]
+"""Each cluster's workspace ID and maximum node count, by cluster name."""
 
 
-class Contender(Protocol):
+class Tool(Protocol):
+    """An infrastructure tool, with a project in `folder`."""
+
     folder: Path
     environment: dict[str, str]
     commands: Mapping[str, list[str]]
-    """By work. A preview fails if it finds a change."""
+    """The command for each kind of work. The two preview commands fail if they find a change."""
 
-    def declare(self, clusters: Mapping[str, str], max_nodes: int) -> None:
-        """`clusters` gives each name's workspace."""
+    def write_program(self, workspace_by_cluster: Mapping[str, str], max_nodes: int) -> None:
+        """Write the program or configuration that declares these clusters."""
 
-    def made(self, world: World) -> dict[str, tuple[str, int]]:
-        """Return the workspace and the most nodes of each cluster that exists."""
-
-
-def _in_azure(world: World) -> dict[str, tuple[str, int]]:
-    return {
-        each["name"]: (each["workspace"], each["settings"]["scaleSettings"]["maxNodeCount"])
-        for each in world.computes.values()
-        if each["state"] == "Succeeded" and each["settings"]["vmSize"].lower() == SIZE.lower()
-    } | {each["name"]: (each["state"], 0) for each in world.computes.values() if each["state"] != "Succeeded"}
+    def existing_clusters(self, world: World) -> Clusters:
+        """Return the clusters that the tool has created."""
 
 
-class Ours:
-    _import = "from pulumi_amlcompute import AmlCompute as Cluster"
+def _clusters_in_emulator(world: World) -> Clusters:
+    clusters = {}
+    for compute in world.computes.values():
+        settings = compute["settings"]
+        if compute["state"] != "Succeeded":
+            # This matches no expected cluster, and shows the state in the error message.
+            clusters[compute["name"]] = (compute["state"], 0)
+        elif settings["vmSize"].lower() == _VM_SIZE.lower():
+            clusters[compute["name"]] = (compute["workspace"], settings["scaleSettings"]["maxNodeCount"])
+    return clusters
+
+
+class PulumiTool:
+    """Pulumi with this project's provider."""
+
+    _import_line = "from pulumi_amlcompute import AmlCompute as Cluster"
 
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
-        self.folder, self.environment = folder, dict(environment)
-        run = ["--non-interactive", f"--parallel={PARALLEL}"]
-        up, preview = ["pulumi", "up", "--yes", "--skip-preview", *run], ["pulumi", "preview", "--expect-no-changes"]
+        self.folder = folder
+        self.environment = dict(environment)
+        options = ["--non-interactive", f"--parallel={_PARALLELISM}"]
+        up = ["pulumi", "up", "--yes", "--skip-preview", *options]
         self.commands: Mapping[str, list[str]] = {
             CREATE: up,
-            PREVIEW: [*preview, *run],
-            REFRESH: [*preview, "--refresh", *run],
+            PREVIEW: ["pulumi", "preview", "--expect-no-changes", *options],
+            REFRESH: ["pulumi", "preview", "--expect-no-changes", "--refresh", *options],
             UPDATE: up,
-            DESTROY: ["pulumi", "destroy", *up[2:]],
+            DESTROY: ["pulumi", "destroy", "--yes", "--skip-preview", *options],
         }
         (folder / "Pulumi.yaml").write_text("name: bench\nruntime: python\n")
-        self._pulumi("stack", "init", environment["PULUMI_STACK"])
+        self._run_pulumi("stack", "init", environment["PULUMI_STACK"])
 
-    def declare(self, clusters: Mapping[str, str], max_nodes: int) -> None:
+    def write_program(self, workspace_by_cluster: Mapping[str, str], max_nodes: int) -> None:
         (self.folder / "__main__.py").write_text(
-            f"{self._import}\n\nfor name, workspace in {clusters!r}.items():\n"
-            f"    Cluster(name, workspace_id=workspace, vm_size={SIZE!r}, max_nodes={max_nodes})\n"
+            f"{self._import_line}\n\n"
+            f"for name, workspace in {workspace_by_cluster!r}.items():\n"
+            f"    Cluster(name, workspace_id=workspace, vm_size={_VM_SIZE!r}, max_nodes={max_nodes})\n"
         )
 
-    def made(self, world: World) -> dict[str, tuple[str, int]]:
-        return _in_azure(world)
+    def existing_clusters(self, world: World) -> Clusters:
+        return _clusters_in_emulator(world)
 
-    def _pulumi(self, *arguments: str) -> bytes:
+    def _run_pulumi(self, *arguments: str) -> bytes:
         command = ["pulumi", "--non-interactive", *arguments]
         return subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, check=True).stdout
 
 
-class Floor(Ours):
-    _import = "from benchmarks.floor import Cluster"
+class FloorTool(PulumiTool):
+    """Pulumi with a provider that only sleeps for the provisioning time."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str], seconds: float) -> None:
-        variables = {"FLOOR_SECONDS": str(seconds), "PYTHONPATH": str(Path(__file__).parent.parent)}
+    _import_line = "from benchmarks.floor import Cluster"
+
+    def __init__(self, folder: Path, environment: Mapping[str, str], provisioning_seconds: float) -> None:
+        repository = Path(__file__).parent.parent
+        variables = {"FLOOR_SECONDS": str(provisioning_seconds), "PYTHONPATH": str(repository)}
         super().__init__(folder, {**environment, **variables})
 
-    def made(self, world: World) -> dict[str, tuple[str, int]]:
-        """The floor's clusters exist in state only."""
-        resources = json.loads(self._pulumi("stack", "export"))["deployment"].get("resources", ())
-        outputs = [each["outputs"] for each in resources if "compute_name" in each.get("outputs", ())]
-        return {each["compute_name"]: (each["workspace_id"], each["max_nodes"]) for each in outputs}
+    def existing_clusters(self, world: World) -> Clusters:
+        """Read the clusters from Pulumi's state, because the floor never calls the emulator."""
+        deployment = json.loads(self._run_pulumi("stack", "export"))["deployment"]
+        clusters = {}
+        for resource in deployment.get("resources", ()):
+            outputs = resource.get("outputs", {})
+            if "compute_name" in outputs:
+                clusters[outputs["compute_name"]] = (outputs["workspace_id"], outputs["max_nodes"])
+        return clusters
 
 
-class OpenTofu:
+class OpenTofuTool:
+    """OpenTofu with the azurerm provider, both from the conda environment at `prefix`."""
+
     def __init__(self, folder: Path, environment: Mapping[str, str], prefix: Path) -> None:
-        """`prefix` is a conda environment with opentofu and terraform-provider-azurerm."""
         plugin = next(prefix.glob("plugins/**/terraform-provider-azurerm*"))
         overrides = f'dev_overrides {{ "hashicorp/azurerm" = {json.dumps(str(plugin.parent))} }}'
-        (folder / "tofurc").write_text(f"provider_installation {{\n{overrides}\n}}\n")
+        cli_config = folder / "tofurc"
+        cli_config.write_text(f"provider_installation {{\n{overrides}\n}}\n")
         self.folder = folder
-        self.environment = {**environment, "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": str(folder / "tofurc")}
-        tofu, run = str(prefix / "bin" / "tofu"), ["-input=false", f"-parallelism={PARALLEL}"]
-        apply, plan = [tofu, "apply", "-auto-approve", *run], [tofu, "plan", "-detailed-exitcode", *run]
+        self.environment = {**environment, "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": str(cli_config)}
+        tofu = str(prefix / "bin" / "tofu")
+        options = ["-input=false", f"-parallelism={_PARALLELISM}"]
+        apply = [tofu, "apply", "-auto-approve", *options]
+        plan = [tofu, "plan", "-detailed-exitcode", *options]
+        # Pulumi refreshes only when asked to, so `-refresh=false` keeps the comparison fair.
         self.commands: Mapping[str, list[str]] = {
             CREATE: apply,
             PREVIEW: [*plan, "-refresh=false"],
             REFRESH: plan,
-            # Pulumi does not refresh unasked.
             UPDATE: [*apply, "-refresh=false"],
             DESTROY: [*apply, "-refresh=false", "-destroy"],
         }
 
-    def declare(self, clusters: Mapping[str, str], max_nodes: int) -> None:
+    def write_program(self, workspace_by_cluster: Mapping[str, str], max_nodes: int) -> None:
         provider = {
             "features": {},
             "metadata_host": self.environment["ARM_METADATA_HOSTNAME"],
             "resource_provider_registrations": "none",
             "enhanced_validation": {"locations": False, "resource_providers": False},
-            **dict.fromkeys(["use_cli", "use_msi", "use_oidc"], False),
+            "use_cli": False,
+            "use_msi": False,
+            "use_oidc": False,
         }
-        cluster = {
+        common_arguments = {
             "location": seed.REGION,
-            # As Azure reports it. In any other spelling, azurerm replaces the cluster on every run.
-            "vm_size": SIZE.upper(),
+            # Azure returns the size in upper case. With any other spelling, azurerm replaces the cluster on every run.
+            "vm_size": _VM_SIZE.upper(),
             "vm_priority": "Dedicated",
             "scale_settings": {
                 "min_node_count": 0,
@@ -119,8 +155,11 @@ class OpenTofu:
                 "scale_down_nodes_after_idle_duration": "PT2M",
             },
         }
-        # A block for each: OpenTofu evaluates a `for_each` anew for every instance, which would handicap it.
-        blocks = {name: {**cluster, "name": name, "machine_learning_workspace_id": at} for name, at in clusters.items()}
+        # One block per cluster: OpenTofu evaluates a `for_each` again for every instance, which would slow it down.
+        blocks = {
+            name: {**common_arguments, "name": name, "machine_learning_workspace_id": workspace_id}
+            for name, workspace_id in workspace_by_cluster.items()
+        }
         configuration = {
             "terraform": {"required_providers": {"azurerm": {"source": "hashicorp/azurerm"}}},
             "provider": {"azurerm": provider},
@@ -128,5 +167,5 @@ class OpenTofu:
         }
         (self.folder / "main.tf.json").write_text(json.dumps(configuration))
 
-    def made(self, world: World) -> dict[str, tuple[str, int]]:
-        return _in_azure(world)
+    def existing_clusters(self, world: World) -> Clusters:
+        return _clusters_in_emulator(world)

@@ -1,4 +1,4 @@
-"""One tool, one fleet and one provisioning time, from create to destroy."""
+"""Runs one trial: a tool creates, previews, updates and destroys a set of clusters, and each command is measured."""
 
 import tempfile
 from collections.abc import Iterator
@@ -13,15 +13,31 @@ from amlcompute_sandbox.emulator.world import World
 from amlcompute_sandbox.engine.install import Engine
 from amlcompute_sandbox.isolation import sandbox_environment
 
-from .measuring import Usage, WrongResult, measure
-from .tools import CREATE, DESTROY, FLOOR, OURS, PREVIEW, REFRESH, UPDATE, Contender, Floor, OpenTofu, Ours
+from .measuring import InvalidRunError, Usage, measure
+from .tools import (
+    CREATE,
+    DESTROY,
+    FLOOR,
+    OURS,
+    PREVIEW,
+    REFRESH,
+    UPDATE,
+    Clusters,
+    FloorTool,
+    OpenTofuTool,
+    PulumiTool,
+    Tool,
+)
 
-_LATENCY = 0.03
-_MAX_NODES_AFTER = {CREATE: 2, PREVIEW: 2, REFRESH: 2, UPDATE: 3, DESTROY: 3}
+_LATENCY_SECONDS = 0.03
+_AMPLE_QUOTA = 100_000
+_DECLARED_MAX_NODES = {CREATE: 2, PREVIEW: 2, REFRESH: 2, UPDATE: 3, DESTROY: 3}
 
 
 @dataclass(frozen=True)
 class Trial:
+    """The conditions of a trial. The clusters are spread evenly over the workspaces."""
+
     tool: str
     clusters: int
     provisioning_seconds: float
@@ -30,50 +46,79 @@ class Trial:
 
 @dataclass(frozen=True)
 class Run:
+    """The measurements of one command in a trial."""
+
     trial: Trial
     work: str
+    """What the command did: create, preview, refresh, update or destroy."""
     usage: Usage
     requests: int
-    """To ARM."""
+    """The number of requests to ARM."""
     other_requests: int
-    """Logins, cloud metadata and the run history."""
+    """The number of requests for logins, cloud metadata and the run history."""
     throttled: int
+    """The number of requests that got a 429."""
 
 
-def runs_of(trial: Trial, previews: int, engine: Engine, peers: Path) -> Iterator[Run]:
-    """Yield each run as it ends. Raise WrongResult for one that fails or leaves the wrong clusters."""
+def run_trial(trial: Trial, preview_repeats: int, engine: Engine, tofu_prefix: Path) -> Iterator[Run]:
+    """Yield each run as it ends. Raise InvalidRunError if a command fails or leaves the wrong clusters."""
     workspaces = [f"{seed.WORKSPACE}-{number}" for number in range(trial.workspaces)]
-    clusters = {f"cluster-{number}": workspaces[number % trial.workspaces] for number in range(trial.clusters)}
-    cloud = Cloud(_world(workspaces), provisioning_seconds=trial.provisioning_seconds, latency_seconds=_LATENCY)
+    workspace_by_cluster = {
+        f"cluster-{number}": workspaces[number % trial.workspaces] for number in range(trial.clusters)
+    }
+    world = _create_world(workspaces)
+    cloud = Cloud(world, provisioning_seconds=trial.provisioning_seconds, latency_seconds=_LATENCY_SECONDS)
+    previews = [PREVIEW, REFRESH] * preview_repeats
     with tempfile.TemporaryDirectory() as folder, Emulator(Azure(cloud)) as emulator:
-        tool = _contender(trial, Path(folder), sandbox_environment(Path(folder) / "home", emulator, engine), peers)
-        for work in (CREATE, *[PREVIEW, REFRESH] * previews, UPDATE, DESTROY):
-            tool.declare(clusters, _MAX_NODES_AFTER[work])
-            # Each run starts with full rate limits, as it would some minutes after the last.
-            azure = emulator.azure = Azure(cloud)
+        environment = sandbox_environment(Path(folder) / "home", emulator, engine)
+        tool = _create_tool(trial, Path(folder), environment, tofu_prefix)
+        for work in (CREATE, *previews, UPDATE, DESTROY):
+            tool.write_program(workspace_by_cluster, _DECLARED_MAX_NODES[work])
+            # A new Azure has an empty request log and full rate limits, as if some minutes had passed.
+            azure = Azure(cloud)
+            emulator.azure = azure
             usage = measure(tool.commands[work], tool.folder, tool.environment)
-            wanted = {name: (place, _MAX_NODES_AFTER[work]) for name, place in clusters.items() if work != DESTROY}
-            if wrong := tool.made(cloud.world).items() ^ wanted.items():
-                raise WrongResult(f"{trial}: after {work}, clusters are missing or wrong: {sorted(wrong)[:4]}")
-            to_arm, throttled = len(azure.arm_requests), sum(each.status == 429 for each in azure.requests)
-            if work == REFRESH and trial.tool != FLOOR and not any("/computes" in r.path for r in azure.arm_requests):
-                raise WrongResult(f"{trial}: the refresh read no compute")
-            yield Run(trial, work, usage, to_arm, len(azure.requests) - to_arm, throttled)
+            _check_clusters(trial, work, tool.existing_clusters(world), workspace_by_cluster)
+            if work == REFRESH and trial.tool != FLOOR:
+                _check_computes_were_read(trial, azure)
+            yield Run(
+                trial,
+                work,
+                usage,
+                requests=len(azure.arm_requests),
+                other_requests=len(azure.requests) - len(azure.arm_requests),
+                throttled=sum(request.status == 429 for request in azure.requests),
+            )
 
 
-def _world(workspaces: list[str]) -> World:
+def _check_clusters(trial: Trial, work: str, actual: Clusters, workspace_by_cluster: dict[str, str]) -> None:
+    expected: Clusters = {}
+    if work != DESTROY:
+        max_nodes = _DECLARED_MAX_NODES[work]
+        expected = {name: (workspace, max_nodes) for name, workspace in workspace_by_cluster.items()}
+    if differences := actual.items() ^ expected.items():
+        examples = sorted(differences)[:4]
+        raise InvalidRunError(f"{trial}: after the {work}, some clusters are missing or wrong, such as {examples}")
+
+
+def _check_computes_were_read(trial: Trial, azure: Azure) -> None:
+    if not any("/computes" in request.path for request in azure.arm_requests):
+        raise InvalidRunError(f"{trial}: the refresh did not read any compute")
+
+
+def _create_world(workspaces: list[str]) -> World:
     world = seed.seeded_world()
     for workspace in workspaces:
         seed.add_workspace(world, workspace)
     for row in world.usages:
         if row["limit"] > 0:
-            row["limit"] = 100_000
+            row["limit"] = _AMPLE_QUOTA
     return world
 
 
-def _contender(trial: Trial, folder: Path, environment: dict[str, str], peers: Path) -> Contender:
+def _create_tool(trial: Trial, folder: Path, environment: dict[str, str], tofu_prefix: Path) -> Tool:
     if trial.tool == OURS:
-        return Ours(folder, environment)
+        return PulumiTool(folder, environment)
     if trial.tool == FLOOR:
-        return Floor(folder, environment, trial.provisioning_seconds)
-    return OpenTofu(folder, environment, peers)
+        return FloorTool(folder, environment, trial.provisioning_seconds)
+    return OpenTofuTool(folder, environment, tofu_prefix)
