@@ -1,4 +1,4 @@
-"""Microsoft's own client and the provider, each reading what the other made in the emulator."""
+"""Checks that Microsoft's azure-ai-ml SDK and the provider can each read a cluster that the other created."""
 
 import time
 import warnings
@@ -52,7 +52,8 @@ class StaticCredential:
 
 @pytest.fixture
 def ml(emulator, monkeypatch):
-    # The client ignores base_url=, and keeps a cloud's first address for the whole process: so one cloud per port.
+    """An MLClient for the emulator's seeded workspace."""
+    # MLClient ignores base_url= and caches a cloud's address for the whole process, so name a new cloud for each port.
     cloud = f"Loopback{emulator.server_address[1]}"
     monkeypatch.setenv("AZUREML_CURRENT_CLOUD", cloud)  # The client sets it; this restores it afterwards.
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(emulator.authority))
@@ -72,7 +73,7 @@ def ml(emulator, monkeypatch):
     return client
 
 
-def test_it_reads_a_cluster_that_the_provider_made(azure, ml):
+def test_the_sdk_reads_a_cluster_that_the_provider_created(azure, ml):
     Driver(azure, Clock()).up(**ARGUMENTS, subnet_id=seed.SUBNET, enable_node_public_ip=False)
 
     cluster = ml.compute.get("gpu")
@@ -89,7 +90,7 @@ def test_it_reads_a_cluster_that_the_provider_made(azure, ml):
     assert [each.name for each in ml.compute.list()] == ["gpu"]
 
 
-def test_the_provider_reads_and_adopts_a_cluster_that_it_made(azure, ml):
+def test_the_provider_reads_and_adopts_a_cluster_that_the_sdk_created(azure, ml):
     identities = [ManagedIdentityConfiguration(resource_id=seed.IDENTITY)]
     cluster = AmlCompute(
         name="gpu",

@@ -1,4 +1,4 @@
-"""What the provider really sends, against Microsoft's schema."""
+"""Validates the request bodies that the provider sends against Microsoft's JSON schema for computes."""
 
 import pytest
 
@@ -10,7 +10,7 @@ from support.shared import exchanges, needs_shared
 
 pytestmark = needs_shared
 
-EVERYTHING = {
+ALL_ARGUMENTS = {
     "vm_size": "Standard_DS2_v2",
     "vm_priority": "lowpriority",
     "min_nodes": 1,
@@ -38,33 +38,33 @@ UPDATES = {
 }
 
 
-def puts(bench):
+def put_bodies(bench):
     return [request.body for request in bench.azure.arm_requests if request.method == "PUT"]
 
 
-def test_the_full_spec_puts_every_argument_on_the_wire(bench):
-    bench.gpu.up(**EVERYTHING)
-    (body,) = puts(bench)
-    on_the_wire = {name: arg.path for name, arg in ClusterSpec.arguments().items() if arg.path}
-    assert on_the_wire.keys() == EVERYTHING.keys()
-    assert [name for name, path in on_the_wire.items() if get_path(body, path) is None] == []
+def test_every_argument_is_sent_in_the_request_body(bench):
+    bench.gpu.up(**ALL_ARGUMENTS)
+    (body,) = put_bodies(bench)
+    body_paths = {name: arg.path for name, arg in ClusterSpec.arguments().items() if arg.path}
+    assert body_paths.keys() == ALL_ARGUMENTS.keys()
+    assert [name for name, path in body_paths.items() if get_path(body, path) is None] == []
 
 
-@pytest.mark.parametrize("arguments", [{}, EVERYTHING], ids=["defaults", "everything"])
+@pytest.mark.parametrize("arguments", [{}, ALL_ARGUMENTS], ids=["defaults", "everything"])
 def test_a_create_fits_the_schema(bench, arguments):
     bench.gpu.up(**arguments)
-    assert [schema_problems(body) for body in puts(bench)] == [[]]
+    assert [schema_problems(body) for body in put_bodies(bench)] == [[]]
 
 
 @pytest.mark.parametrize("change", UPDATES)
 def test_an_update_fits_the_schema(bench, change):
-    bench.gpu.up(**EVERYTHING)
-    assert bench.gpu.up(**EVERYTHING | UPDATES[change]) == "update"
-    assert [schema_problems(body) for body in puts(bench)] == [[], []]
+    bench.gpu.up(**ALL_ARGUMENTS)
+    assert bench.gpu.up(**ALL_ARGUMENTS | UPDATES[change]) == "update"
+    assert [schema_problems(body) for body in put_bodies(bench)] == [[], []]
 
 
 @pytest.mark.parametrize(
-    ("path", "value", "complaint"),
+    ("path", "value", "expected_error"),
     [
         ("tag", {}, "'tag' was unexpected"),
         ("tags.team", 7, "is not of type 'string'"),
@@ -80,11 +80,11 @@ def test_an_update_fits_the_schema(bench, change):
         ("properties.properties.scaleSettings.maxNodeCount", "[parameters('n')]", "is not of type 'integer'"),
     ],
 )
-def test_a_spoilt_body_is_refused(bench, path, value, complaint):
-    bench.gpu.up(**EVERYTHING)
-    (body,) = puts(bench)
+def test_the_schema_rejects_an_invalid_body(bench, path, value, expected_error):
+    bench.gpu.up(**ALL_ARGUMENTS)
+    (body,) = put_bodies(bench)
     set_path(body, path, value)
-    assert complaint in "\n".join(schema_problems(body))
+    assert expected_error in "\n".join(schema_problems(body))
 
 
 @pytest.mark.parametrize("name", ["cluster-ssh-other-region-reput", "instance-stop-start", "attach-vm-delete"])
