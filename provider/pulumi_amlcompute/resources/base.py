@@ -8,16 +8,14 @@ from pulumi import dynamic
 from typing_extensions import Self
 
 from .._provider import Provider
-from ..host.keys import HAS_PENDING_DEPENDENCIES, PREVIEW, STABLE_OUTPUTS
-from ..host.options import engine_options, has_pending_dependencies, is_deferred, timeouts_of
-from ..host.outputs import untrack
+from ..host.keys import STABLE_OUTPUTS
+from ..host.options import is_deferred, timeouts_of
 from ..host.properties import redact_secrets
-from ..model import ids
-from ..model.diagnostics import Diagnostic, bulleted, invalid_argument
-from ..model.owner_tag import owner_hash
-from ..model.planning.state import OUTPUT_NAMES, STABLE_OUTPUT_NAMES, ResourceMetadata
+from ..host.registration import _mapped, _refusal, register, register_existing
+from ..model.diagnostics import invalid_argument
+from ..model.planning.state import OUTPUT_NAMES
 from ..model.schema.compute import WorkspaceResourceSpec
-from ..model.values import UNKNOWN, drop_none, leaves, map_leaves
+from ..model.values import UNKNOWN, leaves, map_leaves
 
 
 def arguments_from(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,7 +38,7 @@ class SpecResource(dynamic.Resource):
         spec, opts = self._spec, opts or pulumi.ResourceOptions()
         props: dict[str, Any] = dict.fromkeys([*spec.arguments(), *self._extra_outputs, STABLE_OUTPUTS])
         if opts.id is not None or opts.urn is not None:
-            self._register_existing(name, props, opts)
+            register_existing(self, Provider(), spec, name, props, opts)
             return
         timeouts, problems = timeouts_of(opts)
         if not name:
@@ -51,64 +49,9 @@ class SpecResource(dynamic.Resource):
         always_secret = [key for key, arg in spec.arguments().items() if arg.secret and arguments.get(key) is not None]
         if problems:
             plain = [leaf for key in always_secret for leaf in leaves(arguments[key]) if not is_deferred(leaf)]
-            raise pulumi.RunError(redact_secrets(self._refusal(name, problems), plain))
+            raise pulumi.RunError(redact_secrets(_refusal(spec, name, problems), plain))
 
-        # An awaitable can be awaited only once, and each value is needed more than once.
-        deferred = {
-            key: pulumi.Output.secret(value) if key in always_secret else pulumi.Output.from_input(value)
-            for key, value in arguments.items()
-            if key in always_secret or any(map(is_deferred, leaves(value)))
-        }
-        urn = self._urn(name, opts)
-        meta = ResourceMetadata(
-            spec.kind,
-            timeouts=timeouts,
-            replace_on=list(opts.replace_on_changes or ()),
-            retain=bool(opts.retain_on_delete),
-            import_id=opts.import_ or "",
-        )
-        props |= {**drop_none(arguments), **deferred, **meta.to_properties(), "__urn": urn}
-        props["__owner"] = _mapped(urn, lambda text: owner_hash(pulumi.get_organization(), text))
-        secret_outputs = [key for key in opts.additional_secret_outputs or () if key in STABLE_OUTPUT_NAMES]
-        if deferred or secret_outputs:
-            props["__secrets"] = _secret_names(deferred, secret_outputs)
-        if pulumi.runtime.is_dry_run():
-            props[PREVIEW] = True
-            if deferred or opts.depends_on is not None:
-                props[HAS_PENDING_DEPENDENCIES] = has_pending_dependencies(deferred.values(), opts)
-        dynamic.Resource.__init__(self, Provider(), name, props, engine_options(opts))
-        outputs = vars(self)
-        # A transformation may have dropped some.
-        untrack(outputs[key] for key in props if key in outputs)
-        if pulumi.runtime.is_dry_run() and STABLE_OUTPUTS in outputs:
-            lasting = outputs.keys() & STABLE_OUTPUT_NAMES
-            outputs |= {key: _or_lasting(outputs[key], outputs[STABLE_OUTPUTS], key) for key in lasting}
-            untrack(outputs[key] for key in lasting)
-
-    def _register_existing(self, name: str, props: dict[str, Any], opts: pulumi.ResourceOptions) -> None:
-        def canonical(text: str) -> str:
-            try:
-                return ids.parse(text, ids.COMPUTE).canonical
-            except ValueError as error:
-                raise pulumi.RunError(self._refusal(name, [invalid_argument("id", str(error))])) from None
-
-        opts = engine_options(opts)
-        if opts.id is not None:
-            # The engine deletes a managed resource that is read again under another spelling of its id.
-            opts.id = _mapped(opts.id, canonical)
-        meta = ResourceMetadata(self._spec.kind, timeouts=timeouts_of(opts)[0], external=True)
-        props |= {**meta.to_properties(), "__urn": self._urn(name, opts)}
-        dynamic.Resource.__init__(self, Provider(), name, props, opts)
-
-    def _urn(self, name: str, opts: pulumi.ResourceOptions) -> pulumi.Input[str]:
-        token = f"pulumi-python:{self._resource_type_name}"
-        if opts.parent is None or opts.parent is pulumi.runtime.get_root_resource():
-            return f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::{token}::{name}"
-        # The bare value: as an Output it would make the resource depend on its parent, and so on its siblings.
-        return pulumi.Output.from_input(pulumi.create_urn(name, token, opts.parent).future())  # type: ignore[arg-type]
-
-    def _refusal(self, name: str, problems: list[Diagnostic]) -> str:
-        return bulleted(f"{self._spec.noun} {name!r}: its arguments need correcting:", problems)
+        register(self, Provider(), spec, name, arguments, always_secret, timeouts, props, opts)
 
 
 class ComputeResource(SpecResource):
@@ -145,18 +88,3 @@ class VirtualMachineResource(ComputeResource):
     subnet_name: pulumi.Output[str | None]
     vnet_resourcegroup_name: pulumi.Output[str | None]
     enable_node_public_ip: pulumi.Output[bool]
-
-
-def _mapped(value: Any, convert: Any) -> Any:
-    return pulumi.Output.from_input(value).apply(convert) if is_deferred(value) else convert(value)
-
-
-async def _secret_names(inputs: Mapping[str, pulumi.Output[Any]], others: list[str]) -> list[str] | None:
-    return sorted({*others, *[name for name, value in inputs.items() if await value.is_secret()]}) or None
-
-
-def _or_lasting(output: pulumi.Output[Any], lasting: pulumi.Output[Any], key: str) -> pulumi.Output[Any]:
-    """Return the value that `check` says will outlast a previewed update, or else the output."""
-    return lasting.apply(
-        lambda values: values.get(key, output) if isinstance(values, dict) else output, run_with_unknowns=True
-    )
