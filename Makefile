@@ -58,7 +58,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed-dev
-	$(BIN)/python -m tools.generate docs/reference.md
+	$(BIN)/python -m tools.generate
 
 # About 45 minutes, on a machine that does nothing else. The tiny one only checks that the benchmark works.
 bench bench-tiny: .venv/installed-dev | $(PEERS)

@@ -1,6 +1,9 @@
-"""Identity, subnet and storage access for Azure Machine Learning compute, on pulumi-azure-native."""
+"""Pulumi components that give Azure Machine Learning compute an identity, a subnet and access to storage.
 
-from pulumi_amlcompute.model.azure.network import NetworkRule, network_rules
+They create those resources with pulumi-azure-native.
+"""
+
+from pulumi_amlcompute._component_support import NetworkRule, network_rules
 
 from .access import Grant, StorageAccess
 from .identity import ComputeIdentity

@@ -1,4 +1,4 @@
-"""What an identity may do: the user's words, and the role assignments that they come to."""
+"""Turns the access that a program asks for, as `StorageAccess` and `Grant`, into validated role assignments."""
 
 import difflib
 import re
@@ -10,18 +10,30 @@ from typing import Any
 
 import pulumi
 
-from pulumi_amlcompute.host.options import is_deferred
-from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.azure.roles import BLOB_CONTRIBUTOR, BLOB_READER, ROLE_GUIDS, role_name
+from pulumi_amlcompute._component_support import (
+    Diagnostic,
+    InvalidValue,
+    built_in_roles,
+    conflicting_arguments,
+    ids,
+    invalid_argument,
+    is_deferred,
+)
 
-from .validation import Arguments
+from .validation import Validator
 
 
 @dataclass(frozen=True)
 class StorageAccess:
-    """Read the blobs of a storage account, or of one container in it; with `write`, change them too.
+    """Access to the blobs in a storage account, or in one of its containers.
 
-    `external` says that the assignment exists already, or that someone else makes it.
+    Args:
+        account_id: The storage account's ARM id. Required. A change replaces the role assignment.
+        container: The name of one container. Default: the whole account. A change replaces the role assignment.
+        write: Whether to assign Storage Blob Data Contributor instead of Storage Blob Data Reader. Default: `False`.
+            A change replaces the role assignment.
+        external: Whether the role assignment exists already, or someone else will create it. Default: `False`. A
+            change to `True` deletes the assignment that this stack created.
     """
 
     account_id: pulumi.Input[str]
@@ -33,7 +45,16 @@ class StorageAccess:
 
 @dataclass(frozen=True)
 class Grant:
-    """A role on a scope. `role` is a built-in role's name, or any role's GUID."""
+    """Any Azure role on any scope.
+
+    Args:
+        scope: The ARM id of a subscription, a resource group or a resource. Required. A change replaces the role
+            assignment.
+        role: The name of a common built-in role, or the GUID of any role. Required. A change replaces the role
+            assignment.
+        external: Whether the role assignment exists already, or someone else will create it. Default: `False`. A
+            change to `True` deletes the assignment that this stack created.
+    """
 
     scope: pulumi.Input[str]
     role: str
@@ -43,7 +64,7 @@ class Grant:
 
 @dataclass(frozen=True)
 class Assignment:
-    """A checked grant."""
+    """One validated role on one scope."""
 
     scope: pulumi.Output[str]
     role_guid: str
@@ -51,57 +72,58 @@ class Assignment:
 
 
 def assignment_name(scope: str, principal_id: str, role_guid: str) -> str:
+    """Return the GUID that names a role assignment. It is always the same for one scope, principal and role."""
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{scope}|{principal_id}|{role_guid}".lower()))
 
 
 def role_definition_id(scope: str, role_guid: str) -> str:
+    """Return the role's ARM id in the scope's own subscription."""
     return f"/subscriptions/{scope.split('/')[2]}/providers/Microsoft.Authorization/roleDefinitions/{role_guid}"
 
 
-def described(key: str, scope: str, principal_id: str, assignment: Assignment) -> dict[str, Any]:
-    """Return one item of `required_grants`."""
-    options = {
-        "--assignee-object-id": principal_id,
-        "--assignee-principal-type": "ServicePrincipal",
-        "--role": assignment.role_guid,
-        "--scope": scope,
-    }
+def describe_grant(key: str, scope: str, principal_id: str, assignment: Assignment) -> dict[str, Any]:
+    """Return one item of `ComputeIdentity.required_grants`."""
+    command = ["az", "role", "assignment", "create"]
+    command += ["--assignee-object-id", principal_id, "--assignee-principal-type", "ServicePrincipal"]
+    command += ["--role", assignment.role_guid, "--scope", scope]
     return {
         "key": key,
         "scope": scope,
-        "role": role_name(assignment.role_guid),
+        "role": built_in_roles.role_name(assignment.role_guid),
         "role_definition_id": role_definition_id(scope, assignment.role_guid),
         "principal_id": principal_id,
         "external": assignment.external,
-        "command": shlex.join(
-            ["az", "role", "assignment", "create", *(word for pair in options.items() for word in pair)]
-        ),
+        "command": shlex.join(command),
     }
 
 
 class Assignments(dict[str, Assignment]):
-    """Collects an identity's grants by key, and refuses one that is there twice."""
+    """An identity's role assignments, by key. Rejects a key, or a role on a scope, that is given twice."""
 
-    def __init__(self, arguments: Arguments, all_external: bool) -> None:
+    def __init__(self, validator: Validator, all_external: bool) -> None:
         super().__init__()
-        self._arguments, self._all_external = arguments, all_external
-        self._first: dict[tuple[object, ...], str] = {}
+        self._validator = validator
+        self._all_external = all_external
+        self._first_labels: dict[tuple[object, ...], str] = {}
 
     def add_storage(self, storage: Mapping[str, StorageAccess] | None) -> None:
-        for key, label, access in self._entries("storage", storage, StorageAccess):
-            scope = self._arguments.id(f"{label}.account_id", access.account_id, ids.STORAGE_ACCOUNT)
+        for key, access in self._check_mapping("storage", storage, StorageAccess).items():
+            label = f"storage[{key!r}]"
+            scope = self._validator.check_id(f"{label}.account_id", access.account_id, ids.STORAGE_ACCOUNT)
             if access.container is not None:
-                container = self._arguments.checked(f"{label}.container", access.container, _container)
+                container = self._validator.check(f"{label}.container", access.container, _check_container)
                 scope = pulumi.Output.format("{0}/blobServices/default/containers/{1}", scope, container)
-            role = BLOB_CONTRIBUTOR if self._arguments.switch(f"{label}.write", access.write) else BLOB_READER
-            external = self._arguments.switch(f"{label}.external", access.external)
-            self.add(key, label, scope, role, external, sources=(access.account_id, access.container))
+            write = self._validator.check_bool(f"{label}.write", access.write)
+            role = built_in_roles.BLOB_CONTRIBUTOR if write else built_in_roles.BLOB_READER
+            external = self._validator.check_bool(f"{label}.external", access.external)
+            self.add(key, label, scope, role, external, scope_inputs=(access.account_id, access.container))
 
     def add_roles(self, roles: Mapping[str, Grant] | None) -> None:
-        for key, label, grant in self._entries("roles", roles, Grant):
-            scope = self._arguments.checked(f"{label}.scope", grant.scope, _scope)
-            external = self._arguments.switch(f"{label}.external", grant.external)
-            self.add(key, label, scope, grant.role, external, sources=(grant.scope, None))
+        for key, grant in self._check_mapping("roles", roles, Grant).items():
+            label = f"roles[{key!r}]"
+            scope = self._validator.check(f"{label}.scope", grant.scope, _check_scope)
+            external = self._validator.check_bool(f"{label}.external", grant.external)
+            self.add(key, label, scope, grant.role, external, scope_inputs=(grant.scope, None))
 
     def add(
         self,
@@ -110,62 +132,80 @@ class Assignments(dict[str, Assignment]):
         scope: pulumi.Output[str],
         role: str,
         external: bool = False,
-        sources: tuple[object, ...] = (),
+        scope_inputs: tuple[object, ...] = (),
     ) -> None:
-        """`sources` are the inputs behind the scope. They show a repeat even where a preview does not know them."""
+        """Add one assignment.
+
+        `label` names it in errors. `scope_inputs` are the program's values for the resource and the container. They
+        reveal a duplicate even in a preview that does not know the scope yet.
+        """
         try:
-            guid = _role_guid(role)
-        except ValueError as error:
-            self._arguments.reject(f"{label}.role", str(error))
+            role_guid = _find_role_guid(role)
+        except InvalidValue as error:
+            self._validator.add(invalid_argument(f"{label}.role", error.cause, error.remedy))
             return
         if key in self:
-            self._arguments.reject(label, f"the key {key!r} is used twice among the grants; rename one")
-        written = tuple(id(each) if is_deferred(each) else repr(each).lower() for each in sources)
-        if sources and (repeat := self._repeat((guid, *written), label)):
-            self._arguments.reject(label, repeat)
+            cause = f"The key {key!r} is used for two grants."
+            self._validator.add(conflicting_arguments([label], cause, "Rename one of them."))
+        comparable_inputs = [id(each) if is_deferred(each) else repr(each).lower() for each in scope_inputs]
+        if scope_inputs and (duplicate := self._find_duplicate((role_guid, *comparable_inputs), label)):
+            self._validator.add(duplicate)
 
-        def distinct(known: str) -> str:
-            if repeat := self._repeat((guid, known.lower()), label):
-                raise self._arguments.error(label, repeat)
-            # Another spelling would replace the assignment under its own name, which revokes it.
+        def check_known_scope(known: str) -> str:
+            if duplicate := self._find_duplicate((role_guid, known.lower()), label):
+                raise self._validator.to_error(duplicate)
+            # Another spelling would replace the assignment with one of the same name, and the delete would revoke it.
             return known.lower()
 
-        self[key] = Assignment(scope.apply(distinct), guid, external or self._all_external)
+        self[key] = Assignment(scope.apply(check_known_scope), role_guid, external or self._all_external)
 
-    def _repeat(self, identity: tuple[object, ...], label: str) -> str | None:
-        first = self._first.setdefault(identity, label)
-        return None if first == label else f"grants the same role on the same scope as {first}; keep one of them"
+    def _find_duplicate(self, role_and_scope: tuple[object, ...], label: str) -> Diagnostic | None:
+        """Remember this role and scope. Return a problem if another grant had them first."""
+        first_label = self._first_labels.setdefault(role_and_scope, label)
+        if first_label == label:
+            return None
+        cause = f"This grants the same role on the same scope as {first_label}."
+        return Diagnostic("error", "duplicate-grant", cause, "Keep one of the two.", (label,))
 
-    def _entries(self, argument: str, given: object, kind: type) -> list[tuple[str, str, Any]]:
+    def _check_mapping(self, argument: str, given: object, value_type: type) -> Mapping[str, Any]:
+        def is_valid(key: object, value: object) -> bool:
+            return isinstance(key, str) and key != "" and isinstance(value, value_type)
+
         if given is None:
-            return []
-        if isinstance(given, Mapping) and all(
-            isinstance(k, str) and k and isinstance(v, kind) for k, v in given.items()
-        ):
-            return [(key, f"{argument}[{key!r}]", value) for key, value in given.items()]
-        self._arguments.reject(argument, f"must map a key of your choice to a {kind.__name__}, as in {{'data': ...}}")
-        return []
-
-
-def _container(name: object) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*|\$(root|web|logs)", name):
-        raise ValueError(
-            f"{name!r} is not a container's name; use 3 to 63 lower-case letters, digits and single hyphens"
+            return {}
+        if isinstance(given, Mapping) and all(is_valid(key, value) for key, value in given.items()):
+            return given
+        cause = f"The value is not a mapping from keys of your choice to {value_type.__name__} objects."
+        self._validator.add(
+            invalid_argument(argument, cause, f"Pass one such as {{'data': {value_type.__name__}(...)}}.")
         )
+        return {}
+
+
+def _check_container(name: object) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*|\$(root|web|logs)", name):
+        remedy = "Use 3 to 63 lower-case letters, digits and single hyphens."
+        raise InvalidValue(f"The value {name!r} is not a valid container name.", remedy)
     return name
 
 
-def _scope(scope: object) -> str:
+def _check_scope(scope: object) -> str:
     if not isinstance(scope, str) or not re.fullmatch(r"/subscriptions/[^/\s?#]+(/[^/?#]+/[^/?#]+)*/?", scope, re.I):
-        raise ValueError(f"{scope!r} is not a scope; use the ARM id of a subscription, a group or a resource")
+        remedy = "Use the ARM id of a subscription, a resource group or a resource."
+        raise InvalidValue(f"The value {scope!r} is not a scope.", remedy)
     return scope.rstrip("/")
 
 
-def _role_guid(role: object) -> str:
-    by_name = {name.lower(): guid for name, guid in ROLE_GUIDS.items()}
-    text = role.lower() if isinstance(role, str) else ""
-    if text in by_name or re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text):
-        return by_name.get(text, text)
-    closest = "".join(f"{role_name(by_name[name])!r}, or " for name in difflib.get_close_matches(text, by_name, n=1))
-    shown = repr(role) if text else "this"
-    raise ValueError(f"{shown} is not a known role; use {closest}the GUID that `az role definition list` shows")
+def _find_role_guid(role: object) -> str:
+    """Return the GUID for a role's name or GUID."""
+    if not isinstance(role, str):
+        raise InvalidValue("The role is not plain text.", "Pass the name of a built-in role, or a role's GUID.")
+    if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", role.lower()):
+        return role.lower()
+    names = {name.lower(): name for name in built_in_roles.ROLE_GUIDS}
+    if role.lower() in names:
+        return built_in_roles.ROLE_GUIDS[names[role.lower()]]
+    remedy = "Use the role's GUID, which `az role definition list` shows."
+    if closest := difflib.get_close_matches(role.lower(), names, n=1):
+        remedy = f"Use {names[closest[0]]!r}, or the GUID that `az role definition list` shows."
+    raise InvalidValue(f"The role {role!r} is not one that this package knows by name.", remedy)

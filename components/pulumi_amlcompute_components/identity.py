@@ -1,4 +1,4 @@
-"""The ComputeIdentity component."""
+"""The ComputeIdentity component: a user-assigned managed identity and its role assignments."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -7,40 +7,39 @@ from typing import TYPE_CHECKING, Any, Literal
 import pulumi
 from pulumi import Input, Output
 
-from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.azure.roles import (
-    ACR_PULL,
-    BLOB_CONTRIBUTOR,
-    FILE_CONTRIBUTOR,
-    QUEUE_CONTRIBUTOR,
-    TABLE_CONTRIBUTOR,
-)
+from pulumi_amlcompute._component_support import InvalidValue, built_in_roles, conflicting_arguments, ids
 
-from .access import Assignment, Assignments, Grant, StorageAccess, assignment_name, described, role_definition_id
-from .lookups import Lookups
-from .validation import Arguments, group_of
+from .access import Assignment, Assignments, Grant, StorageAccess, assignment_name, describe_grant, role_definition_id
+from .lookups import Lookups, resource_group_in
+from .validation import Validator
 
 if TYPE_CHECKING:
     from pulumi_azure_native.authorization import RoleAssignment
 
+# The roles that each of two arguments grants on the workspace's storage account, by the key of the grant.
 _WORKSPACE_ROLES = {
-    "workspace_storage": {"blobs": BLOB_CONTRIBUTOR, "queues": QUEUE_CONTRIBUTOR, "tables": TABLE_CONTRIBUTOR},
-    "workspace_files": {"files": FILE_CONTRIBUTOR},
+    "workspace_storage": {
+        "workspace-blobs": built_in_roles.BLOB_CONTRIBUTOR,
+        "workspace-queues": built_in_roles.QUEUE_CONTRIBUTOR,
+        "workspace-tables": built_in_roles.TABLE_CONTRIBUTOR,
+    },
+    "workspace_files": {"workspace-files": built_in_roles.FILE_CONTRIBUTOR},
 }
 
 
 class ComputeIdentity(pulumi.ComponentResource):
-    """A user-assigned identity, made here or given as `identity_id`, and its role assignments.
+    """A user-assigned managed identity for Azure Machine Learning compute, with its role assignments.
 
-    See docs/components.md. Raises `pulumi.RunError` for bad arguments.
+    The component creates the identity, unless `identity_id` names an existing one. A new role assignment can take up
+    to 10 minutes to work.
     """
 
     identity_id: Output[str]
-    """Whatever uses this is created after the grants, and deleted before them."""
+    """The identity's ARM id. A resource that uses it is created after the role assignments, and deleted before them."""
     principal_id: Output[str]
     client_id: Output[str]
     required_grants: Output[list[dict[str, Any]]]
-    """Every grant, with the `az` command that makes it."""
+    """Every grant, including the external ones, with the `az` command that creates it."""
 
     def __init__(
         self,
@@ -60,65 +59,97 @@ class ComputeIdentity(pulumi.ComponentResource):
         tags: Input[Mapping[str, Input[str]]] | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        arguments = Arguments("ComputeIdentity", name)
-        workspace_id = arguments.id("workspace_id", workspace_id, ids.WORKSPACE)
-        if grants not in ("create", "external"):
-            arguments.reject("grants", f"{grants!r} is not allowed; use 'create' or 'external'")
+        """Declare the identity and its role assignments.
+
+        Args:
+            name: The name of the component in the Pulumi stack. Required.
+            workspace_id: The workspace's ARM id, which gives the identity's default resource group and region.
+                Required. A change replaces the identity if it changes one of those defaults.
+            storage: Access to blobs, as `StorageAccess` objects under keys of your choice. Default: none. A change of
+                an entry creates the new role assignment before it deletes the old one. Renaming a key needs an alias.
+            roles: Any other roles, as `Grant` objects under keys of your choice. Default: none. A change works as for
+                `storage`.
+            workspace_storage: Whether to grant Storage Blob, Queue and Table Data Contributor on the workspace's
+                storage account. Jobs need these when account keys are turned off. Default: `False`. A change creates
+                or deletes the role assignments.
+            workspace_files: Whether to grant Storage File Data Privileged Contributor on the workspace's storage
+                account. An instance needs this to mount its notebooks when account keys are turned off. Default:
+                `False`. A change creates or deletes the role assignment.
+            registry_id: The ARM id of a container registry on which to grant AcrPull. Default: none. A change replaces
+                the role assignment.
+            identity_id: The ARM id of an existing identity to use. Default: a new identity. A change replaces every
+                role assignment.
+            grants: Who creates the role assignments. Choices: `create`, or `external` to create none and only list
+                them in `required_grants`. Default: `create`. A change to `external` deletes the role assignments that
+                this stack created.
+            identity_name: The name of the new identity in Azure. Default: the component's name with a random suffix.
+                A change replaces the identity.
+            resource_group_name: The resource group of the new identity. Default: the workspace's resource group. A
+                change replaces the identity.
+            location: The region of the new identity. Default: the workspace's region. A change replaces the identity.
+            tags: The Azure tags of the new identity. Default: none. A change is made in place.
+            opts: Pulumi's resource options.
+
+        Raises:
+            pulumi.RunError: An argument is invalid. The error lists every problem.
+        """
+        validator = Validator("ComputeIdentity", name)
+        workspace_id = validator.check_id("workspace_id", workspace_id, ids.WORKSPACE)
+        validator.check_choice("grants", grants, ("create", "external"))
         if identity_id is not None:
-            identity_id = arguments.id("identity_id", identity_id, ids.IDENTITY)
+            identity_id = validator.check_id("identity_id", identity_id, ids.IDENTITY)
             if any(each is not None for each in (identity_name, resource_group_name, location, tags)):
-                text = "names an existing identity; remove identity_name, resource_group_name, location and tags"
-                arguments.reject("identity_id", text)
-        wanted = Assignments(arguments, all_external=grants == "external")
+                cause = "An existing identity cannot be combined with the settings for a new one."
+                remedy = "Remove identity_name, resource_group_name, location and tags."
+                validator.add(conflicting_arguments(["identity_id"], cause, remedy))
+        wanted = Assignments(validator, all_external=grants == "external")
         wanted.add_storage(storage)
         wanted.add_roles(roles)
         if registry_id is not None:
-            registry = arguments.id("registry_id", registry_id, "Microsoft.ContainerRegistry/registries")
-            wanted.add("registry", "registry_id", registry, ACR_PULL, sources=(registry_id, None))
-        switches = {"workspace_storage": workspace_storage, "workspace_files": workspace_files}
-        for switch, on in switches.items():
-            arguments.switch(switch, on)
-        arguments.raise_problems()
+            registry = validator.check_id("registry_id", registry_id, "Microsoft.ContainerRegistry/registries")
+            wanted.add("registry", "registry_id", registry, built_in_roles.ACR_PULL, scope_inputs=(registry_id, None))
+        flags = {"workspace_storage": workspace_storage, "workspace_files": workspace_files}
+        enabled_flags = [argument for argument, value in flags.items() if validator.check_bool(argument, value)]
+        validator.raise_problems()
 
         super().__init__("amlcompute:components:ComputeIdentity", name, None, opts)
-        lookups = Lookups(self, arguments, opts)
-        workspace = cache(lambda: lookups.workspace(workspace_id))
-        for switch in filter(switches.get, switches):
-            account = arguments.checked(switch, workspace().storage_account, _storage_account)
-            for part, role in _WORKSPACE_ROLES[switch].items():
-                wanted.add(f"workspace-{part}", switch, account, role)
-            arguments.raise_problems()
+        lookups = Lookups(self, validator, opts)
+        get_workspace = cache(lambda: lookups.get_workspace(workspace_id))
+        for argument in enabled_flags:
+            account = validator.check(argument, get_workspace().storage_account, _require_storage_account)
+            for key, role in _WORKSPACE_ROLES[argument].items():
+                wanted.add(key, argument, account, role)
+            validator.raise_problems()
 
         if identity_id is None:
             from pulumi_azure_native.managedidentity import UserAssignedIdentity
 
-            made = UserAssignedIdentity(
+            if resource_group_name is None:
+                resource_group_name = resource_group_in(workspace_id)
+            created = UserAssignedIdentity(
                 f"{name}-identity",
                 resource_name_=identity_name,
-                resource_group_name=group_of(workspace_id) if resource_group_name is None else resource_group_name,
-                location=workspace().location if location is None else location,
+                resource_group_name=resource_group_name,
+                location=get_workspace().location if location is None else location,
                 tags=tags,
                 opts=pulumi.ResourceOptions(parent=self),
             )
-            identity_id = made.id
-            identity: Output[Any] = Output.from_input(made.urn).apply(lambda _: _lasting_ids(made, lookups))
+            identity_id = created.id
+            identity: Output[Any] = Output.from_input(created.urn).apply(lambda _: _with_known_ids(created, lookups))
         else:
-            identity = lookups.identity(identity_id)
-        self.principal_id, self.client_id = identity.principal_id, identity.client_id
+            identity = lookups.get_identity(identity_id)
+        self.principal_id = identity.principal_id
+        self.client_id = identity.client_id
 
-        # Not annotated on the class, where Pulumi would evaluate the name. External grants have no entry.
+        # Pulumi evaluates a class's annotations, which would need azure-native at import time, so it is annotated here.
         self.assignments: dict[str, RoleAssignment] = {
             key: self._assign(f"{name}-grant-{key}", each) for key, each in wanted.items() if not each.external
         }
+        """The role assignments by key. An external grant has none."""
         self.identity_id = Output.all(identity_id, *(each.urn for each in self.assignments.values()))[0]
-        self.required_grants = Output.all(self.principal_id, *(each.scope for each in wanted.values())).apply(
-            lambda known: [
-                described(key, scope, known[0], wanted[key]) for key, scope in zip(wanted, known[1:], strict=True)
-            ]
-        )
-        self.register_outputs(
-            {key: getattr(self, key) for key in ("identity_id", "principal_id", "client_id", "required_grants")}
-        )
+        self.required_grants = _describe_grants(self.principal_id, wanted)
+        outputs = ("identity_id", "principal_id", "client_id", "required_grants")
+        self.register_outputs({key: getattr(self, key) for key in outputs})
 
     def _assign(self, name: str, grant: Assignment) -> "RoleAssignment":
         from pulumi_azure_native.authorization import RoleAssignment
@@ -127,25 +158,36 @@ class ComputeIdentity(pulumi.ComponentResource):
             name,
             scope=grant.scope,
             principal_id=self.principal_id,
-            # The SDK's default is User, with which a new identity is "not found" until the directory catches up.
+            # The SDK's default is User, with which a new identity is "not found" until Microsoft Entra replicates it.
             principal_type="ServicePrincipal",
             role_definition_id=grant.scope.apply(lambda scope: role_definition_id(scope, grant.role_guid)),
-            role_assignment_name=Output.all(grant.scope, self.principal_id).apply(
-                lambda known: assignment_name(known[0], known[1], grant.role_guid)
+            role_assignment_name=Output.all(scope=grant.scope, principal_id=self.principal_id).apply(
+                lambda known: assignment_name(known["scope"], known["principal_id"], grant.role_guid)
             ),
             # azure-native deletes first when a resource is named explicitly, which would cut off running jobs.
             opts=pulumi.ResourceOptions(parent=self, delete_before_replace=False),
         )
 
 
-def _storage_account(account_id: str | None) -> str:
+def _describe_grants(principal_id: Output[str], wanted: Assignments) -> Output[list[dict[str, Any]]]:
+    def describe(known: list[str]) -> list[dict[str, Any]]:
+        principal, *scopes = known
+        return [describe_grant(key, scope, principal, wanted[key]) for key, scope in zip(wanted, scopes, strict=True)]
+
+    return Output.all(principal_id, *(each.scope for each in wanted.values())).apply(describe)
+
+
+def _require_storage_account(account_id: str | None) -> str:
     if not account_id:
-        raise ValueError("the workspace names no storage account; grant the roles with storage and roles instead")
+        raise InvalidValue("The workspace has no storage account.", "Grant access with storage or roles instead.")
     return account_id
 
 
-async def _lasting_ids(made: Any, lookups: Lookups) -> Output[Any]:
-    """While an update of the identity is previewed its principal is unknown, and every grant would look replaced."""
-    if await made.id.is_known() and not await made.principal_id.is_known():
-        return lookups.identity(made.id)
-    return Output.from_input(made)
+async def _with_known_ids(identity: Any, lookups: Lookups) -> Output[Any]:
+    """Return the identity, or read it from Azure if a previewed update has made its principal id unknown.
+
+    With an unknown principal id, the preview would show every role assignment as replaced.
+    """
+    if await identity.id.is_known() and not await identity.principal_id.is_known():
+        return lookups.get_identity(identity.id)
+    return Output.from_input(identity)

@@ -1,60 +1,81 @@
-"""Reading existing resources through azure-native, whose modules are large and so load on first use."""
+"""Reads existing Azure resources through azure-native. Its modules are large, so each is imported on first use."""
 
 from collections.abc import Callable
 from typing import Any
 
 import pulumi
 
-from pulumi_amlcompute.host.options import has_pending_dependencies
+from pulumi_amlcompute._component_support import Diagnostic, has_pending_dependencies
 
-from .validation import Arguments, group_of, name_of
+from .validation import Validator
+
+_REMEDY = (
+    "Check the id. If it is in another subscription, pass an azure-native provider for that one in opts.providers."
+)
+
+
+def resource_group_in(resource_id: pulumi.Output[str]) -> pulumi.Output[str]:
+    """Return the resource group in an ARM id, in lower case so that another spelling of the id replaces nothing."""
+    return resource_id.apply(lambda text: text.split("/")[4].lower())
+
+
+def name_in(resource_id: pulumi.Output[str]) -> pulumi.Output[str]:
+    """Return the resource's name in an ARM id, in lower case so that another spelling of the id replaces nothing."""
+    return resource_id.apply(lambda text: text.rpartition("/")[2].lower())
 
 
 class Lookups:
-    def __init__(self, component: pulumi.Resource, arguments: Arguments, opts: pulumi.ResourceOptions | None) -> None:
-        self._component, self._arguments, self._opts = component, arguments, opts or pulumi.ResourceOptions()
+    """Reads resources by id for one component. A failure is reported against the argument that gave the id."""
 
-    def workspace(self, workspace_id: pulumi.Output[str]) -> pulumi.Output[Any]:
+    def __init__(self, component: pulumi.Resource, validator: Validator, opts: pulumi.ResourceOptions | None) -> None:
+        self._component = component
+        self._validator = validator
+        self._opts = opts or pulumi.ResourceOptions()
+
+    def get_workspace(self, workspace_id: pulumi.Output[str]) -> pulumi.Output[Any]:
         from pulumi_azure_native.machinelearningservices import get_workspace_output
 
-        return self._find("workspace_id", workspace_id, get_workspace_output, "workspace_name")
+        return self._get("workspace_id", workspace_id, get_workspace_output, "workspace_name")
 
-    def identity(self, identity_id: pulumi.Output[str]) -> pulumi.Output[Any]:
+    def get_identity(self, identity_id: pulumi.Output[str]) -> pulumi.Output[Any]:
         from pulumi_azure_native.managedidentity import get_user_assigned_identity_output
 
-        return self._find("identity_id", identity_id, get_user_assigned_identity_output, "resource_name")
+        return self._get("identity_id", identity_id, get_user_assigned_identity_output, "resource_name")
 
-    def virtual_network(self, network_id: pulumi.Output[str]) -> pulumi.Output[Any]:
+    def get_virtual_network(self, network_id: pulumi.Output[str]) -> pulumi.Output[Any]:
         from pulumi_azure_native.network import get_virtual_network_output
 
-        return self._find("virtual_network_id", network_id, get_virtual_network_output, "virtual_network_name")
+        return self._get("virtual_network_id", network_id, get_virtual_network_output, "virtual_network_name")
 
-    def _find(
+    def _get(
         self, argument: str, resource_id: pulumi.Output[str], get: Callable[..., pulumi.Output[Any]], name_key: str
     ) -> pulumi.Output[Any]:
-        remedy = "Check the id. For another subscription, pass an azure-native provider for it in opts.providers."
+        """Call azure-native's function `get`, which takes the resource's name in the parameter `name_key`."""
 
-        async def in_turn(known: str) -> str:
-            # The URN comes after `depends_on`. Given to the look-up itself, that would make its result depend on
-            # those resources, and replacing one of them would replace the identity and the cluster.
+        def lookup_error(cause: str) -> pulumi.RunError:
+            return self._validator.to_error(Diagnostic("error", "lookup-failed", cause, _REMEDY, (argument,)))
+
+        async def wait_for_dependencies(known_id: str) -> str:
+            # The component's URN resolves after its `depends_on`. Passing `depends_on` to the lookup would make the
+            # result depend on those resources, and replacing one of them would replace the identity and the cluster.
             await self._component.urn.future()
-            return known
+            return known_id
 
-        async def explain(error: Exception) -> Any:
+        async def handle_failure(error: Exception) -> Any:
             if isinstance(error, pulumi.RunError):
                 raise error
             if pulumi.runtime.is_dry_run() and await has_pending_dependencies((), self._opts):
                 return pulumi.Output.from_input(pulumi.UNKNOWN)
-            raise self._arguments.error(argument, f"it could not be read ({error}). {remedy}") from None
+            raise lookup_error(f"The resource could not be read ({error}).") from None
 
-        def confirm(pair: list[Any]) -> Any:
-            # azure-native looks in its own subscription, where another resource may have the same names.
-            wanted, found = pair
-            if found.id and found.id.lower() != wanted.lower():
-                raise self._arguments.error(argument, f"azure-native found {found.id} in its place. {remedy}")
+        def check_same_resource(values: list[Any]) -> Any:
+            # azure-native reads from its own subscription, where another resource may have the same names.
+            wanted_id, found = values
+            if found.id and found.id.lower() != wanted_id.lower():
+                raise lookup_error(f"The azure-native provider found a different resource, {found.id}.")
             return found
 
-        ready: pulumi.Output[str] = resource_id.apply(in_turn)
+        ready_id: pulumi.Output[str] = resource_id.apply(wait_for_dependencies)
         options = pulumi.InvokeOptions(parent=self._component)
-        found = get(resource_group_name=group_of(ready), opts=options, **{name_key: name_of(ready)})
-        return pulumi.Output.all(resource_id, found.recover(explain)).apply(confirm)
+        result = get(resource_group_name=resource_group_in(ready_id), opts=options, **{name_key: name_in(ready_id)})
+        return pulumi.Output.all(resource_id, result.recover(handle_failure)).apply(check_same_resource)

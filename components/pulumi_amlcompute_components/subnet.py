@@ -1,4 +1,4 @@
-"""The ComputeSubnet component."""
+"""The ComputeSubnet component: a subnet with the security rules and outbound access that Azure ML compute needs."""
 
 from collections.abc import Mapping, Sequence
 from ipaddress import IPv4Network
@@ -7,34 +7,35 @@ from typing import TYPE_CHECKING, Any, Literal
 import pulumi
 from pulumi import Input, Output
 
-from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.azure.network import DOCKER_RANGE, network_rules, usable_addresses
+from pulumi_amlcompute._component_support import (
+    DOCKER_RANGE,
+    InvalidValue,
+    conflicting_arguments,
+    ids,
+    invalid_argument,
+    missing_argument,
+    network_rules,
+    usable_addresses,
+)
 
-from .lookups import Lookups
-from .validation import Arguments, group_of, name_of
+from .lookups import Lookups, name_in, resource_group_in
+from .validation import Validator
 
 if TYPE_CHECKING:
     from pulumi_azure_native.network import SecurityRuleArgs, SecurityRuleArgsDict
 
-_SMALLEST_PREFIX = 29
-_OUR_PRIORITIES = range(200, 300)
-_SUPPLIED_TYPES = {
-    "nat_gateway_id": "Microsoft.Network/natGateways",
-    "route_table_id": "Microsoft.Network/routeTables",
-    "network_security_group_id": "Microsoft.Network/networkSecurityGroups",
-}
+_MAX_PREFIX_LENGTH = 29
+_RESERVED_PRIORITIES = range(200, 300)
 
 
 class ComputeSubnet(pulumi.ComponentResource):
-    """A subnet for Azure ML compute, with its security group and a way out to the internet.
-
-    See docs/components.md. Raises `pulumi.RunError` for bad arguments.
-    """
+    """A subnet for Azure Machine Learning compute, with a network security group and outbound internet access."""
 
     subnet_id: Output[str]
     usable_addresses: Output[int]
+    """The number of addresses in the subnet, less the five that Azure reserves."""
     egress_ip: Output[str | None]
-    """The address of the NAT gateway, if this component made one."""
+    """The public IP address of the NAT gateway, if this component created one."""
     network_security_group_id: Output[str]
 
     def __init__(
@@ -55,89 +56,144 @@ class ComputeSubnet(pulumi.ComponentResource):
         tags: Input[Mapping[str, Input[str]]] | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
+        """Declare the subnet and the resources that it needs.
+
+        Default outbound access is off if a NAT gateway or a route table is attached, and on otherwise. Azure fixes that
+        setting when it creates a subnet, so to attach the first of them or detach the last, declare a new subnet.
+
+        Args:
+            name: The name of the component in the Pulumi stack. Required.
+            virtual_network_id: The ARM id of an existing virtual network. Required. A change replaces the subnet.
+            address_prefix: The subnet's IPv4 range, such as `10.0.1.0/24`. It must be /29 or larger, and outside
+                172.17.0.0/16, which Docker uses. Required. A change is made in place, if Azure allows it.
+            egress: How the nodes reach the internet. Choices: `nat` creates a NAT gateway and a public IP address,
+                unless `nat_gateway_id` is given; `route_table` attaches `route_table_id`; `existing` creates nothing.
+                Required. A change updates the subnet in place, and creates or deletes the gateway.
+            node_public_ip: Whether to add the inbound rule that nodes with public IP addresses need. Default: `False`.
+                A change is made in place.
+            subnet_name: The subnet's name in Azure. Default: the component's name. A change replaces the subnet.
+            nat_gateway_id: The ARM id of an existing NAT gateway to attach. Default: none. A change is made in place.
+            route_table_id: The ARM id of an existing route table to attach. Default: none. A change is made in place.
+            network_security_group_id: The ARM id of an existing network security group to attach as it is. Default: a
+                new group with the rules that Azure ML needs. A change is made in place.
+            extra_rules: More rules for the new network security group. Priorities 200 to 299 are reserved. Default:
+                none. A change is made in place.
+            service_endpoints: The subnet's service endpoints, such as `Microsoft.Storage`. Default: none. A change is
+                made in place.
+            location: The region of the new security group, gateway and IP address. Default: the virtual network's
+                region. A change replaces those three.
+            tags: The Azure tags of the new security group, gateway and IP address. Default: none. A change is made in
+                place.
+            opts: Pulumi's resource options.
+
+        Raises:
+            pulumi.RunError: An argument is invalid. The error lists every problem.
+        """
         from pulumi_azure_native import network
 
-        arguments = Arguments("ComputeSubnet", name)
-        network_id = arguments.id("virtual_network_id", virtual_network_id, ids.VIRTUAL_NETWORK)
-        prefix = arguments.checked("address_prefix", address_prefix, _prefix)
-        given = zip(_SUPPLIED_TYPES, (nat_gateway_id, route_table_id, network_security_group_id), strict=True)
-        parts = {key: arguments.id(key, value, _SUPPLIED_TYPES[key]) for key, value in given if value is not None}
-        extra_rules = arguments.items("extra_rules", extra_rules, "SecurityRuleArgs(...)")
-        service_endpoints = arguments.items("service_endpoints", service_endpoints, "'Microsoft.Storage'")
-        _check_choices(arguments, egress, parts, extra_rules)
-        arguments.switch("node_public_ip", node_public_ip)
-        arguments.raise_problems()
+        validator = Validator("ComputeSubnet", name)
+        network_id = validator.check_id("virtual_network_id", virtual_network_id, ids.VIRTUAL_NETWORK)
+        prefix = validator.check("address_prefix", address_prefix, _check_prefix)
+        # The ids of the resources to attach to the subnet, by the name of the subnet's property.
+        attached: dict[str, Output[str]] = {}
+        for key, value, resource_type in (
+            ("nat_gateway", nat_gateway_id, "Microsoft.Network/natGateways"),
+            ("route_table", route_table_id, "Microsoft.Network/routeTables"),
+            ("network_security_group", network_security_group_id, "Microsoft.Network/networkSecurityGroups"),
+        ):
+            if value is not None:
+                attached[key] = validator.check_id(f"{key}_id", value, resource_type)
+        extra_rules = validator.check_list("extra_rules", extra_rules, "SecurityRuleArgs(...)")
+        service_endpoints = validator.check_list("service_endpoints", service_endpoints, "'Microsoft.Storage'")
+        _check_egress(validator, egress, attached)
+        _check_extra_rules(validator, extra_rules, attached)
+        validator.check_bool("node_public_ip", node_public_ip)
+        validator.raise_problems()
 
         super().__init__("amlcompute:components:ComputeSubnet", name, None, opts)
         self._node_public_ip = node_public_ip
         child = pulumi.ResourceOptions(parent=self)
-        region = Lookups(self, arguments, opts).virtual_network(network_id).location if location is None else location
-        placed: dict[str, Any] = {"resource_group_name": group_of(network_id), "location": region, "tags": tags}
+        if location is None:
+            location = Lookups(self, validator, opts).get_virtual_network(network_id).location
+        common: dict[str, Any] = {
+            "resource_group_name": resource_group_in(network_id),
+            "location": location,
+            "tags": tags,
+        }
 
-        if "network_security_group_id" not in parts:
-            rules = Output.from_input(region).apply(lambda known: _security_rules(str(known), node_public_ip))
-            all_rules = rules.apply(lambda ours: [*ours, *extra_rules])
-            group = network.NetworkSecurityGroup(f"{name}-nsg", security_rules=all_rules, opts=child, **placed)
-            parts["network_security_group_id"] = group.id
+        if "network_security_group" not in attached:
+            rules = Output.from_input(location).apply(lambda region: _build_rules(str(region), node_public_ip))
+            all_rules = rules.apply(lambda required: [*required, *extra_rules])
+            group = network.NetworkSecurityGroup(f"{name}-nsg", security_rules=all_rules, opts=child, **common)
+            attached["network_security_group"] = group.id
         self.egress_ip = Output.from_input(None)
-        if egress == "nat" and "nat_gateway_id" not in parts:
-            placed["sku"] = {"name": "Standard"}
-            address = network.PublicIPAddress(f"{name}-ip", public_ip_allocation_method="Static", opts=child, **placed)
-            gateway = network.NatGateway(f"{name}-nat", public_ip_addresses=[{"id": address.id}], opts=child, **placed)
-            parts["nat_gateway_id"], self.egress_ip = gateway.id, address.ip_address
+        if egress == "nat" and "nat_gateway" not in attached:
+            common["sku"] = {"name": "Standard"}
+            address = network.PublicIPAddress(f"{name}-ip", public_ip_allocation_method="Static", opts=child, **common)
+            gateway = network.NatGateway(f"{name}-nat", public_ip_addresses=[{"id": address.id}], opts=child, **common)
+            attached["nat_gateway"] = gateway.id
+            self.egress_ip = address.ip_address
 
-        references: dict[str, Any] = {key.removesuffix("_id"): {"id": value} for key, value in parts.items()}
+        references: dict[str, Any] = {key: {"id": value} for key, value in attached.items()}
         subnet = network.Subnet(
             f"{name}-subnet",
-            resource_group_name=group_of(network_id),
-            virtual_network_name=name_of(network_id),
+            resource_group_name=resource_group_in(network_id),
+            virtual_network_name=name_in(network_id),
             subnet_name=name if subnet_name is None else subnet_name,
             address_prefix=prefix,
-            # Explicit, since Azure's default depends on the API version that made the network.
-            default_outbound_access=not parts.keys() & {"nat_gateway_id", "route_table_id"},
-            # Compute with no public address has failed to provision with either policy on.
+            # Always set, because Azure's default depends on the API version that created the virtual network.
+            default_outbound_access="nat_gateway" not in attached and "route_table" not in attached,
+            # Compute with no public IP address has failed to provision with either policy enabled.
             private_endpoint_network_policies="Disabled",
             private_link_service_network_policies="Disabled",
             service_endpoints=[{"service": service} for service in service_endpoints] or None,
             opts=child,
             **references,
         )
-        self.subnet_id, self.usable_addresses = subnet.id, prefix.apply(usable_addresses)
-        self.network_security_group_id = parts["network_security_group_id"]
+        self.subnet_id = subnet.id
+        self.usable_addresses = prefix.apply(usable_addresses)
+        self.network_security_group_id = attached["network_security_group"]
         outputs = ("subnet_id", "usable_addresses", "egress_ip", "network_security_group_id")
         self.register_outputs({key: getattr(self, key) for key in outputs})
 
 
-def _prefix(text: object) -> str:
+def _check_prefix(text: object) -> str:
     try:
         prefix = IPv4Network(str(text))
     except ValueError:
-        raise ValueError(f"{text!r} is not the start of an IPv4 range; use one such as 10.0.1.0/24") from None
-    if prefix.prefixlen > _SMALLEST_PREFIX:
-        raise ValueError(f"{text!r} is too small; use /{_SMALLEST_PREFIX} or larger. Azure keeps 5 addresses")
+        remedy = "Give the range's first address and its prefix length, as in 10.0.1.0/24."
+        raise InvalidValue(f"The value {text!r} is not an IPv4 range.", remedy) from None
+    if prefix.prefixlen > _MAX_PREFIX_LENGTH:
+        cause = f"The range {text!r} is too small, because Azure reserves 5 addresses in every subnet."
+        raise InvalidValue(cause, f"Use a /{_MAX_PREFIX_LENGTH} or a larger range.")
     if prefix.overlaps(DOCKER_RANGE):
-        raise ValueError(f"{text!r} overlaps {DOCKER_RANGE}, which Docker uses on the nodes; choose another range")
+        cause = f"The range {text!r} overlaps {DOCKER_RANGE}, which Docker uses on the nodes."
+        raise InvalidValue(cause, "Choose another range.")
     return str(prefix)
 
 
-def _check_choices(arguments: Arguments, egress: str, parts: Mapping[str, object], extra_rules: Sequence[Any]) -> None:
-    if egress not in ("nat", "route_table", "existing"):
-        arguments.reject("egress", f"{egress!r} is not allowed; use 'nat', 'route_table' or 'existing'")
-    if egress == "route_table" and "route_table_id" not in parts:
-        arguments.reject(
-            "route_table_id", "is missing beside egress='route_table'; give the table that leads to a firewall"
-        )
-    if extra_rules and "network_security_group_id" in parts:
-        arguments.reject("extra_rules", "cannot be added to a group given as network_security_group_id; remove one")
+def _check_egress(validator: Validator, egress: str, attached: Mapping[str, object]) -> None:
+    validator.check_choice("egress", egress, ("nat", "route_table", "existing"))
+    if egress == "route_table" and "route_table" not in attached:
+        cause = "This argument is required with egress='route_table'."
+        validator.add(missing_argument(["route_table_id"], cause, "Give the route table that leads to your firewall."))
+
+
+def _check_extra_rules(validator: Validator, extra_rules: Sequence[Any], attached: Mapping[str, object]) -> None:
+    if extra_rules and "network_security_group" in attached:
+        cause = "Rules cannot be added to an existing network security group."
+        names = ["extra_rules", "network_security_group_id"]
+        validator.add(conflicting_arguments(names, cause, "Remove one of the two arguments."))
     for rule in extra_rules:
         priority = rule.get("priority") if isinstance(rule, Mapping) else getattr(rule, "priority", None)
-        if isinstance(priority, int) and priority in _OUR_PRIORITIES:
-            arguments.reject(
-                "extra_rules", f"priority {priority} is kept for Azure ML's rules; use one outside 200-299"
-            )
+        if isinstance(priority, int) and priority in _RESERVED_PRIORITIES:
+            cause = f"The priority {priority} is reserved for the rules that Azure ML needs."
+            validator.add(invalid_argument("extra_rules", cause, "Use a priority outside 200 to 299."))
 
 
-def _security_rules(location: str, node_public_ip: bool) -> "list[SecurityRuleArgsDict]":
+def _build_rules(location: str, node_public_ip: bool) -> "list[SecurityRuleArgsDict]":
+    """Return the rules that Azure ML needs, in azure-native's form."""
+    rules = network_rules(location, node_public_ip=node_public_ip)
     return [
         {
             "name": rule.name,
@@ -151,5 +207,5 @@ def _security_rules(location: str, node_public_ip: bool) -> "list[SecurityRuleAr
             "destination_address_prefix": "*" if rule.direction == "Inbound" else rule.service_tag,
             "destination_port_ranges": [str(port) for port in rule.ports],
         }
-        for priority, rule in zip(_OUR_PRIORITIES, network_rules(location, node_public_ip=node_public_ip), strict=False)
+        for priority, rule in zip(_RESERVED_PRIORITIES, rules, strict=False)
     ]

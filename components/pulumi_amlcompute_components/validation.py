@@ -1,71 +1,84 @@
-"""Checking a component's arguments: plain ones at once and together, the others when they are known."""
+"""Validates a component's arguments. Plain values are checked at once, and Outputs as soon as they are known."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import pulumi
 
-from pulumi_amlcompute.host.options import is_deferred
-from pulumi_amlcompute.model import ids
-from pulumi_amlcompute.model.diagnostics import Diagnostic, bulleted, invalid_argument
+from pulumi_amlcompute._component_support import (
+    Diagnostic,
+    InvalidValue,
+    argument_error,
+    invalid_argument,
+    is_deferred,
+    validate_id,
+)
 
 T = TypeVar("T")
 
 
-class Arguments:
-    def __init__(self, component: str, name: str) -> None:
-        self._subject = f"{component} {name!r}"
+class Validator:
+    """Collects the problems in one component's arguments, so that one error can list them all."""
+
+    def __init__(self, class_name: str, name: str) -> None:
+        self._class_name = class_name
+        self._name = name
         self._problems: list[Diagnostic] = []
 
-    def reject(self, argument: str, text: str) -> None:
-        self._problems.append(invalid_argument(argument, text))
-
-    def error(self, argument: str, text: str) -> pulumi.RunError:
-        return pulumi.RunError(f"{self._subject}: {argument}: {text}")
+    def add(self, problem: Diagnostic) -> None:
+        self._problems.append(problem)
 
     def raise_problems(self) -> None:
+        """Raise `pulumi.RunError` if any problem has been added."""
         if self._problems:
-            raise pulumi.RunError(bulleted(f"{self._subject}: its arguments need correcting:", self._problems))
+            raise argument_error(self._class_name, self._name, self._problems)
 
-    def checked(self, argument: str, value: Any, convert: Callable[[Any], T]) -> pulumi.Output[T]:
-        """Return the converted value. `convert` raises ValueError with the cause and the remedy."""
+    def to_error(self, problem: Diagnostic) -> pulumi.RunError:
+        """Return the error for a problem that is found inside an `apply`, after the constructor has returned."""
+        return pulumi.RunError(f"[{problem.code}] {self._class_name} {self._name!r}: {problem.text}")
+
+    def check(self, argument: str, value: Any, convert: Callable[[Any], T]) -> pulumi.Output[T]:
+        """Return the converted value as an Output. `convert` raises InvalidValue for a value that it rejects."""
         output = pulumi.Output.from_input(value)
         if not is_deferred(value):
             try:
                 return pulumi.Output.from_input(convert(value))
-            except ValueError as error:
-                self.reject(argument, str(error))
+            except InvalidValue as error:
+                self.add(invalid_argument(argument, error.cause, error.remedy))
                 return output
 
-        async def convert_later(known: Any) -> T:
+        async def convert_when_known(known: Any) -> T:
             try:
                 return convert(known)
-            except ValueError as error:
-                text = str(error).replace(repr(known), "[secret]") if await output.is_secret() else str(error)
-                raise self.error(argument, text) from None
+            except InvalidValue as error:
+                cause = error.cause
+                if await output.is_secret():
+                    cause = cause.replace(repr(known), "[secret]")
+                raise self.to_error(invalid_argument(argument, cause, error.remedy)) from None
 
-        return output.apply(convert_later)
+        return output.apply(convert_when_known)
 
-    def id(self, argument: str, value: Any, resource_type: str) -> pulumi.Output[str]:
-        return self.checked(argument, value, lambda text: str(ids.parse(text, resource_type)))
+    def check_id(self, argument: str, value: Any, resource_type: str) -> pulumi.Output[str]:
+        """Return an ARM id of this type, in its usual spelling."""
+        return self.check(argument, value, lambda text: validate_id(text, resource_type))
 
-    def switch(self, argument: str, value: object) -> bool:
-        """For a choice of what to declare. An Output, or the text "false", would otherwise count as true."""
+    def check_choice(self, argument: str, value: object, choices: Sequence[str]) -> None:
+        if value not in choices:
+            remedy = f"Use {' or '.join(map(repr, choices))}."
+            self.add(invalid_argument(argument, f"The value {value!r} is not allowed.", remedy))
+
+    def check_bool(self, argument: str, value: object) -> bool:
+        """Return a plain bool. An Output, or the text "false", would otherwise count as true."""
         if not isinstance(value, bool):
-            self.reject(argument, "must be a plain True or False")
+            cause = "The value is not a plain bool, which is needed because it decides which resources are declared."
+            self.add(invalid_argument(argument, cause, "Pass True or False, not text or an Output."))
         return value is True
 
-    def items(self, argument: str, value: object, example: str) -> Sequence[Any]:
-        if value is None or (isinstance(value, Sequence) and not isinstance(value, str)):
-            return value or ()
-        self.reject(argument, f"must be a plain list, such as [{example}]")
+    def check_list(self, argument: str, value: object, example_item: str) -> Sequence[Any]:
+        """Return a plain list, which is empty for None."""
+        if value is None:
+            return ()
+        if isinstance(value, Sequence) and not isinstance(value, str):
+            return value
+        self.add(invalid_argument(argument, "The value is not a plain list.", f"Pass one such as [{example_item}]."))
         return ()
-
-
-def group_of(resource_id: pulumi.Output[str]) -> pulumi.Output[str]:
-    """In lower case, like `name_of`, so that another spelling of the id replaces nothing."""
-    return resource_id.apply(lambda text: text.split("/")[4].lower())
-
-
-def name_of(resource_id: pulumi.Output[str]) -> pulumi.Output[str]:
-    return resource_id.apply(lambda text: text.rpartition("/")[2].lower())

@@ -11,5 +11,5 @@ identity = ComputeIdentity(
     "jobs", workspace_id=workspace_id, workspace_storage=True, registry_id=config.require("registryId")
 )
 
-# The workspace brings the subnet, so none is named, and the nodes get no public address.
+# The managed network provides the subnet, so the program gives none. The nodes get no public IP address.
 TrainingCluster("train", workspace_id=workspace_id, vm_size="Standard_NC4as_T4_v3", identity=identity)

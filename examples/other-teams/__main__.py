@@ -23,7 +23,8 @@ train = TrainingCluster(
     subnet_id=config.require("subnetId"),
 )
 
-pulumi.export("for_the_access_team", identity.required_grants.apply(lambda grants: [g["command"] for g in grants]))
+commands = identity.required_grants.apply(lambda grants: [grant["command"] for grant in grants])
+pulumi.export("for_the_access_team", commands)
 pulumi.export(
     "for_the_network_team",
     train.cluster.location.apply(lambda region: [asdict(rule) for rule in network_rules(region)]),

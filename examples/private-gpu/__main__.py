@@ -1,11 +1,15 @@
-"""A GPU cluster with no public address that reads one container and writes another."""
+"""A GPU cluster with no public IP address that reads one container and writes another."""
 
 import pulumi
 from cluster import private_gpu_cluster
 
 config = pulumi.Config()
 
-train = private_gpu_cluster(*map(config.require, ["workspaceId", "virtualNetworkId", "storageId"]))
+train = private_gpu_cluster(
+    workspace_id=config.require("workspaceId"),
+    network_id=config.require("virtualNetworkId"),
+    lake_id=config.require("storageId"),
+)
 
 pulumi.export("compute_name", train.compute_name)
 pulumi.export("client_id", train.client_id)

@@ -1,4 +1,4 @@
-"""The declaration, in a function so that test_cluster.py can call it too."""
+"""Declares the cluster in a function, so that both the program and test_cluster.py can call it."""
 
 from pulumi_amlcompute_components import ComputeSubnet, StorageAccess, TrainingCluster
 

@@ -16,7 +16,7 @@ class Mocks(pulumi.runtime.Mocks):
         return f"{args.name}-id", args.inputs
 
     def call(self, args):
-        """Answers the look-ups of the workspace and the virtual network."""
+        """Answer the lookups of the workspace and the virtual network."""
         return {"location": "eastus"}
 
 

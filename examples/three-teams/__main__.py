@@ -1,4 +1,4 @@
-"""Three teams on one subnet and one lake, each with its own identity."""
+"""Three teams that share one subnet and one storage account, each with its own identity."""
 
 import pulumi
 
@@ -11,7 +11,8 @@ TEAMS = {
 }
 
 config = pulumi.Config()
-workspace_id, lake_id = config.require("workspaceId"), config.require("storageId")
+workspace_id = config.require("workspaceId")
+lake_id = config.require("storageId")
 
 subnet = ComputeSubnet(
     "training", virtual_network_id=config.require("virtualNetworkId"), address_prefix="10.0.2.0/24", egress="nat"

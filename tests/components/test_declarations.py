@@ -1,20 +1,23 @@
-"""What the components declare, under Pulumi's mocks."""
+"""What the components and resources declare, and the errors that their constructors raise, under Pulumi's mocks."""
 
 import asyncio
-import inspect
+import re
 import time
 
 import pulumi
 import pytest
 
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute import AmlCompute, AttachedCompute, ComputeInstance, WorkspaceQuota
 from pulumi_amlcompute.model.azure.roles import ROLE_GUIDS
-from pulumi_amlcompute.model.schema.cluster import ClusterSpec
-from pulumi_amlcompute_components import ComputeIdentity, ComputeSubnet, Grant, StorageAccess, TrainingCluster
-from pulumi_amlcompute_components.training import ClusterArguments
+from pulumi_amlcompute_components import ComputeIdentity, ComputeSubnet, Grant, StorageAccess, TrainingCluster, access
 from support.shared import exchanges, needs_shared
 
 NETWORK = f"{seed.NETWORK_GROUP}/providers/Microsoft.Network"
+INVALID = "invalid-argument"
+CONFLICTING = "conflicting-arguments"
+# A problem is a list item, or follows the component's name if it was found in an Output. The heading is not one.
+PROBLEM = re.compile(r"\[(?!invalid-arguments)([a-z-]+)\] (?:\w+ '\w+': )?(\S+(?:, \S+)*): ")
 
 
 class Recorder(pulumi.runtime.Mocks):
@@ -60,65 +63,156 @@ def training(**arguments):
     return TrainingCluster("train", workspace_id=seed.WORKSPACE, vm_size="Standard_DS3_v2", **arguments)
 
 
+def cluster(**arguments):
+    return AmlCompute("gpu", workspace_id=seed.WORKSPACE, **arguments)
+
+
 def later(value):
     return pulumi.Output.from_input(value)
 
 
+def find_problems(program, mocks=None, preview=False):
+    """Return the code and the arguments of each problem in the program's error, and the error's text."""
+    with pytest.raises(pulumi.RunError) as raised:
+        declared(program, mocks, preview)
+    message = str(raised.value)
+    return PROBLEM.findall(message), message
+
+
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 @pytest.mark.parametrize(
-    ("program", "message"),
+    ("program", "code", "arguments", "data"),
     [
-        (lambda: identity(workspace_id=seed.LAKE), "workspace_id: '/subscriptions/.* is not an id of the right type"),
-        (lambda: identity(storage={"a": StorageAccess(seed.VNET)}), r"storage\['a'\].account_id: .* not an id"),
-        (lambda: identity(storage={"a": StorageAccess(later(seed.VNET))}), r"storage\['a'\].account_id: .* not an id"),
-        (lambda: identity(storage={"a": StorageAccess(pulumi.Output.secret("x"))}), r"account_id: \[secret\] is not"),
+        (lambda: identity(workspace_id=seed.LAKE), INVALID, "workspace_id", seed.LAKE),
+        (lambda: identity(storage={"a": StorageAccess(seed.VNET)}), INVALID, "storage['a'].account_id", seed.VNET),
+        (
+            lambda: identity(storage={"a": StorageAccess(later(seed.VNET))}),
+            INVALID,
+            "storage['a'].account_id",
+            seed.VNET,
+        ),
+        (
+            lambda: identity(storage={"a": StorageAccess(pulumi.Output.secret("x"))}),
+            INVALID,
+            "storage['a'].account_id",
+            "[secret]",
+        ),
         (
             lambda: identity(storage={"a": StorageAccess(seed.LAKE, container="My_Data")}),
-            r"\['a'\].container: 'My_Data'",
+            INVALID,
+            "storage['a'].container",
+            "'My_Data'",
         ),
-        (lambda: identity(storage=[StorageAccess(seed.LAKE)]), "storage: must map a key"),
+        (lambda: identity(storage=[StorageAccess(seed.LAKE)]), INVALID, "storage", "StorageAccess"),
         (
             lambda: identity(roles={"a": Grant(seed.LAKE, "Blob Data Reader")}),
-            "role: .* use 'Storage Blob Data Reader'",
+            INVALID,
+            "roles['a'].role",
+            "'Storage Blob Data Reader'",
         ),
-        (lambda: identity(roles={"a": Grant("lake", "Reader")}), r"roles\['a'\].scope: 'lake' is not a scope"),
-        (lambda: identity(registry_id=seed.LAKE, grants="none"), "(?s)grants: 'none'.*registry_id: "),
-        (lambda: identity(identity_id=seed.IDENTITY, location="eastus"), "identity_id: names an existing identity"),
+        (lambda: identity(roles={"a": Grant(seed.LAKE, later("Reader"))}), INVALID, "roles['a'].role", "GUID"),
+        (lambda: identity(roles={"a": Grant("lake", "Reader")}), INVALID, "roles['a'].scope", "'lake'"),
+        (lambda: identity(identity_id=seed.IDENTITY, location="eastus"), CONFLICTING, "identity_id", "location"),
         (
             lambda: identity(storage={"a": StorageAccess(seed.LAKE)}, roles={"a": Grant(seed.LAKE, "Reader")}),
-            "the key 'a' is used twice",
+            CONFLICTING,
+            "roles['a']",
+            "'a'",
         ),
         (
             lambda: identity(
                 storage={"a": StorageAccess(seed.LAKE)},
                 roles={"b": Grant(seed.LAKE.upper(), "storage blob data reader")},
             ),
-            r"roles\['b'\]: grants the same role on the same scope as storage\['a'\]",
+            "duplicate-grant",
+            "roles['b']",
+            "storage['a']",
         ),
-        (lambda: subnet(address_prefix="10.0.1.0/30"), "address_prefix: .* too small"),
-        (lambda: subnet(address_prefix="172.16.0.0/12"), "address_prefix: .* which Docker uses"),
-        (lambda: subnet(address_prefix="10.0.1.5/24"), "address_prefix: .* not the start of an IPv4 range"),
-        (lambda: subnet(egress="internet"), "egress: 'internet' is not allowed"),
-        (lambda: subnet(egress="route_table"), "route_table_id: is missing"),
-        (lambda: subnet(extra_rules=[{"priority": 200}]), "extra_rules: priority 200"),
-        (lambda: training(identity=identity(), storage={}), "storage, roles: cannot go with a shared identity"),
-        (lambda: training(identity=seed.IDENTITY), "identity: must be a ComputeIdentity"),
-        (lambda: training(storage={}, identity_type="SystemAssigned"), "identity_type, identity_ids: cannot go"),
-        (lambda: training(subnet=subnet(), subnet_id=seed.SUBNET), "subnet, subnet_id: "),
-        (lambda: training(subnet=subnet(), enable_node_public_ip=True), "pass node_public_ip=True"),
-        (lambda: training(subnet=subnet(), enable_node_public_ip=later(True)), "pass node_public_ip=True"),
-        (lambda: identity(workspace_storage=later(False)), "workspace_storage: must be a plain True or False"),
-        (lambda: identity(workspace_storage="false"), "workspace_storage: must be a plain True or False"),
-        (lambda: subnet(extra_rules={"priority": 300}), "extra_rules: must be a plain list"),
-        (lambda: subnet(extra_rules=later([])), "extra_rules: must be a plain list"),
-        (lambda: subnet(service_endpoints=later([])), "service_endpoints: must be a plain list"),
-        (lambda: subnet(service_endpoints="Microsoft.Storage"), "service_endpoints: must be a plain list"),
-        (lambda: training(max_instances=2), "max_instances: .* use max_nodes"),
+        (lambda: identity(workspace_storage=later(False)), INVALID, "workspace_storage", "True"),
+        (lambda: identity(workspace_storage="false"), INVALID, "workspace_storage", "True"),
+        (lambda: subnet(address_prefix="10.0.1.0/30"), INVALID, "address_prefix", "/29"),
+        (lambda: subnet(address_prefix="172.16.0.0/12"), INVALID, "address_prefix", "172.17.0.0/16"),
+        (lambda: subnet(address_prefix="10.0.1.5/24"), INVALID, "address_prefix", "10.0.1.5/24"),
+        (lambda: subnet(egress="internet"), INVALID, "egress", "'route_table'"),
+        (lambda: subnet(egress="route_table"), "missing-argument", "route_table_id", "egress"),
+        (lambda: subnet(extra_rules=[{"priority": 200}]), INVALID, "extra_rules", "299"),
+        (lambda: subnet(extra_rules={"priority": 300}), INVALID, "extra_rules", "[SecurityRuleArgs("),
+        (lambda: subnet(extra_rules=later([])), INVALID, "extra_rules", "[SecurityRuleArgs("),
+        (lambda: subnet(service_endpoints=later([])), INVALID, "service_endpoints", "['Microsoft.Storage']"),
+        (lambda: subnet(service_endpoints="Microsoft.Storage"), INVALID, "service_endpoints", "['Microsoft.Storage']"),
+        (lambda: training(identity=identity(), storage={}), CONFLICTING, "storage, roles", "ComputeIdentity"),
+        (lambda: training(identity=seed.IDENTITY), INVALID, "identity", "identity_id="),
+        (
+            lambda: training(storage={}, identity_type="SystemAssigned"),
+            CONFLICTING,
+            "identity_type, identity_ids",
+            "storage",
+        ),
+        (lambda: training(subnet=subnet(), subnet_id=seed.SUBNET), CONFLICTING, "subnet, subnet_id", "'train'"),
+        (
+            lambda: training(subnet=subnet(), enable_node_public_ip=True),
+            INVALID,
+            "enable_node_public_ip",
+            "node_public_ip=True",
+        ),
+        (
+            lambda: training(subnet=subnet(), enable_node_public_ip=later(True)),
+            INVALID,
+            "enable_node_public_ip",
+            "node_public_ip=True",
+        ),
+        (lambda: training(max_instances=2), "unknown-argument", "max_instances", "max_nodes"),
+        (lambda: cluster(), "missing-argument", "vm_size", "'gpu'"),
+        (lambda: cluster(size="Standard_DS3_v2"), "unknown-argument", "size", "vm_size"),
+        (
+            lambda: AmlCompute(workspace_id=seed.WORKSPACE, vm_size="A1", compute_name="gpu"),
+            "missing-argument",
+            "resource_name",
+            "AmlCompute(",
+        ),
+        (lambda: AmlCompute.get("gpu", seed.WORKSPACE), INVALID, "id", "/computes/<name>"),
+        (lambda: AttachedCompute("k8s", workspace_id=seed.WORKSPACE), "missing-argument", "resource_id", "'k8s'"),
+        (lambda: ComputeInstance("box", workspace_id=seed.WORKSPACE), "missing-argument", "vm_size", "'box'"),
+        (lambda: WorkspaceQuota("quota", workspace_id=seed.WORKSPACE), "missing-argument", "limits", "'quota'"),
+        (
+            lambda: cluster(
+                vm_size="A1", opts=pulumi.ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(create="soon"))
+            ),
+            INVALID,
+            "custom_timeouts.create",
+            "'soon'",
+        ),
     ],
 )
-def test_bad_input_names_the_argument(program, message):
-    with pytest.raises(pulumi.RunError, match=message):
-        declared(program)
+def test_a_bad_argument_is_named_in_a_run_error(program, code, arguments, data):
+    problems, message = find_problems(program)
+
+    assert problems == [(code, arguments)]
+    assert data in message
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_one_error_lists_every_problem_of_a_component():
+    problems, _ = find_problems(lambda: identity(registry_id=seed.LAKE, grants="none"))
+
+    assert problems == [(INVALID, "grants"), (INVALID, "registry_id")]
+
+
+def test_a_password_is_hidden_wherever_an_error_would_show_it():
+    problems, message = find_problems(
+        lambda: cluster(vm_size="A1", admin_username="a", admin_user_password="hunter2", os_type="hunter2")
+    )
+
+    assert problems == [(INVALID, "os_type")]
+    assert "hunter2" not in message
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_a_bug_in_a_check_is_not_reported_as_a_bad_argument(monkeypatch):
+    monkeypatch.setattr(access, "_check_scope", lambda scope: int(scope))
+
+    with pytest.raises(ValueError, match="int"):
+        declared(lambda: identity(roles={"a": Grant(seed.LAKE, "Reader")}))
 
 
 @pytest.mark.parametrize("public", [False, True])
@@ -144,15 +238,14 @@ def test_the_security_group_has_exactly_the_rules_for_its_ip_mode(public):
 
 
 def test_supplied_network_parts_are_attached_and_not_made():
-    table, group = f"{NETWORK}/routeTables/firewall", f"{NETWORK}/networkSecurityGroups/theirs"
+    table = f"{NETWORK}/routeTables/firewall"
+    group = f"{NETWORK}/networkSecurityGroups/theirs"
 
     made = declared(lambda: subnet(egress="route_table", route_table_id=table, network_security_group_id=group))
 
     assert list(made) == ["nodes-subnet"]
-    assert (made["nodes-subnet"]["routeTable"], made["nodes-subnet"]["networkSecurityGroup"]) == (
-        {"id": table},
-        {"id": group},
-    )
+    assert made["nodes-subnet"]["routeTable"] == {"id": table}
+    assert made["nodes-subnet"]["networkSecurityGroup"] == {"id": group}
 
 
 def test_grants_are_the_narrowest_and_in_the_scopes_own_subscription():
@@ -161,10 +254,8 @@ def test_grants_are_the_narrowest_and_in_the_scopes_own_subscription():
         lambda: identity(storage={"a": StorageAccess(elsewhere)}, workspace_storage=True, registry_id=seed.REGISTRY)
     )
 
-    assert (made.pop("jobs-identity")["location"], {each["principalType"] for each in made.values()}) == (
-        "westus2",
-        {"ServicePrincipal"},
-    )
+    assert made.pop("jobs-identity")["location"] == "westus2"
+    assert {each["principalType"] for each in made.values()} == {"ServicePrincipal"}
     assert made["jobs-grant-a"]["roleDefinitionId"].startswith("/subscriptions/other/providers/")
     names = {guid: name for name, guid in ROLE_GUIDS.items()}
     assert {name: (each["scope"], names[each["roleDefinitionId"][-36:]]) for name, each in made.items()} == {
@@ -183,13 +274,14 @@ def test_with_nothing_to_grant_a_training_cluster_is_a_bare_cluster():
     assert (made["train-cluster"]["compute_name"], made["train-cluster"]["enable_node_public_ip"]) == ("train", True)
 
 
-def test_a_training_cluster_takes_every_argument_of_a_cluster():
-    by_names = {"resource_group_name", "workspace_name", "subscription_id"}
+def test_a_training_cluster_passes_its_cluster_arguments_on():
+    arguments = {"compute_name": "other", "max_nodes": 7, "subnet_id": seed.SUBNET, "tags": {"team": "vision"}}
 
-    assert {*ClusterArguments.__annotations__, *inspect.signature(TrainingCluster).parameters} >= set(
-        ClusterSpec.arguments()
-    ) - by_names
-    assert set(ClusterArguments.__annotations__) <= set(ClusterSpec.arguments())
+    inputs = declared(lambda: training(**arguments, os_type=None))["train-cluster"]
+
+    assert {name: inputs[name] for name in arguments} == arguments
+    assert inputs["enable_node_public_ip"] is False
+    assert "os_type" not in inputs
 
 
 def test_a_repeated_registry_grant_is_found_while_the_registry_is_unknown():
@@ -197,8 +289,10 @@ def test_a_repeated_registry_grant_is_found_while_the_registry_is_unknown():
         registry = later(pulumi.UNKNOWN)
         return identity(registry_id=registry, roles={"pull": Grant(registry, "AcrPull")})
 
-    with pytest.raises(pulumi.RunError, match=r"registry_id: grants the same role .* as roles\['pull'\]"):
-        declared(program, preview=True)
+    problems, message = find_problems(program, preview=True)
+
+    assert problems == [("duplicate-grant", "registry_id")]
+    assert "roles['pull']" in message
 
 
 def test_a_container_named_none_is_not_the_whole_account():
@@ -219,8 +313,22 @@ def test_a_workspace_without_a_storage_account_is_named():
         def call(self, args):
             return {"location": "westus2"}
 
-    with pytest.raises(pulumi.RunError, match="workspace_storage: the workspace names no storage account"):
-        declared(lambda: identity(workspace_storage=True), NoStorage())
+    problems, _ = find_problems(lambda: identity(workspace_storage=True), NoStorage())
+
+    assert problems == [(INVALID, "workspace_storage")]
+
+
+@pytest.mark.parametrize(
+    "answer", [({}, [("", "not found")]), {"id": f"{seed.WORKSPACE}-other", "location": "westus2"}]
+)
+def test_a_failed_lookup_is_reported_against_its_argument(answer):
+    class BadLookup(Recorder):
+        def call(self, args):
+            return answer
+
+    problems, _ = find_problems(identity, BadLookup())
+
+    assert problems == [("lookup-failed", "workspace_id")]
 
 
 @pytest.mark.parametrize("preview", [True, False])

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for valid arguments."""
+"""Hypothesis strategies that generate valid arguments for a cluster."""
 
 from hypothesis import strategies as st
 
@@ -10,14 +10,17 @@ tags = st.lists(st.tuples(tag_names, text), max_size=3, unique_by=lambda pair: p
 
 
 def any_case(*words):
+    """Generate one of the words, as given or in upper or lower case."""
     return st.sampled_from([spell(word) for word in words for spell in (str, str.upper, str.lower)])
 
 
 def optional(**arguments):
+    """Generate a dictionary with any subset of these arguments."""
     return st.fixed_dictionaries({}, optional=arguments)
 
 
 def merged(*groups):
+    """Generate one dictionary from each strategy, and merge them."""
     return st.tuples(*groups).map(lambda parts: {name: value for part in parts for name, value in part.items()})
 
 

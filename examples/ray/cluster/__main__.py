@@ -1,4 +1,4 @@
-"""A GPU cluster for Ray jobs. It names no image: Azure ML's hosts have the driver."""
+"""A GPU cluster for Ray jobs. It needs no custom VM image, because Azure ML's nodes have the GPU driver."""
 
 import pulumi
 

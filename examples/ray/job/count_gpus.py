@@ -1,4 +1,4 @@
-"""Fails unless Ray finds the expected number of GPUs. It asks the driver for them, so this proves the driver too."""
+"""Fails unless Ray finds the expected number of GPUs. Ray asks the GPU driver, so this tests the driver too."""
 
 import argparse
 import sys

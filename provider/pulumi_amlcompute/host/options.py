@@ -1,4 +1,4 @@
-"""Resource options that never reach a dynamic provider unless they are forwarded as inputs."""
+"""Reads the resource options, such as `custom_timeouts`, that the engine does not pass on to a dynamic provider."""
 
 import copy
 import inspect
@@ -11,33 +11,35 @@ import pulumi
 from ..model.diagnostics import Diagnostic, invalid_argument
 from ..model.planning.state import DEFAULT_TIMEOUTS
 
-_UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_PART = rf"(\d+(?:\.\d*)?|\.\d+)({'|'.join(_UNITS)})"
-# Neither can be, or be the parent of, a workspace or a subnet.
+_UNIT_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_DURATION_PART = rf"(\d+(?:\.\d*)?|\.\d+)({'|'.join(_UNIT_SECONDS)})"
+# A resource of these types cannot be a workspace or a subnet, or contain one, so creating it affects no check.
 _ACCESS_TYPES = ("azure-native:authorization:", "azure-native:managedidentity:")
 _NETWORK_TYPES = ("azure-native:network:Subnet", "azure-native:network:VirtualNetwork")
 
 
-def timeouts_of(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Diagnostic]]:
-    """Return `custom_timeouts` in seconds by operation."""
-    timeouts, problems = {}, []
+def parse_timeouts(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Diagnostic]]:
+    """Return `custom_timeouts` in seconds by operation, and a problem for each one that is not a duration."""
+    timeouts = {}
+    problems = []
     given: Any = opts.custom_timeouts
     for operation in DEFAULT_TIMEOUTS:
         text = given.get(operation) if isinstance(given, dict) else getattr(given, operation, None)
-        if text and re.fullmatch(f"(?:{_PART})+", str(text)):
-            timeouts[operation] = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, text))
+        if text and re.fullmatch(f"(?:{_DURATION_PART})+", str(text)):
+            parts = re.findall(_DURATION_PART, text)
+            timeouts[operation] = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)
         elif text:
-            problems.append(
-                invalid_argument(f"custom_timeouts.{operation}", f"{text!r} is no duration; use one like '1h30m'")
-            )
+            cause = f"The value {text!r} is not a duration."
+            problems.append(invalid_argument(f"custom_timeouts.{operation}", cause, "Use one such as '1h30m'."))
     return {operation: seconds for operation, seconds in timeouts.items() if seconds}, problems
 
 
 def engine_options(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
+    """Return a copy of the options that is safe to give to the engine."""
     opts = copy.copy(opts)
-    # The name is fixed. Without this, `--replace` would create first and then delete what it had just created.
+    # A replacement keeps the name. Without this, `--replace` would create first and then delete what it just created.
     opts.delete_before_replace = True
-    # The host crashes on an import, so `create` does it.
+    # Pulumi's dynamic host crashes on an import, so the provider's `create` does the import instead.
     opts.import_ = None
     return opts
 
@@ -45,21 +47,27 @@ def engine_options(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
 async def has_pending_dependencies(inputs: Iterable[Any], opts: pulumi.ResourceOptions) -> bool | None:
     """Return True if this preview creates, or may create, something that the resource depends on.
 
-    An update of a network counts too: it can add a subnet, or lift a delegation.
+    An update of a network counts too, because it can add a subnet or remove a delegation. The answer for "no" is
+    None, which Pulumi leaves out of the inputs.
     """
-    sources: set[pulumi.Resource] = set()
+    dependencies: list[Any] = []
     for value in inputs:
-        sources |= await pulumi.Output.from_input(value).resources()
+        dependencies += await pulumi.Output.from_input(value).resources()
     explicit: Any = await pulumi.Output.from_input(opts.depends_on or []).future(with_unknowns=True)
-    for source in [*sources, *(explicit if isinstance(explicit, list) else [explicit])]:
-        if not isinstance(source, pulumi.CustomResource):
+    dependencies += explicit if isinstance(explicit, list) else [explicit]
+    for dependency in dependencies:
+        if not isinstance(dependency, pulumi.CustomResource):
             return True
-        kind = getattr(source, "pulumi_resource_type", "")
-        witness = vars(source).get("provisioning_state", source.id) if kind in _NETWORK_TYPES else source.id
-        if not kind.startswith(_ACCESS_TYPES) and not await witness.is_known():
+        resource_type = getattr(dependency, "pulumi_resource_type", "")
+        # An id is unknown only if the resource is being created. Other outputs are unknown during an update too.
+        output = dependency.id
+        if resource_type in _NETWORK_TYPES:
+            output = vars(dependency).get("provisioning_state", output)
+        if not resource_type.startswith(_ACCESS_TYPES) and not await output.is_known():
             return True
     return None
 
 
 def is_deferred(value: Any) -> bool:
+    """Return whether the value is an Output or an awaitable, and so is not available yet."""
     return isinstance(value, pulumi.Output) or inspect.isawaitable(value)

@@ -1,13 +1,16 @@
-"""Pulumi's SDK walks all pending outputs whenever one resource finishes, which is quadratic in a fleet."""
+"""Speeds up programs that declare many resources.
+
+Pulumi's SDK scans all pending outputs whenever one resource finishes, which takes quadratic time.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
 
 def untrack(outputs: Iterable[Any]) -> None:
-    """Take a resource's property outputs off that walk. They end with its `id`, which the SDK still waits for.
+    """Exclude a resource's outputs from that scan. They resolve with its `id`, which the SDK still waits for.
 
-    The call is private, so its absence only leaves the slower path.
+    The SDK's method is private. If a later SDK removes it, programs only become slower.
     """
     for output in outputs:
         if stop_tracking := getattr(type(output), "_untrack", None):

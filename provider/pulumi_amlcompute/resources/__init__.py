@@ -1,1 +1,1 @@
-"""The resources that a program declares."""
+"""The resource classes that programs use. `base.py` has their behaviour, and `generated.py` their signatures."""

@@ -1,90 +1,95 @@
-"""What all the resources do in their constructors."""
+"""The behaviour of the resources' constructors: validate the arguments, then register the resource with Pulumi."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+import inspect
+from collections.abc import Callable
+from typing import ClassVar, TypeVar
 
 import pulumi
 from pulumi import dynamic
 from typing_extensions import Self
 
 from .._provider import Provider
-from ..host.keys import STABLE_OUTPUTS
-from ..host.options import is_deferred, timeouts_of
-from ..host.properties import redact_secrets
-from ..host.registration import _mapped, _refusal, register, register_existing
-from ..model.diagnostics import invalid_argument
+from ..host.options import is_deferred, parse_timeouts
+from ..host.properties import redact_diagnostic
+from ..host.registration import apply_when_known, argument_error, register_existing, register_managed
 from ..model.planning.state import OUTPUT_NAMES
-from ..model.schema.compute import WorkspaceResourceSpec
-from ..model.values import UNKNOWN, leaves, map_leaves
+from ..model.schema.spec import Spec, missing_argument
+from ..model.values import UNKNOWN, Values, drop_none, map_leaves
+
+Constructor = TypeVar("Constructor", bound=Callable[..., None])
 
 
-def arguments_from(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments among a constructor's `locals()`, with those that it does not know."""
-    own = ("self", "resource_name", "opts", "unknown", "__class__")
-    return {**{name: value for name, value in parameters.items() if name not in own}, **parameters["unknown"]}
+def allow_missing_keywords(constructor: Constructor) -> Constructor:
+    """Give every keyword parameter the default None at run time, while type checkers still see which are required.
+
+    A program that omits one then gets the spec's error, with all its other problems, instead of a TypeError. A call
+    to `.get` or with `opts.id` needs no arguments at all.
+    """
+    constructor.__kwdefaults__ = dict.fromkeys(inspect.getfullargspec(constructor).kwonlyargs)
+    return constructor
+
+
+def collect_arguments(parameters: Values) -> Values:
+    """Return the arguments among a constructor's `locals()`, including the unknown ones."""
+    not_arguments = ("self", "resource_name", "opts", "unknown")
+    declared = {name: value for name, value in parameters.items() if name not in not_arguments}
+    return {**declared, **parameters["unknown"]}
 
 
 class SpecResource(dynamic.Resource):
-    _spec: ClassVar[type[WorkspaceResourceSpec]]
+    """A resource whose arguments are declared by a spec."""
+
+    _spec: ClassVar[type[Spec]]
     _extra_outputs: ClassVar[tuple[str, ...]] = ()
 
-    workspace_id: pulumi.Output[str]
-    resource_group_name: pulumi.Output[str]
-    workspace_name: pulumi.Output[str]
-    subscription_id: pulumi.Output[str]
-
-    def _register(self, name: str, arguments: Mapping[str, Any], opts: pulumi.ResourceOptions | None) -> None:
-        """Validate the plain values, and register the resource with the engine."""
-        spec, opts = self._spec, opts or pulumi.ResourceOptions()
-        props: dict[str, Any] = dict.fromkeys([*spec.arguments(), *self._extra_outputs, STABLE_OUTPUTS])
+    def _register(self, name: str, arguments: Values, opts: pulumi.ResourceOptions | None) -> None:
+        opts = opts or pulumi.ResourceOptions()
+        outputs = dict.fromkeys([*self._spec.arguments(), *self._extra_outputs])
         if opts.id is not None or opts.urn is not None:
-            register_existing(self, Provider(), spec, name, props, opts)
-            return
-        timeouts, problems = timeouts_of(opts)
-        if not name:
-            problems.append(
-                invalid_argument("resource_name", f"is required; give it first, as in {spec.kind}('gpu', ...)")
-            )
-        problems += spec.parse(map_leaves(lambda value: UNKNOWN if is_deferred(value) else value, arguments))[1]
-        always_secret = [key for key, arg in spec.arguments().items() if arg.secret and arguments.get(key) is not None]
-        if problems:
-            plain = [leaf for key in always_secret for leaf in leaves(arguments[key]) if not is_deferred(leaf)]
-            raise pulumi.RunError(redact_secrets(_refusal(spec, name, problems), plain))
+            register_existing(self, Provider(), self._spec, name, outputs, opts)
+        else:
+            self._validate(name, arguments, opts)
+            register_managed(self, Provider(), self._spec, name, outputs | drop_none(arguments), opts)
 
-        register(self, Provider(), spec, name, arguments, always_secret, timeouts, props, opts)
+    def _validate(self, name: str, arguments: Values, opts: pulumi.ResourceOptions) -> None:
+        """Raise RunError with every problem in the plain values. The provider checks Outputs once they are known."""
+        spec = self._spec
+        problems = parse_timeouts(opts)[1]
+        if not name:
+            remedy = f"Pass it first, as in {spec.kind}('gpu', ...)."
+            problems.append(missing_argument(["resource_name"], "The Pulumi resource needs a name.", remedy))
+        plain = map_leaves(lambda value: UNKNOWN if is_deferred(value) else value, arguments)
+        problems += spec.parse(plain)[1]
+        if problems:
+            secrets = [plain.get(key) for key, arg in spec.arguments().items() if arg.secret]
+            raise argument_error(spec.noun, name, [redact_diagnostic(problem, secrets) for problem in problems])
 
 
 class ComputeResource(SpecResource):
+    """A compute of any kind."""
+
     _extra_outputs = OUTPUT_NAMES
 
-    compute_name: pulumi.Output[str]
-    identity_type: pulumi.Output[str | None]
-    identity_ids: pulumi.Output[list[str] | None]
-    tags: pulumi.Output[dict[str, str] | None]
-    description: pulumi.Output[str | None]
-    adopt: pulumi.Output[bool]
     principal_id: pulumi.Output[str | None]
-    """The system-assigned identity's principal."""
+    """The principal id of the system-assigned identity, if there is one."""
     provisioning_state: pulumi.Output[str]
+    """Azure's provisioning state, as of the last create, update or refresh."""
     created_on: pulumi.Output[str]
+    """The time at which Azure created the compute."""
 
-    def _register(self, name: str, arguments: Mapping[str, Any], opts: pulumi.ResourceOptions | None) -> None:
-        given = arguments.get("compute_name")
-        compute_name = name if given is None else _mapped(given, lambda text: name if text is None else text)
+    def _register(self, name: str, arguments: Values, opts: pulumi.ResourceOptions | None) -> None:
+        compute_name = apply_when_known(arguments.get("compute_name"), lambda given: name if given is None else given)
         super()._register(name, {**arguments, "compute_name": compute_name}, opts)
 
     @classmethod
     def get(cls, resource_name: str, id: pulumi.Input[str], opts: pulumi.ResourceOptions | None = None) -> Self:
-        """Read the compute with this ARM id, without managing it."""
+        """Read an existing compute without managing it.
+
+        Args:
+            resource_name: The name of the resource in the Pulumi stack.
+            id: The compute's ARM id.
+            opts: Pulumi's resource options.
+        """
         resource = cls.__new__(cls)
         resource._register(resource_name, {}, pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(id=id)))
         return resource
-
-
-class VirtualMachineResource(ComputeResource):
-    vm_size: pulumi.Output[str]
-    subnet_id: pulumi.Output[str | None]
-    vnet_name: pulumi.Output[str | None]
-    subnet_name: pulumi.Output[str | None]
-    vnet_resourcegroup_name: pulumi.Output[str | None]
-    enable_node_public_ip: pulumi.Output[bool]

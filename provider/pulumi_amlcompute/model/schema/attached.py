@@ -57,6 +57,13 @@ def _check_attachable(resource_id: str) -> str:
 
 
 class AttachedSpec(ComputeSpec):
+    """Attaches an existing Azure resource to an Azure Machine Learning workspace as a compute.
+
+    The resource can be an AKS or Arc Kubernetes cluster, a virtual machine, a Synapse Spark pool, a Databricks
+    workspace, an HDInsight cluster or a Data Lake Analytics account. A replacement detaches it and attaches it again.
+    The resource itself is never deleted.
+    """
+
     kind = "AttachedCompute"
     noun = "attached compute"
     compute_types = tuple(dict.fromkeys(COMPUTE_TYPES.values()))

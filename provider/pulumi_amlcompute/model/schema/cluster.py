@@ -22,6 +22,11 @@ from .spec import conflicting_arguments, missing_argument
 
 
 class ClusterSpec(VirtualMachineSpec):
+    """An Azure Machine Learning cluster that scales between `min_nodes` and `max_nodes`.
+
+    A replacement deletes the old cluster before it creates the new one.
+    """
+
     kind = "AmlCompute"
     noun = "cluster"
     compute_types = ("AmlCompute",)

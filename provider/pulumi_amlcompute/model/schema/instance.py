@@ -29,6 +29,12 @@ _MAX_NAME_LENGTH = 24
 
 
 class InstanceSpec(VirtualMachineSpec):
+    """One user's virtual machine in an Azure Machine Learning workspace.
+
+    A replacement erases the user's disk, so only a change of the size, network, workspace or name replaces an instance.
+    Any other change is made in place or refused.
+    """
+
     kind = "ComputeInstance"
     noun = "instance"
     compute_types = ("ComputeInstance",)

@@ -26,6 +26,11 @@ def _check_limits(limits: dict[str, int]) -> dict[str, int]:
 
 
 class QuotaSpec(WorkspaceResourceSpec):
+    """Limits the dedicated cores that an Azure Machine Learning workspace may use, by VM family.
+
+    Removing a family, or the whole resource, restores the subscription's limit.
+    """
+
     kind = "WorkspaceQuota"
     noun = "workspace quota"
 

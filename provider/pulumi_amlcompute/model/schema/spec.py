@@ -28,7 +28,10 @@ def conflicting_arguments(names: Collection[str], cause: str, remedy: str) -> Di
 
 
 class Spec(BaseModel):
-    """The arguments of one kind of resource. Values are plain dicts, because in a preview some are unknown."""
+    """The arguments of one kind of resource. Values are plain dicts, because in a preview some are unknown.
+
+    The docstring of a spec that has a `kind` becomes the docstring of the public resource class.
+    """
 
     model_config = ConfigDict(defer_build=True, extra="forbid", strict=True)
 

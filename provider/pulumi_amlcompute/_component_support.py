@@ -1,0 +1,16 @@
+"""The internal names that `pulumi_amlcompute_components` may use. They are not public, and can change in any release.
+
+The components import nothing else from inside this package, and import-linter checks that.
+"""
+
+# mypy: implicit-reexport
+# ruff: noqa: F401
+from .host.options import has_pending_dependencies, is_deferred
+from .host.registration import argument_error
+from .model import ids
+from .model.azure import roles as built_in_roles
+from .model.azure.network import DOCKER_RANGE, NetworkRule, network_rules, usable_addresses
+from .model.diagnostics import Diagnostic, invalid_argument
+from .model.schema.arguments import InvalidValue, validate_id
+from .model.schema.cluster import ClusterSpec
+from .model.schema.spec import conflicting_arguments, missing_argument
