@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,6 +20,7 @@ from support.processes import pytest_timeout_set_timer  # noqa: F401  (a hook, w
 from support.stack import Stack
 
 AZURE_TIMEOUT_SECONDS = 2 * 3600
+FAST_STARTUP = Path(__file__).parent / "support" / "startup"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -36,6 +38,8 @@ def pytest_configure(config):
         raise pytest.UsageError("set AMLCOMPUTE_TEST_WORKSPACE_ID to the id of a workspace that has no computes")
     Stack.full = config.getoption("--full") or config.getoption("--azure")
     is_first_process = not hasattr(config, "workerinput") and not os.environ.get("PYTEST_CURRENT_TEST")
+    if is_first_process and not Stack.full:
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(FAST_STARTUP), os.environ.get("PYTHONPATH")]))
     if is_first_process and "not engine" not in config.getoption("markexpr"):
         # Before any output is captured: a first build takes minutes, and shows its progress.
         find_engine(lambda message: print(message, file=sys.__stderr__))
@@ -66,12 +70,16 @@ def azure(emulator):
 
 @pytest.fixture
 def outside(request):
+    """Someone else at work in the workspace. On Azure, the computes that a test leaves behind are deleted."""
     if not request.config.getoption("--azure"):
-        return EmulatedOutside(request.getfixturevalue("azure"))
+        yield EmulatedOutside(request.getfixturevalue("azure"))
+        return
     real = Outside(ArmClient.logged_in(), os.environ["AMLCOMPUTE_TEST_WORKSPACE_ID"])
     if real.names():
         pytest.exit("the test workspace has computes in it; use an empty one")
-    return real
+    yield real
+    for name in real.names():
+        real.delete(name)
 
 
 @pytest.fixture
@@ -91,15 +99,10 @@ def stack(request, tmp_path, environment, outside):
     failures = request.session.testsfailed
     stack = Stack(tmp_path / "project", environment, outside.workspace)
     yield stack
-    try:
-        if request.session.testsfailed == failures:
-            stack.assert_agrees_with(outside)
-            stack.tear_down()
-            assert outside.names() == outside.own
-    finally:
-        if request.config.getoption("--azure"):
-            for name in outside.names():
-                outside.delete(name)
+    if request.session.testsfailed == failures:
+        stack.assert_agrees_with(outside)
+        stack.tear_down()
+        assert outside.names() == outside.own
 
 
 @pytest.fixture

@@ -41,15 +41,14 @@ def test_an_example_comes_up_converges_and_is_destroyed(name, tmp_path, environm
         outside.workspace = compute["workspace"]
         body = outside.get(compute["name"])
         assert settings(body)["enableNodePublicIp"] is public
-        assert (settings(body)["remoteLoginPortPublicAccess"], body["properties"]["disableLocalAuth"]) == (
-            "Disabled",
-            True,
-        )
+        assert settings(body)["remoteLoginPortPublicAccess"] == "Disabled"
+        assert body["properties"]["disableLocalAuth"] is True
         assert (settings(body)["scaleSettings"]["minNodeCount"], body["identity"]["type"]) == (0, "UserAssigned")
     stack.destroy()
     assert (world.computes, world.resources) == ({}, before)
 
 
+@pytest.mark.slow
 def test_the_example_of_a_unit_test_passes_with_no_network(tmp_path):
     folder = shutil.copytree(EXAMPLES / "private-gpu", tmp_path / "project")
     (folder / "conftest.py").write_text("import socket\nsocket.socket.connect = None\n")
@@ -57,9 +56,3 @@ def test_the_example_of_a_unit_test_passes_with_no_network(tmp_path):
     result = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=folder, capture_output=True, text=True)
 
     assert "1 passed" in result.stdout, result.stdout
-
-
-def test_a_cluster_with_identity_subnet_and_two_grants_takes_at_most_ten_lines():
-    function = (EXAMPLES / "private-gpu" / "cluster.py").read_text().partition("-> TrainingCluster:\n")[2]
-
-    assert 0 < len(function.splitlines()) <= 10

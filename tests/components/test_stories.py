@@ -5,8 +5,11 @@ import uuid
 
 from amlcompute_sandbox.emulator import seed
 from support.outside import writes
+from support.stack import assert_mentions, codes_in
 
-READER, CONTRIBUTOR = "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1", "ba92f5b4-2d11-453d-a403-e96b0029c9fe"
+READER = "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1"
+CONTRIBUTOR = "ba92f5b4-2d11-453d-a403-e96b0029c9fe"
+FILE_CONTRIBUTOR = "69566ab7-960f-475b-8e7c-b3118f30c6bd"
 DATASETS = f"{seed.LAKE}/blobServices/default/containers/datasets".lower()
 TRAIN = """
     subnet = ComputeSubnet("nodes", virtual_network_id=VNET, address_prefix="10.0.1.0/26", egress="nat")
@@ -31,7 +34,7 @@ def grant_writes(azure, since):
     ]
 
 
-def test_r15_r16_r23_a_training_cluster_from_create_to_destroy(stack, outside, azure):
+def test_a_training_cluster_from_create_to_destroy(stack, outside, azure):
     world = azure.cloud.world
     seeded = set(world.resources)
     stack.write(TRAIN.format("Standard_DS3_v2", 4)).up()
@@ -51,9 +54,11 @@ def test_r15_r16_r23_a_training_cluster_from_create_to_destroy(stack, outside, a
     since = len(azure.arm_requests)
     assert stack.write(TRAIN.format("Standard_DS3_v2", 8)).preview().operations == {"train-cluster": "update"}
     assert stack.write(TRAIN.format("Standard_DS2_v2", 8)).preview().operations == {"train-cluster": "replace"}
-    stack.up()
+    stack.deploy()
     outside.run_jobs("train", "fit")
-    assert "is running 1 job (fit)" in stack.destroy(fails=True)
+    refusal = stack.destroy(fails=True)
+    assert "jobs-running" in codes_in(refusal)
+    assert_mentions(refusal, "fit")
     assert writes(azure, since) == [("DELETE", "train"), ("PUT", "train")]
 
     outside.run_jobs("train")
@@ -61,18 +66,19 @@ def test_r15_r16_r23_a_training_cluster_from_create_to_destroy(stack, outside, a
     assert set(world.resources) == seeded
 
 
-def test_r19_access_is_never_interrupted_by_a_change_of_the_grants(stack, azure):
-    stack.write(IDENTITY.format('storage={"data": StorageAccess(LAKE, container="datasets")}')).up()
+def test_access_is_never_interrupted_by_a_change_of_the_grants(stack, azure):
+    stack.write(IDENTITY.format('storage={"data": StorageAccess(LAKE, container="datasets")}')).deploy()
     respelled = 'storage={"data": StorageAccess(LAKE.upper(), container="datasets")}, tags={"a": "b"}'
     assert stack.write(IDENTITY.format(respelled)).preview().operations == {"jobs-identity": "update"}
 
     since = len(azure.arm_requests)
     writing = 'storage={{"{}": StorageAccess(LAKE, container="datasets", write=True)}}, {}'
-    stack.write(IDENTITY.format(writing.format("data", ""))).up()
+    stack.write(IDENTITY.format(writing.format("data", ""))).deploy()
     assert (grant_writes(azure, since), granted(azure)) == (["PUT", "DELETE"], {(DATASETS, CONTRIBUTOR)})
 
     since = len(azure.arm_requests)
-    assert "already existing" in stack.write(IDENTITY.format(writing.format("datasets", ""))).failing_up()
+    refusal = stack.write(IDENTITY.format(writing.format("datasets", ""))).failing_up()
+    assert "already existing" in refusal  # The words are azure-native's.
     stack.write(
         """
         def renamed(args):
@@ -81,7 +87,7 @@ def test_r19_access_is_never_interrupted_by_a_change_of_the_grants(stack, azure)
             return pulumi.ResourceTransformationResult(args.props, args.opts)
         """,
         IDENTITY.format(writing.format("datasets", "opts=ResourceOptions(transformations=[renamed])")),
-    ).up()
+    ).deploy()
     assert grant_writes(azure, since) == []
 
     (before,) = assignments(azure)
@@ -91,7 +97,7 @@ def test_r19_access_is_never_interrupted_by_a_change_of_the_grants(stack, azure)
     assert after["properties"]["principalId"] == stack.outputs("jobs-identity")["principalId"]
 
 
-def test_r18_a_grant_made_by_hand_is_marked_external_and_never_deleted(stack, azure):
+def test_a_grant_made_by_hand_is_marked_external_and_never_deleted(stack, azure):
     principal = azure.cloud.world.find(seed.IDENTITY)["properties"]["principalId"]
     by_hand = f"{DATASETS}/providers/Microsoft.Authorization/roleAssignments/by-hand"
     azure.cloud.world.add(by_hand, scope=DATASETS, principalId=principal, roleDefinitionId=f"/roleDefinitions/{READER}")
@@ -104,7 +110,7 @@ def test_r18_a_grant_made_by_hand_is_marked_external_and_never_deleted(stack, az
     output = stack.write(program.format(False)).failing_up()
     assert "jobs-grant-data" in output
     assert "RoleAssignmentExists" in output
-    stack.write(program.format(True)).up()
+    stack.write(program.format(True)).deploy()
 
     (grant,) = stack.exports()["grants"]
     command = ["az", "role", "assignment", "create", "--assignee-object-id", principal, "--assignee-principal-type"]
@@ -113,8 +119,8 @@ def test_r18_a_grant_made_by_hand_is_marked_external_and_never_deleted(stack, az
     assert [each["id"] for each in assignments(azure)] == [by_hand]
 
 
-def test_a_grant_is_handed_over_to_another_team_without_being_revoked(stack, azure):
-    program = """
+def test_a_grant_is_handed_over_a_cluster_moves_into_a_component_and_an_instance_waits_for_its_role(stack, azure):
+    handing_over = """
         def handed_over(args):
             if args.name == "train-identity-grant-data":
                 args.opts.retain_on_delete = True
@@ -124,29 +130,37 @@ def test_a_grant_is_handed_over_to_another_team_without_being_revoked(stack, azu
         TrainingCluster("train", workspace_id=WORKSPACE, vm_size="Standard_DS3_v2", storage=storage,
                         opts=ResourceOptions(transformations={}))
     """
-    for step in [(False, "[]"), (False, "[handed_over]"), (True, "[]")]:
-        stack.write(program.format(*step)).run("up", "--yes", "--skip-preview")
-
-    assert "train-identity-grant-data" not in stack.resources
-    assert (grant_writes(azure, 0), granted(azure)) == (["PUT"], {(DATASETS, READER)})
-
-
-def test_an_existing_cluster_moves_into_a_training_cluster_without_being_replaced(stack, azure):
-    stack.write('cluster("train")').up()
-
-    stack.write("""
-        old = pulumi.Alias(name="train", parent=pulumi.ROOT_STACK_RESOURCE)
-        TrainingCluster("train", workspace_id=WORKSPACE, vm_size="Standard_DS3_v2",
+    moved_in = """
+        old = pulumi.Alias(name="older", parent=pulumi.ROOT_STACK_RESOURCE)
+        TrainingCluster("older", workspace_id=WORKSPACE, vm_size="Standard_DS3_v2",
                         storage={"data": StorageAccess(LAKE)}, cluster_opts=ResourceOptions(aliases=[old]))
-    """).up()
+    """
+    instance = """
+        access = ComputeIdentity("dev", workspace_id=WORKSPACE, workspace_files=True)
+        ComputeInstance("dev-box", workspace_id=WORKSPACE, vm_size="Standard_DS3_v2", identity_ids=[access.identity_id])
+    """
+    stack.write(handing_over.format(False, "[]"), 'cluster("older")').deploy()
+    stack.write(handing_over.format(False, "[handed_over]"), moved_in).deploy()
+    since = len(azure.arm_requests)
+    stack.write(handing_over.format(True, "[]"), moved_in, instance).up()
 
-    assert [method for method, name in writes(azure) if name == "train"] == ["PUT", "PUT"]
+    # The grant that another team now manages has left the stack and was never revoked.
+    assert "train-identity-grant-data" not in stack.resources
+    assert grant_writes(azure, 0) == ["PUT"] * len(assignments(azure))
+    assert (DATASETS, READER) in granted(azure)
+    # The existing cluster was updated, not replaced.
+    assert [method for method, name in writes(azure) if name == "older"] == ["PUT", "PUT"]
+    # The instance was created after its identity got the role for the workspace's files.
+    puts = [each for each in azure.arm_requests[since:] if each.method == "PUT"]
+    assert puts[-1].path.endswith("/computes/dev-box")
+    assert any(FILE_CONTRIBUTOR.encode() in each.content for each in puts[:-1])
 
 
 def test_bad_input_fails_the_preview_and_names_the_argument(stack):
     twice = 'storage={"a": StorageAccess(STORAGE, write=True)}, workspace_storage=True'
-    message = stack.write(IDENTITY.format(twice)).preview(fails=True).messages
-    assert "workspace_storage: grants the same role on the same scope as storage['a']" in message
+    preview = stack.write(IDENTITY.format(twice)).preview(fails=True)
+    assert "invalid-argument" in preview.codes
+    assert_mentions(preview.messages, "workspace_storage", "storage['a']")
 
     missing = 'TrainingCluster("train", workspace_id=WORKSPACE + "2", vm_size="Standard_DS3_v2", storage={})'
-    assert "workspace_id: it could not be read" in stack.write(missing).preview(fails=True).messages
+    assert_mentions(stack.write(missing).preview(fails=True).messages, "workspace_id")

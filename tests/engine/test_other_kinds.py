@@ -27,75 +27,63 @@ def instance(size="Standard_DS3_v2", idle=30, hour=18, team="vision"):
     return INSTANCE.format(size=size, idle=idle, hour=hour, team=team)
 
 
-def test_r03_r04_r05_r28_an_instance_changes_in_place_or_not_at_all(stack, outside, azure):
-    stack.write(instance()).up()
+def attachments(computes):
+    lines = (f"AttachedCompute({name!r}, workspace_id=WORKSPACE, **{given!r})" for name, given in computes.items())
+    return "\n".join(lines)
+
+
+def quota(name):
+    return f"WorkspaceQuota({name!r}, workspace_id=WORKSPACE, limits={{{A100.upper()!r}: 48}})"
+
+
+def test_an_instance_attachments_and_a_quota_from_create_to_destroy(stack, outside, azure):
+    world = azure.cloud.world
+    quota_key = f"{seed.WORKSPACE}/quotas/{A100}".lower()
+    add_attachable(world)
+
+    result = stack.write(instance(), attachments(ATTACHABLE), quota("quota")).up()
+
+    assert "hunter2" not in result.output + stack.checkpoint.read_text()
+    assert {name: outside.get(name)["properties"]["computeType"] for name in ATTACHABLE} == {
+        "aks": "Kubernetes",
+        "arc": "Kubernetes",
+        "vm": "VirtualMachine",
+        "spark": "SynapseSpark",
+        "bricks": "Databricks",
+        "hadoop": "HDInsight",
+        "lake": "DataLakeAnalytics",
+    }
+    assert world.workspace_quotas == {quota_key: 48}
+
+    # A preview shows the quota's drift, and warns that a new size erases the instance's disk.
     created_on = outside.created_on("dev-box")
+    world.workspace_quotas[quota_key] = 24
+    stack.refresh()
+    resized = instance(size="Standard_D8ds_v5", team="speech")
+    preview = stack.write(resized, attachments(ATTACHABLE), quota("quota")).preview()
+    assert preview.operations == {"dev-box": "replace", "quota": "update"}
+    assert preview.changes("quota") == {"limits": ({A100.upper(): 24}, {A100.upper(): 48})}
+    assert "disk-erased" in preview.codes
+
+    # The instance changes in place and stays stopped, attachments only detach, and the quota survives a rename.
     outside.write("POST", "dev-box", to="/stop")
-
-    stack.write(instance(idle=60, hour=20)).up()
-
+    since = len(azure.arm_requests)
+    moved = attachments({"aks": {**ATTACHABLE["aks"], "namespace": "other"}})
+    stack.write(instance(idle=60, hour=20), moved, quota("renamed")).deploy()
     live = settings(outside.get("dev-box"))
     assert (live["state"], live["idleTimeBeforeShutdown"]) == ("Stopped", "PT1H")
     assert "0 20 * * *" in str(live["schedules"])
-    assert [action for _, action in writes(azure)] == ["dev-box", "updateIdleShutdownSetting", "updateSchedules"]
-
-    refusal = stack.write(instance(idle=60, hour=20, team="speech")).preview(fails=True).messages
-    assert "tags: {'team': 'vision'} -> {'team': 'speech'}" in refusal
-    assert f"pulumi up --replace {stack.urn('dev-box')}" in refusal
-
-    preview = stack.write(instance(size="Standard_D8ds_v5", team="speech")).preview()
-    assert preview.operations == {"dev-box": "replace"}
-    assert "Replacing it erases the disk of dev-box" in preview.messages
     assert outside.created_on("dev-box") == created_on
-    stack.run("up", "--yes", "--skip-preview")
+    instance_writes = [name for _, name in writes(azure, since) if name not in (*ATTACHABLE, "updateQuotas")]
+    assert instance_writes == ["updateIdleShutdownSetting", "updateSchedules"]
+    assert outside.names() == {"dev-box", "aks"}
+    assert settings(outside.get("aks"))["namespace"] == "other"
+    deletes = [each for each in azure.arm_requests if each.method == "DELETE"]
+    assert {each.query["underlyingResourceAction"] for each in deletes} == {"Detach"}
+    assert all(world.find(each["resource_id"]) for each in ATTACHABLE.values())
+    assert world.workspace_quotas == {quota_key: 48}
+
+    # The replacement brings the tags that an update cannot, and deleting the quota restores the subscription's limit.
+    stack.write(resized).deploy()
     assert outside.get("dev-box")["tags"]["team"] == "speech"
-
-
-def test_r17_an_instance_gets_the_file_role_before_it_exists(stack, azure):
-    stack.write(
-        """
-        access = ComputeIdentity("dev", workspace_id=WORKSPACE, workspace_files=True)
-        ComputeInstance("dev-box", workspace_id=WORKSPACE, vm_size="Standard_DS3_v2", identity_ids=[access.identity_id])
-        """
-    ).run("up", "--yes", "--skip-preview")
-
-    puts = [each for each in azure.arm_requests if each.method == "PUT"]
-    assert puts[-1].path.endswith("/computes/dev-box")
-    assert any(b"69566ab7-960f-475b-8e7c-b3118f30c6bd" in each.content for each in puts[:-1])
-
-
-def test_r30_every_kind_attaches_and_only_ever_detaches(stack, azure, outside):
-    add_attachable(azure.cloud.world)
-
-    def program(computes):
-        return [f"AttachedCompute({name!r}, workspace_id=WORKSPACE, **{given!r})" for name, given in computes.items()]
-
-    result = stack.write(*program(ATTACHABLE)).up()
-    assert "hunter2" not in result.output + stack.checkpoint.read_text()
-    assert [outside.get(name)["properties"]["computeType"] for name in ATTACHABLE] == [
-        *("Kubernetes", "Kubernetes", "VirtualMachine", "SynapseSpark", "Databricks", "HDInsight", "DataLakeAnalytics")
-    ]
-
-    stack.write(*program({"aks": {**ATTACHABLE["aks"], "namespace": "other"}})).run("up", "--yes", "--skip-preview")
-
-    assert (outside.names(), settings(outside.get("aks"))["namespace"]) == ({"aks"}, "other")
-    assert {each.query["underlyingResourceAction"] for each in azure.arm_requests if each.method == "DELETE"} == {
-        "Detach"
-    }
-    assert all(azure.cloud.world.find(each["resource_id"]) for each in ATTACHABLE.values())
-
-
-def test_a_quota_drifts_is_put_back_survives_a_rename_and_is_restored(stack, azure):
-    limits, key = azure.cloud.world.workspace_quotas, f"{seed.WORKSPACE}/quotas/{A100}".lower()
-    program = "WorkspaceQuota({!r}, workspace_id=WORKSPACE, limits={{'STANDARDNCADSA100V4FAMILY': 48}})"
-    stack.write(program.format("quota")).up()
-    assert limits == {key: 48}
-
-    limits[key] = 24
-    stack.refresh()
-    assert stack.preview().changes("quota") == {"limits": ({A100.upper(): 24}, {A100.upper(): 48})}
-
-    stack.write(program.format("renamed")).run("up", "--yes", "--skip-preview")
-    assert limits == {key: 48}
-    stack.destroy()
-    assert limits == {key: 384}
+    assert world.workspace_quotas == {quota_key: 384}

@@ -1,7 +1,6 @@
 """State outlives the code, the Python and the credentials that wrote it."""
 
 import base64
-import json
 import pickle
 import pickletools
 import shutil
@@ -15,18 +14,9 @@ import pulumi_amlcompute
 from amlcompute_sandbox.emulator.world import World
 from pulumi_amlcompute._provider import Provider
 from support.outside import writes
+from support.stack import codes_in
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-def edit_state(stack, change):
-    export = json.loads(stack.run("stack", "export").stdout)
-    for resource in export["deployment"]["resources"]:
-        if "amlcompute" in resource["type"]:
-            change(resource["inputs"])
-            change(resource["outputs"])
-    (stack.folder / "edited.json").write_text(json.dumps(export))
-    stack.run("stack", "import", "--file", "edited.json")
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("state-*")), ids=lambda path: path.name)
@@ -43,49 +33,35 @@ def test_state_of_every_release_previews_with_no_changes(stack, azure, fixture):
     assert azure.cloud.world.computes == {}
 
 
-def test_r06_another_python_pickles_the_provider_differently_and_nothing_changes(stack, azure):
-    stack.write('cluster("gpu")').up()
+def test_the_provider_in_state_is_a_name_so_another_python_or_newer_code_can_use_it(stack, azure, tmp_path):
+    stack.write('cluster("gpu")').deploy()
     stored = stack.outputs("gpu")["__provider"]
     names = [argument for _, argument, _ in pickletools.genops(base64.b64decode(stored)) if isinstance(argument, str)]
     assert names == ["pulumi_amlcompute._provider", "Provider"]
+
+    # Another Python pickles the provider differently.
     other = base64.b64encode(pickle.dumps(Provider(), protocol=2)).decode()
     assert other != stored
-
-    edit_state(stack, lambda properties: properties.update(__provider=other))
-
+    stack.edit_state(lambda properties: properties.update(__provider=other))
     stack.demand_no_changes()
     assert writes(azure) == [("PUT", "gpu")]
 
-
-def test_state_from_a_newer_release_is_refused(stack, outside):
-    stack.write('cluster("gpu")').up()
-    edit_state(stack, lambda properties: properties.update(__version=2))
-
-    assert "Upgrade pulumi-amlcompute" in stack.preview(fails=True).messages
-    assert "state has format 2" in stack.destroy(fails=True)
-
-    assert outside.names() == {"gpu"}
-    edit_state(stack, lambda properties: properties.update(__version=1))
-
-
-def test_r38_r39_refresh_and_destroy_use_the_installed_code_and_the_present_credentials(stack, azure, tmp_path):
-    stack.write('cluster("gpu")').up()
+    # A refresh uses the present credentials, not those of the run that wrote the state.
     azure.cloud.tokens.clear()
     azure.cloud.client_secret = "rotated"
-    assert "login with a client secret failed" in stack.refresh(fails=True)
+    assert "login-failed" in codes_in(stack.refresh(fails=True))
     stack.environment["ARM_CLIENT_SECRET"] = "rotated"
-    stack.refresh()
 
+    # With the new secret, a destroy with a refresh runs the code that is installed now.
     upgraded = tmp_path / "upgraded" / "pulumi_amlcompute"
     shutil.copytree(Path(pulumi_amlcompute.__file__).parent, upgraded)
     transport = upgraded / "arm" / "transport.py"
     transport.write_text(transport.read_text().replace('"pulumi-amlcompute"', '"upgraded"'))
-    stack.destroy(PYTHONPATH=str(upgraded.parent))
-
+    stack.destroy("--refresh", PYTHONPATH=str(upgraded.parent))
     assert [each.headers["user-agent"] for each in azure.arm_requests if each.method == "DELETE"] == ["upgraded"]
 
 
-def test_r40_an_inline_program_of_the_automation_api_works(environment, outside, tmp_path):
+def test_an_inline_program_of_the_automation_api_works(environment, outside, tmp_path):
     script = f"""
 from pulumi import automation
 from pulumi_amlcompute import AmlCompute

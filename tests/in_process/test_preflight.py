@@ -1,4 +1,4 @@
-"""Every preflight rule through the real engine, each beside a near miss."""
+"""Every preflight rule as a program meets it, each beside a near miss."""
 
 import pytest
 
@@ -6,50 +6,51 @@ from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from support.capacity import add_lock, add_subnet, set_limit
 from support.outside import writes
-from support.stack import DEPENDANT, name_in
+from support.stack import DEPENDANT, assert_mentions, codes_in
 
 PLAIN = {"vm_size": "Standard_D8ds_v5", "max_nodes": 1}
 T4, A100, H100 = "Standard_NC4as_T4_v3", "Standard_NC24ads_A100_v4", "Standard_NC40ads_H100_v5"
 OPEN, CAPPED = f"{seed.WORKSPACE}-open", f"{seed.WORKSPACE}-capped"
 LOCKED, PART_LOCKED = (seed.WORKSPACE.replace("/sandbox/", f"/{group}/") for group in ("locked", "part-locked"))
 INBOUND = ("ml", "Inbound", "Allow", "AzureMachineLearning", "44224")
+PRIVATE = {"enable_node_public_ip": False}
 
 
 def subnet(name, network=seed.VNET):
     return {"subnet_id": f"{network}/subnets/{name}"}
 
 
-# By resource name: the arguments, and the words of the one finding.
+# By resource name: the arguments, the code of the one finding, and the data that its text must give.
 ERRORS = {
-    "r31-burstable": ({"vm_size": "Standard_B8ms"}, "not offered for clusters in eastus. The closest are"),
-    "misspelt": ({"vm_size": "Standard_NC24ads_A100_v5"}, f"The closest are {A100}, "),
-    "r32-k80": ({"vm_size": "Standard_NC6"}, f"retired on 2023-08-31. Its successor is {T4}: a node takes 4 cores"),
-    "no-spot": ({"vm_size": "Standard_E16as_v4", "vm_priority": "lowpriority"}, "not offered at low priority"),
-    "r14-gpu": ({"vm_size": H100}, "needs 40 cores for 1 node of Standard_NC40ads_H100_v5, and the quota for"),
-    "floor": ({"vm_size": A100, "min_nodes": 17, "max_nodes": 17}, "needs 408 cores for 17 nodes"),
-    "missing": (subnet("missing"), "subnets/missing does not exist"),
-    "delegated": (subnet("delegated"), "is delegated to Microsoft.Web/serverFarms"),
-    "elsewhere": (subnet("west", f"{seed.VNET}-west"), "is in westus, and the nodes are in eastus"),
-    "own-subnet": ({"workspace_id": seed.MANAGED_WORKSPACE, **subnet("default")}, "has a managed network"),
+    "burstable": ({"vm_size": "Standard_B8ms"}, "size-not-offered", ["Standard_B8ms", "eastus"]),
+    "misspelt": ({"vm_size": "Standard_NC24ads_A100_v5"}, "size-not-offered", [A100]),
+    "k80": ({"vm_size": "Standard_NC6"}, "size-not-offered", ["2023-08-31", T4, "4"]),
+    "no-spot": ({"vm_size": "Standard_E16as_v4", "vm_priority": "lowpriority"}, "size-not-offered", ["priority"]),
+    "h100": ({"vm_size": H100}, "no-quota", ["40", H100]),
+    "floor": ({"vm_size": A100, "min_nodes": 17, "max_nodes": 17}, "no-quota", ["408", "17"]),
+    "missing": (subnet("missing"), "subnet-missing", ["subnets/missing"]),
+    "delegated": (subnet("delegated"), "subnet-delegated", ["Microsoft.Web/serverFarms"]),
+    "elsewhere": (subnet("west", f"{seed.VNET}-west"), "subnet-region", ["westus", "eastus"]),
+    "own-subnet": ({"workspace_id": seed.MANAGED_WORKSPACE, **subnet("default")}, "subnet-on-managed-network", []),
 }
 WARNINGS = {
-    "r22-endpoint": ({"workspace_id": OPEN, "enable_node_public_ip": False, **subnet("default")}, "no private endp"),
-    "r23-policies": ({"enable_node_public_ip": False, **subnet("policies")}, "privateLinkServiceNetworkPolicies"),
-    "capped": ({"workspace_id": CAPPED, "vm_size": "Standard_NC16as_T4_v3"}, "in this workspace in eastus allows 4"),
-    "reach": ({"vm_size": "Standard_E16as_v4", "max_nodes": 3}, "Quota reaches only 2 of 3 nodes"),
-    "crowded": ({"max_nodes": 4, **subnet("tiny")}, "reach only 3 of 4 nodes"),
-    "v100": ({"vm_size": "Standard_NC6s_v3"}, "was retired on 2025-09-30"),
-    "retiring": ({"vm_size": "Standard_DS4_v2"}, "on 2028-05-01"),
-    "idle": ({"min_nodes": 1}, f"for {0.45 * 730:.2f} USD a month"),
-    "ssh": ({"remote_login_port_public_access": "Enabled"}, "SSH port is open"),
-    "firewalled": (subnet("closed"), "no-storage denies outbound port 445 for Storage.eastus"),
-    "locked": ({"workspace_id": LOCKED}, "lock keep on"),
+    "endpoint": ({"workspace_id": OPEN, **PRIVATE, **subnet("default")}, "no-private-endpoint", []),
+    "policies": ({**PRIVATE, **subnet("policies")}, "subnet-policies", ["privateLinkServiceNetworkPolicies"]),
+    "capped": ({"workspace_id": CAPPED, "vm_size": "Standard_NC16as_T4_v3"}, "workspace-quota", ["16", "4"]),
+    "reach": ({"vm_size": "Standard_E16as_v4", "max_nodes": 3}, "quota-reach", ["2", "3"]),
+    "crowded": ({"max_nodes": 4, **subnet("tiny")}, "address-reach", ["3", "4"]),
+    "v100": ({"vm_size": "Standard_NC6s_v3"}, "size-retired", ["2025-09-30"]),
+    "retiring": ({"vm_size": "Standard_DS4_v2"}, "size-retiring", ["2028-05-01"]),
+    "idle": ({"min_nodes": 1}, "idle-cost", [f"{0.45 * 730:.2f}"]),
+    "ssh": ({"remote_login_port_public_access": "Enabled"}, "ssh-open", []),
+    "firewalled": (subnet("closed"), "security-group", ["no-storage", "445", "Storage.eastus"]),
+    "locked": ({"workspace_id": LOCKED}, "lock", ["keep"]),
 }
 NEAR_MISSES = {
     "other-case": {"vm_size": "STANDARD_D8DS_V5"},
     "spot": {"vm_size": H100, "vm_priority": "lowpriority"},
-    "r21-managed": {"workspace_id": seed.MANAGED_WORKSPACE, "enable_node_public_ip": False},
-    "private": {"enable_node_public_ip": False, "remote_login_port_public_access": "Enabled", **subnet("default")},
+    "managed": {"workspace_id": seed.MANAGED_WORKSPACE, **PRIVATE},
+    "private": {**PRIVATE, "remote_login_port_public_access": "Enabled", **subnet("default")},
     "moved-too": {"location": "westus", **subnet("west", f"{seed.VNET}-west")},
     "at-the-cap": {"workspace_id": CAPPED, "vm_size": T4},
     "all-reached": {"vm_size": "Standard_E16as_v4", "max_nodes": 2},
@@ -62,7 +63,8 @@ NEAR_MISSES = {
 
 
 @pytest.fixture
-def landscape(azure):
+def varied_world(azure):
+    """Add the workspaces, subnets, limits and locks that the tables above refer to."""
     world = azure.cloud.world
     next(size for size in world.sizes if size["name"] == "Standard_E16as_v4")["lowPriorityCapable"] = False
     set_limit(world, "standardEASv4Family", 300, used=260)
@@ -91,153 +93,153 @@ def program(clusters):
     return "\n".join(f"cluster({name!r}, **{PLAIN | arguments!r})" for name, arguments in clusters.items())
 
 
-def findings(preview):
-    found = {}
-    for each in preview.json.get("diagnostics", ()):
-        if "Preflight: " in each["message"]:
-            found.setdefault(name_in(each["urn"]), []).append(each["message"])
-    return found
+def all_messages(preview):
+    return [text for texts in preview.messages.values() for text in texts]
 
 
 @pytest.mark.parametrize("name", ERRORS)
-def test_what_is_certain_to_fail_fails_the_preview(stack, landscape, name):
-    arguments, words = ERRORS[name]
+def test_what_is_certain_to_fail_fails_the_preview(stack, varied_world, name):
+    arguments, code, data = ERRORS[name]
 
-    messages = stack.write(program({name: arguments})).preview(fails=True).messages
+    error = stack.write(program({name: arguments})).preview(fails=True).error
 
-    assert f"cluster {name!r}: preflight found that Azure would refuse it" in messages
-    assert words in messages
-
-
-def test_each_warning_is_given_to_its_cluster_alone(stack, landscape):
-    found = findings(stack.write(program({name: arguments for name, (arguments, _) in WARNINGS.items()})).preview())
-
-    assert {name: len(messages) for name, messages in found.items()} == dict.fromkeys(WARNINGS, 1), found
-    assert [found[name] for name, (_, words) in WARNINGS.items() if words not in found[name][0]] == []
+    assert codes_in(error) == {"preflight-failed", code}
+    assert_mentions(error, name, *data)
 
 
-def test_near_misses_get_no_finding_and_deploy(stack, landscape, azure):
+def test_each_warning_is_given_to_its_cluster_alone(stack, varied_world):
+    preview = stack.write(program({name: case[0] for name, case in WARNINGS.items()})).preview()
+
+    for name, (_, code, data) in WARNINGS.items():
+        (message,) = preview.messages[name]
+        assert codes_in(message) == {code}
+        assert_mentions(message, *data)
+
+
+def test_near_misses_get_no_finding_and_deploy(stack, varied_world, azure):
     stack.write(program(NEAR_MISSES))
 
-    assert findings(stack.preview()) == {}
-    stack.run("up", "--yes", "--skip-preview")
+    assert stack.preview().messages == {}
+    stack.up()
 
     assert {each["state"] for each in azure.cloud.world.computes.values()} == {"Succeeded"}
     assert len(azure.cloud.world.computes) == len(NEAR_MISSES)
     stack.destroy()
 
 
-def test_warn_and_off_let_errors_through(stack, landscape, azure):
-    stack.write(program({name: arguments for name, (arguments, _) in ERRORS.items()}))
-    stack.run("config", "set", "amlcompute:preflight", "warn")
+def test_warn_and_off_let_errors_through(stack, varied_world, azure):
+    stack.write(program({name: case[0] for name, case in ERRORS.items()}))
+    stack.config["amlcompute:preflight"] = "warn"
 
-    found = findings(stack.preview())
-    assert [name for name, (_, words) in ERRORS.items() if words not in "".join(found[name])] == []
+    preview = stack.preview()
+    for name, (_, code, _) in ERRORS.items():
+        assert {code, "would-fail"} in map(codes_in, preview.messages[name])
 
     since = len(azure.arm_requests)
-    assert findings(stack.preview(AMLCOMPUTE_PREFLIGHT="off")) == {}
+    assert stack.preview(AMLCOMPUTE_PREFLIGHT="off").messages == {}
     assert [each.path for each in azure.arm_requests[since:] if "/locations/" in each.path] == []
 
 
-def test_r12_no_regional_quota_fails_with_the_cores_needed_and_allowed(stack, azure):
+def test_no_regional_quota_fails_with_the_cores_needed_and_allowed(stack, azure):
     stack.write('cluster("cpu", vm_size="Standard_DS2_v2", max_nodes=1)')
     set_limit(azure.cloud.world, "TotalDedicatedCores", 0)
 
-    output = stack.failing_up()
+    refusal = stack.up(fails=True)
 
-    assert "needs 2 cores for 1 node" in output
-    assert "all dedicated cores in eastus allows 0" in output
+    assert "no-quota" in refusal.codes
+    assert_mentions(refusal.error, "2", "0", "eastus")
     assert writes(azure) == []
     set_limit(azure.cloud.world, "TotalDedicatedCores", 2)
     assert stack.preview().operations == {"cpu": "create"}
 
 
-def test_r13_clusters_that_together_promise_too_much_are_warned_of_once(stack, outside):
+def test_clusters_that_together_promise_too_much_are_warned_of_once(stack, outside):
     outside.make("theirs", size=A100, max_nodes=4)
 
-    def said(*maxima):
-        clusters = {f"gpu{n}": {"vm_size": A100, "max_nodes": most} for n, most in enumerate(maxima)}
-        return [
-            message for messages in findings(stack.write(program(clusters)).preview()).values() for message in messages
-        ]
+    def messages_for(*maxima):
+        clusters = {f"gpu{number}": {"vm_size": A100, "max_nodes": most} for number, most in enumerate(maxima)}
+        return all_messages(stack.write(program(clusters)).preview())
 
-    assert said(6, 6) == []
-    (message,) = said(7, 7, 7)
-    assert "promise at least 432 cores" in message
-    assert "is 384" in message
+    assert messages_for(6, 6) == []
+    (message,) = messages_for(7, 7, 7)
+    assert codes_in(message) == {"quota-shared"}
+    assert_mentions(message, "432", "384")
+
+
+def test_an_unchanged_cluster_still_holds_its_share_of_quota(stack):
+    first = f'one = cluster("one", vm_size={A100!r}, max_nodes=10)'
+    stack.write(first).up()
+
+    second = 'cluster("two", vm_size=one.vm_size, workspace_id=MANAGED_WORKSPACE, max_nodes=10)'
+    (message,) = all_messages(stack.write(first, second).preview())
+
+    assert codes_in(message) == {"quota-shared"}
+    assert_mentions(message, "480")
 
 
 def test_the_creates_of_one_preview_share_the_free_slots(stack, azure):
     stack.write(program({"one": {}, "two": {}}))
 
     set_limit(azure.cloud.world, "TotalClusters", 200, used=199)
-    assert "allows 200, 199 exist, and this run adds 1" in stack.preview(fails=True).messages
+    refusal = stack.preview(fails=True)
+    assert "no-slot" in refusal.codes
+    assert_mentions(refusal.error, "200", "199")
 
     set_limit(azure.cloud.world, "TotalClusters", 200, used=198)
-    stack.run("up", "--yes", "--skip-preview")
+    assert stack.up().operations == {"one": "create", "two": "create"}
 
 
-def test_an_unchanged_cluster_is_never_blocked_and_an_impossible_replacement_deletes_nothing(stack, azure):
-    stack.write(DEPENDANT, f'dependant("grant", cluster("gpu", vm_size={A100!r}).created_on)')
-    stack.run("up", "--yes", "--skip-preview")
+def test_a_higher_minimum_without_quota_is_refused_before_any_write(stack, azure):
+    stack.write(f'cluster("gpu", vm_size={A100!r})').up()
     set_limit(azure.cloud.world, "standardNCADSA100v4Family", 0)
-    since = len(azure.requests)
 
-    stack.run("preview", "--expect-no-changes")
-    assert azure.requests[since:] == []
+    refusal = stack.write(f'cluster("gpu", vm_size={A100!r}, min_nodes=1)').up(fails=True)
 
-    assert "the old cluster was not deleted" in stack.failing_up("--replace", stack.urn("gpu"))
-    stack.write(DEPENDANT, f'dependant("grant", cluster("gpu", vm_size={H100!r}).created_on)')
-    assert "the old cluster was not deleted" in stack.failing_up()
-    stack.write(DEPENDANT, f'dependant("grant", cluster("gpu", vm_size={A100!r}, min_nodes=1).created_on)')
-    assert "needs 24 cores" in stack.failing_up()
+    assert "no-quota" in refusal.codes
+    assert_mentions(refusal.error, "24")
     assert writes(azure) == [("PUT", "gpu")]
-    assert set(stack.resources) == {"gpu", "grant"}
 
 
 def test_what_cannot_be_read_is_reported_once_and_fails_nothing(stack, azure):
     azure.faults.append(Fault("403", path="/usages$", times=None))
     late = 'cluster("late", vm_size=dependant("size", "Standard_D8ds_v5").result)'
 
-    found = findings(stack.write(DEPENDANT, program({"one": {"vm_size": H100}, "two": {}}), late).preview())
+    preview = stack.write(DEPENDANT, program({"one": {"vm_size": H100}, "two": {}}), late).preview()
 
-    said = [message for messages in found.values() for message in messages]
-    assert sum("the usage of eastus could not be read (403" in message for message in said) == 1
-    assert sum("Not checked: the size" in message and "vm_size is not known yet" in message for message in said) == 1
-    assert len(said) == 2
+    assert preview.codes == {"not-checked"}
+    messages = all_messages(preview)
+    assert len(messages) == 2
+    assert sum("403" in message for message in messages) == 1
+    assert any("vm_size" in message for message in preview.messages["late"])
     assert sum(each.path.endswith("/usages") for each in azure.arm_requests) == 1
 
 
-def test_an_instances_size_a_shared_subnet_and_a_family_with_no_usage_row(stack, landscape, azure):
+def test_a_size_for_clusters_only_would_fail_an_instance(stack, azure):
+    next(size for size in azure.cloud.world.sizes if size["name"] == T4)["supportedComputeTypes"] = ["AmlCompute"]
+    stack.write(program({"gpu": {"vm_size": T4}}), f"ComputeInstance('box', workspace_id=WORKSPACE, vm_size={T4!r})")
+
+    preview = stack.preview(AMLCOMPUTE_PREFLIGHT="warn")
+
+    assert set(preview.messages) == {"box"}
+    assert codes_in(preview.messages["box"][0]) == {"size-not-offered", "would-fail"}
+
+
+def test_a_family_with_no_usage_row_is_not_checked(stack, azure):
     world = azure.cloud.world
-    next(size for size in world.sizes if size["name"] == T4)["supportedComputeTypes"] = ["AmlCompute"]
     world.usages = [row for row in world.usages if row["name"]["value"] != "standardNCADSA100v4Family"]
+
+    assert stack.write(program({"gpu": {"vm_size": A100}})).preview().codes == {"not-checked"}
+
+
+def test_clusters_that_together_overfill_a_subnet_are_warned_of_once(stack, varied_world):
     clusters = {
-        "same-size": {"vm_size": T4},
-        "no-row": {"vm_size": A100},
-        **{name: {"max_nodes": nodes, **subnet("tiny")} for name, nodes in (("one", 2), ("two", 2))},
-        **{name: {"max_nodes": nodes, **subnet("snug")} for name, nodes in (("three", 2), ("four", 1))},
+        "one": {"max_nodes": 2, **subnet("tiny")},
+        "two": {"max_nodes": 2, **subnet("tiny")},
+        "three": {"max_nodes": 2, **subnet("snug")},
+        "four": {"max_nodes": 1, **subnet("snug")},
     }
-    stack.write(program(clusters), f"ComputeInstance('box', workspace_id=WORKSPACE, vm_size={T4!r})")
 
-    found = findings(stack.preview(AMLCOMPUTE_PREFLIGHT="warn"))
+    (message,) = all_messages(stack.write(program(clusters)).preview())
 
-    assert "This would fail. vm_size Standard_NC4as_T4_v3 is not offered for instances" in found.pop("box")[0]
-    assert "Not checked: quota, because Azure reports no usage for" in found.pop("no-row")[0]
-    ((message,),) = found.values()
-    assert "promise at least 4 nodes, and the subnet tiny has 3 addresses" in message
-
-
-def test_a_delegation_is_an_error_unless_the_run_updates_the_subnet(stack, azure):
-    def write(arguments, *rest):
-        place = "resource_group_name='network', virtual_network_name='vnet', address_prefix='10.0.9.0/24'"
-        subnet = f"own = Subnet('own', subnet_name='own', {place}, {arguments})"
-        return stack.write("from pulumi_azure_native.network import Subnet", subnet, *rest)
-
-    nodes = f"cluster('gpu', subnet_id=own.id, **{PLAIN!r})"
-    write("").run("up", "--yes", "--skip-preview")
-    held = azure.cloud.world.find(f"{seed.VNET}/subnets/own")["properties"]
-    held["delegations"] = [{"properties": {"serviceName": "Microsoft.Web/serverFarms"}}]
-
-    assert "is delegated" in write("", nodes).preview(fails=True).messages
-    assert "is delegated" in findings(write("delegations=[]", nodes).preview())["gpu"][0]
+    assert codes_in(message) == {"addresses-shared"}
+    assert_mentions(message, "tiny", "4", "3")

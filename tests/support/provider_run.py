@@ -1,10 +1,6 @@
 """Makes the provider calls of one `pulumi` command in this process, in the engine's order, through `Host`."""
 
-import os
-import sys
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from unittest import mock
 
 from pulumi.runtime import rpc
 
@@ -30,26 +26,25 @@ class ResourceState:
 class ProviderRun:
     """One provider process. The engine starts a new one for each command."""
 
-    def __init__(self, config, arm):
+    def __init__(self, config, arm, variables):
         self.logged = []
         """The URN and the text of each message that the provider showed, without progress lines."""
-        self._host = Host(config.get, arm, self._log)
+        self._host = Host(config.get, arm, self._log, variables)
 
     def _log(self, urn, level, text):
         if level != "progress":
             self.logged.append((urn, text))
 
-    def plan(self, state, arguments, force_replacement=False):
+    def plan(self, state, arguments):
         """Return the operation that a program's arguments call for, and the inputs that `check` made of them."""
         if state is None:
             return "create", self._check({}, arguments)
-        if not force_replacement:
-            ignored = {name: state.inputs.get(name) for name in state.ignore_changes}
-            inputs = self._check(state.inputs, {**arguments, **ignored})
-            diff = self._host.diff(_transmit(state.outputs), _transmit(inputs))
-            if not diff.replaces:
-                return ("update" if diff.changes else "same"), inputs
-        return "replace", self._check({}, arguments)
+        ignored = {name: state.inputs.get(name) for name in state.ignore_changes}
+        inputs = self._check(state.inputs, {**arguments, **ignored})
+        diff = self._host.diff(_transmit(state.outputs), _transmit(inputs))
+        if diff.replaces:
+            return "replace", self._check({}, arguments)
+        return ("update" if diff.changes else "same"), inputs
 
     def _check(self, old_inputs, arguments):
         result = self._host.check(_transmit(old_inputs), _transmit(arguments))
@@ -96,17 +91,6 @@ def arguments_behind(inputs):
     """Return what a program passed to get these stored inputs, by leaving out what `check` filled in."""
     filled_in = {"__defaulted", "__lasting", *inputs.get("__defaulted", "").split()}
     return {name: value for name, value in inputs.items() if name not in filled_in}
-
-
-@contextmanager
-def provider_process(variables):
-    """Give the provider these environment variables alone, and afterwards undo what it does to its own process."""
-    # Host shortens tracebacks when it reports an error, which would hide those of later tests.
-    with (
-        mock.patch.dict(os.environ, variables, clear=True),
-        mock.patch.object(sys, "tracebacklimit", 1000, create=True),
-    ):
-        yield
 
 
 def _transmit(properties):

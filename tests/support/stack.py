@@ -5,6 +5,7 @@ Python. So the harness makes its own checks in this process where it can, unless
 """
 
 import json
+import os
 import re
 import subprocess
 import time
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
+from unittest import mock
 
 import yaml
 
@@ -20,14 +22,7 @@ from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.arm.client import ArmClient
 from support import checkpoints
 from support.processes import kill_with_descendants
-from support.provider_run import (
-    TYPE_PREFIX,
-    ProviderRun,
-    ResourceState,
-    arguments_behind,
-    demand_convergence,
-    provider_process,
-)
+from support.provider_run import TYPE_PREFIX, ProviderRun, ResourceState, arguments_behind, demand_convergence
 
 HEADER = """\
 import pulumi
@@ -74,6 +69,25 @@ def codes_in(text):
     return set(re.findall(r"\[([a-z][a-z0-9-]+)\] ", text)) - {"secret"}
 
 
+def assert_mentions(text, *data):
+    """The text gives each of these names or numbers, and not merely as part of a longer one."""
+    missing = [each for each in data if not re.search(rf"(?<!\w){re.escape(each)}(?!\w)", text)]
+    assert not missing, f"{missing} not in: {text}"
+
+
+def changed_inputs(old, new):
+    """Return the inputs that Pulumi displays as changed, each as (old, new)."""
+    shown = {key for key in old.keys() | new.keys() if not key.startswith("__")}
+    return {key: (old.get(key), new.get(key)) for key in shown if old.get(key) != new.get(key)}
+
+
+def assert_state_agrees(all_outputs, outside):
+    """Every compute in state is alive and the very one that state means; every other one is someone else's."""
+    created_on = {outputs["compute_name"]: outputs["created_on"] for outputs in all_outputs if "created_on" in outputs}
+    assert outside.names() == set(created_on) | outside.own
+    assert created_on == {name: outside.created_on(name) for name in created_on}
+
+
 def program_text(parts, workspace):
     """Return a program made of HEADER and the parts."""
     seeds = "\n".join(f"{name} = {getattr(seed, name)!r}" for name in _SEEDS)
@@ -92,6 +106,10 @@ class Result:
     @property
     def output(self):
         return self.stdout + self.stderr
+
+    @property
+    def codes(self):
+        return codes_in(self.output)
 
 
 class Preview(Result):
@@ -114,10 +132,8 @@ class Preview(Result):
         return "\n".join(each["message"] for each in self.json.get("diagnostics", ()))
 
     def changes(self, name):
-        """Return the inputs that Pulumi displays as changed, each as (old, new)."""
-        old, new = (self.steps[name][state]["inputs"] for state in ("oldState", "newState"))
-        shown = {key for key in old.keys() | new.keys() if not key.startswith("__")}
-        return {key: (old.get(key), new.get(key)) for key in shown if old.get(key) != new.get(key)}
+        step = self.steps[name]
+        return changed_inputs(step["oldState"]["inputs"], step["newState"]["inputs"])
 
 
 class Stack:
@@ -192,6 +208,15 @@ class Stack:
         with self._in_process() as start_run:
             demand_convergence(start_run, states, arguments)
 
+    def edit_state(self, change):
+        """Call `change` on the stored inputs, and on the stored outputs, of each of this provider's resources."""
+        stored = json.loads(self.checkpoint.read_text())
+        for resource in stored["checkpoint"]["latest"]["resources"]:
+            if resource["type"].startswith(TYPE_PREFIX):
+                change(resource["inputs"])
+                change(resource["outputs"])
+        self.checkpoint.write_text(json.dumps(stored))
+
     def failing_up(self, *arguments, **variables):
         return self.run("up", "--yes", "--skip-preview", *arguments, fails=True, **variables).output
 
@@ -244,16 +269,8 @@ class Stack:
         return root.get("outputs", {})
 
     def assert_agrees_with(self, outside):
-        """Every compute in state is alive and the very one that state means; every other one is someone else's."""
         managed = [each for each in self.resources.values() if not each.get("external")]
-        computes = {
-            each["outputs"]["compute_name"]: each["outputs"]
-            for each in managed
-            if "created_on" in each.get("outputs", {})
-        }
-        assert outside.names() == set(computes) | outside.own
-        for name, outputs in computes.items():
-            assert outputs["created_on"] == outside.created_on(name)
+        assert_state_agrees([each.get("outputs", {}) for each in managed], outside)
 
     @property
     def _config_file(self):
@@ -274,5 +291,6 @@ class Stack:
     def _in_process(self):
         """Yield a function that starts a provider run with this stack's config and login."""
         config = yaml.safe_load(self._config_file.read_text()).get("config", {})
-        with provider_process(self.environment):
-            yield lambda: ProviderRun(config, ArmClient.logged_in(config.get))
+        # The login and the transport read the process's own variables.
+        with mock.patch.dict(os.environ, self.environment, clear=True):
+            yield lambda: ProviderRun(config, ArmClient.logged_in(config.get), self.environment)
