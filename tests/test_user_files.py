@@ -1,6 +1,7 @@
 """A file gives the same value however it was saved. A broken one gives its name, the line and the cause."""
 
 import codecs
+import contextlib
 import io
 import json
 
@@ -98,10 +99,8 @@ def test_a_broken_or_ambiguous_file_is_refused_without_quoting_it(content, code,
 
 @given(st.lists(st.sampled_from([*'{}[],:\n/"\\1', '"a"', '"a":', "NaN", "/*", "*/", "//", '{"a":1,"a":2}'])))
 def test_any_text_gives_a_value_or_a_file_error(pieces):
-    try:
+    with contextlib.suppress(FileError):
         assert isinstance(parse_json("{" + "".join(pieces), "f.json"), dict)
-    except FileError:
-        return
 
 
 def test_100_levels_are_allowed():

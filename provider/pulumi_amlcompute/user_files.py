@@ -181,7 +181,12 @@ def _explain_syntax_error(error: json.JSONDecodeError, name: str) -> FileError:
         cause = "The JSON is cut off, or lacks a closing bracket."
         return FileError(name, cause, line, remedy="Write the file again.", code="truncated-json")
     cause = f"The file is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
-    return FileError(name, cause, line, remedy="Correct this line.", code="invalid-json")
+    remedy = "Correct this line."
+    if text.startswith("```", error.pos):
+        remedy = "Remove the Markdown code fence, which is the lines with ```."
+    elif text.startswith(("]", "}"), error.pos) and text[: error.pos].rstrip().endswith(","):
+        remedy = "Remove the comma before the closing bracket."
+    return FileError(name, cause, line, remedy=remedy, code="invalid-json")
 
 
 def _find_rejected_value(source: bytes, name: str) -> FileError:

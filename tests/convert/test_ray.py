@@ -64,7 +64,7 @@ def test_the_older_layout_is_read_with_rays_defaults():
         ({"publisher": "Canonical", "size": "Standard_D8ds_v5", "gpus": 0}, []),
         ({"gpus": 4}, ["wrong-gpu-count"]),
         ({"size": "Standard_D8ds_v5"}, ["wrong-gpu-count"]),
-        ({"size": "Standard_NC6s_v3"}, ["retired-size"]),
+        ({"size": "Standard_NC6s_v3"}, ["size-retired"]),
         ({"size": A10, "offer": "ubuntu-hpc"}, ["no-grid-driver", "a10-size"]),
         ({"size": A10, "publisher": "canonical"}, ["no-gpu-driver", "a10-size"]),
         ({"size": A10, "more": "setup_commands: [sh NVIDIA-Linux-x86_64-550-grid-azure.run]"}, ["a10-size"]),

@@ -163,8 +163,10 @@ def _explain_yaml_error(error: yaml.MarkedYAMLError, text: str, name: str) -> Fi
         return depth_error(name, line)
     if re.match(r"\s*\t", lines[line - 1]):
         return _yaml_error(name, line, "The line is indented with a tab, which YAML forbids.", "Use spaces.")
-    for suspect in range(max(1, line - 1), line + 1):  # The parser may notice it one line late.
-        if ":\xa0" in lines[suspect - 1]:
-            return _yaml_error(name, suspect, "A no-break space follows a colon.", "Use an ordinary space.")
+    if lines[line - 1].startswith("```"):
+        return _yaml_error(name, line, "The file contains a Markdown code fence.", "Remove the lines with ```.")
+    for number, content in enumerate(lines[:line], 1):  # The parser may notice this several lines late.
+        if re.match(r"[^#:]*:\xa0", content):
+            return _yaml_error(name, number, "A no-break space follows a colon.", "Use an ordinary space.")
     problem = " ".join(filter(None, [error.problem, error.context]))
     return _yaml_error(name, line, f"The file is not valid YAML ({problem}).", "Correct this line.")

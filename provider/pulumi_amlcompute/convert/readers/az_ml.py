@@ -60,7 +60,7 @@ def _read_schedule(field: Field) -> Json:
     trigger = field["trigger"].as_shape(_TRIGGER_SHAPE) or {}
     trigger.pop("type", None)  # The other keys imply it.
     if "start_time" in trigger:
-        trigger["start_time"] = trigger["start_time"].replace(" ", "T", 1)
+        trigger["start_time"] = re.sub(r"^(\d{4}-\d\d-\d\d) ", r"\1T", trigger["start_time"])
     cron = trigger.pop("expression", None)
     pattern = trigger.pop("schedule", {})
     state = field["state"].as_keyword()

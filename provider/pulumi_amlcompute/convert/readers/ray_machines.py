@@ -45,9 +45,11 @@ def check_size(size: str, today: date) -> Iterator[Diagnostic]:
         cause = "Azure ML may not offer A10 sizes for clusters."
         yield Diagnostic("warning", "a10-size", cause, "Run `amlcompute sizes` to see which sizes it offers.")
     if retirement := retirement_of(size):
-        retires = "was retired" if retirement.on <= today else "retires"
+        is_past = retirement.on <= today
+        retires = "was retired" if is_past else "retires"
         cause = f"{size} {retires} on {retirement.on}, and gets no nodes after that date."
-        yield Diagnostic("warning", "retired-size", cause, f"Use its successor, {retirement.successor}.")
+        code = "size-retired" if is_past else "size-retiring"
+        yield Diagnostic("warning", code, cause, f"Use its successor, {retirement.successor}.")
 
 
 def _has_a10(size: str) -> bool:
