@@ -9,8 +9,9 @@ from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
 from typing_extensions import is_typeddict
 
-from pulumi_amlcompute.model.schema.arguments import Arg, Change, Choices
+from pulumi_amlcompute.model.schema.arguments import Arg, Change
 from pulumi_amlcompute.model.schema.spec import Spec
+from pulumi_amlcompute.model.schema.validators import Choices
 
 _EFFECTS = {
     Change.FIXED: "A change replaces the {noun}.",

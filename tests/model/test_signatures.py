@@ -109,6 +109,7 @@ def test_every_parameter_is_documented_with_its_default_its_choices_and_the_effe
             assert f"`{choice}`" in entries[name], name
 
 
+@pytest.mark.slow
 def test_a_new_cluster_field_takes_one_edit(tmp_path):
     for folder in ("provider", "components", "tools", "docs"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)
@@ -130,7 +131,7 @@ def test_a_new_cluster_field_takes_one_edit(tmp_path):
     assert output.strip() == "Premium"
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_mypy_flags_missing_and_misspelt_arguments_and_accepts_plain_text_for_a_choice(tmp_path):
     program = tmp_path / "program.py"
     program.write_text(TYPED_PROGRAM)

@@ -1,4 +1,4 @@
-"""The building blocks of a spec: `argument` declares one argument, and the validators check a program's value."""
+"""`argument` declares one argument of a spec. The other functions compare values, check ids and parse Azure's JSON."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from enum import Enum
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WrapValidator
+from pydantic import AfterValidator, Field, TypeAdapter, WrapValidator
 
 from .. import ids
 from ..values import is_known
@@ -93,66 +93,6 @@ class InvalidValue(ValueError):
         self.remedy = remedy
 
 
-def _strip_separators(text: object) -> str:
-    return re.sub(r"[\s_-]", "", str(text)).lower()
-
-
-def spelled_as(*words: str) -> Callable[[Any], Any]:
-    """Return a function that maps these words, in any case and with any separators, to the spelling given here.
-
-    The function returns any other value unchanged.
-    """
-    spellings = {_strip_separators(word): word for word in words}
-    return lambda value: spellings.get(_strip_separators(value), value)
-
-
-@dataclass(frozen=True)
-class Choices:
-    """The check behind `one_of`. It is an object so that `make docs` can list the words."""
-
-    words: tuple[str, ...]
-
-    def __call__(self, value: Any) -> Any:
-        word = spelled_as(*self.words)(value)
-        if word not in self.words:
-            raise InvalidValue(f"The value {value!r} is not allowed.", f"Use {' or '.join(map(repr, self.words))}.")
-        return word
-
-
-def one_of(*words: str) -> BeforeValidator:
-    """Accept these words, in any case and with any separators."""
-    return BeforeValidator(Choices(words))
-
-
-def whole_number(minimum: int, maximum: int = 2**31 - 1) -> BeforeValidator:
-    """Accept 4, 4.0 (Pulumi has one number type) and "4" (stack config is text)."""
-
-    def convert(value: Any) -> int:
-        is_whole_float = isinstance(value, float) and value.is_integer()
-        is_digits = isinstance(value, str) and re.fullmatch(r"-?\d{1,12}", value)
-        if not (type(value) is int or is_whole_float or is_digits):
-            raise InvalidValue(f"The value {value!r} is not a whole number.", f"Use one such as {max(minimum, 2)}.")
-        number = int(value)
-        if number < minimum:
-            raise InvalidValue(f"The value {number} is too small.", f"Use at least {minimum}.")
-        if number > maximum:
-            raise InvalidValue(f"The value {number} is too large.", f"Use at most {maximum}.")
-        return number
-
-    return BeforeValidator(convert)
-
-
-def matching(pattern: str, remedy: str) -> AfterValidator:
-    """Accept text that matches the whole pattern."""
-
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise InvalidValue(f"The value {text!r} is not valid.", remedy)
-        return text
-
-    return AfterValidator(check)
-
-
 def validate_id(text: object, resource_type: str) -> str:
     """Return the ARM id in its usual spelling. Raise InvalidValue if the text is not an id of this type."""
     parsed = ids.try_parse(text, resource_type)
@@ -167,8 +107,17 @@ def id_of(resource_type: str) -> AfterValidator:
     return AfterValidator(lambda text: validate_id(text, resource_type))
 
 
-NONE_IF_EMPTY = AfterValidator(lambda value: value or None)
-OptionalText = Annotated[str | None, NONE_IF_EMPTY]
+def _strip_separators(text: object) -> str:
+    return re.sub(r"[\s_-]", "", str(text)).lower()
+
+
+def spelled_as(*words: str) -> Callable[[Any], Any]:
+    """Return a function that maps these words, in any case and with any separators, to the spelling given here.
+
+    The function returns any other value unchanged.
+    """
+    spellings = {_strip_separators(word): word for word in words}
+    return lambda value: spellings.get(_strip_separators(value), value)
 
 
 def _keep_placeholder(value: Any, validate: Callable[[Any], Any]) -> Any:

@@ -6,19 +6,10 @@ from typing import Annotated
 from ..diagnostics import Diagnostic
 from ..spelling import normalize_region
 from ..values import UNKNOWN, Values, is_known
-from .arguments import (
-    Change,
-    OptionalText,
-    argument,
-    decode_text,
-    matching,
-    one_of,
-    seconds_in,
-    spelled_as,
-    whole_number,
-)
+from .arguments import Change, argument, decode_text, seconds_in, spelled_as
 from .compute import PROPERTIES, VirtualMachineSpec, name_argument
 from .spec import conflicting_arguments, missing_argument
+from .validators import OptionalText, matching, one_of, whole_number
 
 
 class ClusterSpec(VirtualMachineSpec):

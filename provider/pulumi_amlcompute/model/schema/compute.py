@@ -12,22 +12,9 @@ from .. import ids
 from ..diagnostics import Diagnostic
 from ..owner_tag import OWNER_TAG_NAME
 from ..values import UNKNOWN, Json, Values, is_known
-from .arguments import (
-    NONE_IF_EMPTY,
-    Arg,
-    Change,
-    InvalidValue,
-    OptionalText,
-    argument,
-    decode_text,
-    id_of,
-    ignore_case,
-    matching,
-    one_of,
-    parse_as,
-    spelled_as,
-)
+from .arguments import Arg, Change, InvalidValue, argument, decode_text, id_of, ignore_case, parse_as, spelled_as
 from .spec import Spec, conflicting_arguments, missing_argument
+from .validators import NONE_IF_EMPTY, OptionalText, matching, one_of
 
 WORKSPACE_PARTS = ("subscription_id", "resource_group_name", "workspace_name")
 SUBNET_PARTS = ("vnet_resourcegroup_name", "vnet_name", "subnet_name")

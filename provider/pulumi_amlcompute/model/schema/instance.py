@@ -7,22 +7,12 @@ from typing import Annotated
 
 from ..diagnostics import Diagnostic
 from ..values import Json, Values, get_path, is_known
-from .arguments import (
-    NONE_IF_EMPTY,
-    Change,
-    OptionalText,
-    argument,
-    decode_text,
-    ignore_case,
-    matching,
-    one_of,
-    seconds_in,
-    whole_number,
-)
+from .arguments import Change, argument, decode_text, ignore_case, seconds_in
 from .compute import PROPERTIES, VirtualMachineSpec, name_argument
 from .schedules import MAX_SCHEDULES, Schedules, decode_schedules, encode_schedules, normalize_schedules
 from .scripts import SetupScripts, decode_scripts, encode_scripts
 from .spec import missing_argument
+from .validators import NONE_IF_EMPTY, OptionalText, matching, one_of, whole_number
 
 _GUID = matching(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "Use a GUID.")
 _MAX_NAME_LENGTH = 24

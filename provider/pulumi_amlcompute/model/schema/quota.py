@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from ..spelling import family_key
-from .arguments import Change, InvalidValue, T, argument, matching, whole_number
+from .arguments import Change, InvalidValue, T, argument
 from .compute import WorkspaceResourceSpec
+from .validators import matching, whole_number
 
 _Family = Annotated[str, matching(r"\w[\w -]*", "Use the name of a VM family, as `amlcompute quota` lists it.")]
 

@@ -9,7 +9,8 @@ from typing_extensions import Required, TypedDict
 
 from ..azure.responses import AzureModel
 from ..values import Json, drop_none
-from .arguments import InvalidValue, OrPlaceholder, matching, one_of, parse_as, whole_number
+from .arguments import InvalidValue, OrPlaceholder, parse_as
+from .validators import matching, one_of, whole_number
 
 MAX_SCHEDULES = 4
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 
 from ..azure.responses import AzureModel
 from ..values import Json, drop_none
-from .arguments import InvalidValue, OrPlaceholder, decode_text, parse_as, whole_number
+from .arguments import InvalidValue, OrPlaceholder, decode_text, parse_as
+from .validators import whole_number
 
 _ARM_KEYS = {"creation": "creationScript", "startup": "startupScript"}
 

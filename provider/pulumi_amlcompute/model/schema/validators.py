@@ -1,0 +1,60 @@
+"""Validators for the choices, numbers and text that a program passes. Each raises InvalidValue for a bad value."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from .arguments import InvalidValue, spelled_as
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The check behind `one_of`. It is an object so that `make docs` can list the words."""
+
+    words: tuple[str, ...]
+
+    def __call__(self, value: Any) -> Any:
+        word = spelled_as(*self.words)(value)
+        if word not in self.words:
+            raise InvalidValue(f"The value {value!r} is not allowed.", f"Use {' or '.join(map(repr, self.words))}.")
+        return word
+
+
+def one_of(*words: str) -> BeforeValidator:
+    """Accept these words, in any case and with any separators."""
+    return BeforeValidator(Choices(words))
+
+
+def whole_number(minimum: int, maximum: int = 2**31 - 1) -> BeforeValidator:
+    """Accept 4, 4.0 (Pulumi has one number type) and "4" (stack config is text)."""
+
+    def convert(value: Any) -> int:
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        is_digits = isinstance(value, str) and re.fullmatch(r"-?\d{1,12}", value)
+        if not (type(value) is int or is_whole_float or is_digits):
+            raise InvalidValue(f"The value {value!r} is not a whole number.", f"Use one such as {max(minimum, 2)}.")
+        number = int(value)
+        if number < minimum:
+            raise InvalidValue(f"The value {number} is too small.", f"Use at least {minimum}.")
+        if number > maximum:
+            raise InvalidValue(f"The value {number} is too large.", f"Use at most {maximum}.")
+        return number
+
+    return BeforeValidator(convert)
+
+
+def matching(pattern: str, remedy: str) -> AfterValidator:
+    """Accept text that matches the whole pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise InvalidValue(f"The value {text!r} is not valid.", remedy)
+        return text
+
+    return AfterValidator(check)
+
+
+NONE_IF_EMPTY = AfterValidator(lambda value: value or None)
+OptionalText = Annotated[str | None, NONE_IF_EMPTY]
