@@ -114,7 +114,7 @@ def test_no_result_holds_a_secret(bench, workspace):
     echoed["properties"]["properties"]["administratorAccount"] = {"password": "hunter2"}
 
     (run,) = workspace.runs("gpu")
-    results = [run, *workspace.computes(), Compute.from_observed(LiveCompute(echoed))]
+    results = [run, *workspace.computes(), Compute.from_live(LiveCompute(echoed))]
 
     assert "hunter2" in str(bench.outside.get("dev-box"))
     assert "hunter2" not in "".join(each.model_dump_json() + repr(each) for each in results)
@@ -150,9 +150,7 @@ def test_every_recorded_compute_reads():
     recordings = (file.stem for file in (SHARED / "azure" / "recorded").glob("*.json"))
     answers = [each["response"]["body"] or {} for name in recordings for each in exchanges(name)]
     bodies = [body for answer in answers for body in answer.get("value", [answer])]
-    computes = [
-        Compute.from_observed(LiveCompute(body)) for body in bodies if "computeType" in body.get("properties", ())
-    ]
+    computes = [Compute.from_live(LiveCompute(body)) for body in bodies if "computeType" in body.get("properties", ())]
 
     assert {each.type for each in computes} >= {"AmlCompute", "ComputeInstance", "VirtualMachine"}
     assert {each.status.state for each in computes} >= {"Creating", "Succeeded", "Running", "Stopped", "Failed"}

@@ -14,7 +14,7 @@ def send(bench, method, path, body=None):
     try:
         answer = bench.outside.arm.send(method, path, bench.outside._deadline(), body)
     except ArmError as error:
-        return error.status, error.code
+        return error.status, error.arm_code
     return answer.status, answer.body
 
 

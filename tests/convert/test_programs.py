@@ -54,7 +54,7 @@ def test_a_new_cluster_argument_is_exported_and_converted_with_no_other_change(b
 
     for program in (
         converted(json.dumps(body)),
-        export.export_computes([LiveCompute(body)], connection.id, connection.facts()),
+        export.export_computes([LiveCompute(body)], connection.id, connection.get_workspace()),
     ):
         assert only(program).items() > expected.items()
         assert program.warnings == []

@@ -20,7 +20,7 @@ from pulumi_amlcompute.model.azure.roles import (
     WRITE_BLOBS,
     Permission,
     allows,
-    built_in,
+    find_built_in_role,
 )
 from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from support.capacity import add_lock, add_subnet, set_limit
@@ -471,4 +471,4 @@ def test_the_built_in_roles_allow_what_azures_definitions_do():
         definition = RoleDefinition.model_validate({"properties": recorded[guid]})
         azures = [Permission(each.data_actions, each.not_data_actions) for each in definition.permissions]
         for action in (READ_BLOBS, WRITE_BLOBS, MOUNT_FILES):
-            assert allows(built_in(guid).data_permissions, action) == allows(azures, action), (guid, action)
+            assert allows(find_built_in_role(guid).data_permissions, action) == allows(azures, action), (guid, action)

@@ -42,7 +42,7 @@ def warned(program):
 
 def exported(arm, workspace=seed.WORKSPACE):
     connection = Connection(arm, ids.parse(workspace, ids.WORKSPACE))
-    return export_computes(connection.all(), connection.id, connection.facts())
+    return export_computes(connection.list_computes(), connection.id, connection.get_workspace())
 
 
 def declared(program, config=None):

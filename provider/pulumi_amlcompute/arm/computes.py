@@ -34,7 +34,7 @@ class OperationResult:
 
     failure: str | None
     request_id: str
-    listed: LiveCompute | None = None
+    compute: LiveCompute | None = None
     """The compute after the operation, if waiting has already read it."""
 
 
@@ -67,14 +67,14 @@ class ComputeClient:
         return list(map(LiveCompute, self.arm.items(f"{workspace}/computes", deadline)))
 
     def write(
-        self, method: str, compute: ArmId, deadline: Deadline, body: Json | None = None, to: str = ""
+        self, method: str, compute: ArmId, deadline: Deadline, body: Json | None = None, suffix: str = ""
     ) -> Response:
-        """Make one attempt at a write. `to` is appended to the compute's path, as in "/stop".
+        """Make one attempt at a write. `suffix` is appended to the compute's path, as in "/stop".
 
         After a TransientError the write may have succeeded, so read the compute before repeating it.
         """
         self._written.add(compute.canonical)
-        return self.arm.send(method, f"{compute}{to}", deadline, body)
+        return self.arm.send(method, f"{compute}{suffix}", deadline, body)
 
     def wait_until(
         self, compute: ArmId, done: Callable[[LiveCompute], bool], activity: str, deadline: Deadline

@@ -65,8 +65,8 @@ def export(
 
     connection = connection_of(workspace)
     distinct_names = {name.lower(): name for name in names or ()}.values()
-    computes = [connection.one(name) for name in distinct_names] or connection.all()
-    _print_program(export_computes(computes, connection.id, connection.facts()))
+    computes = [connection.get_compute(name) for name in distinct_names] or connection.list_computes()
+    _print_program(export_computes(computes, connection.id, connection.get_workspace()))
 
 
 def _print_program(program: "Program") -> None:

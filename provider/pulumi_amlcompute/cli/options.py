@@ -31,7 +31,7 @@ def compute_names(ctx: typer.Context, incomplete: str) -> list[str]:
 
     try:
         connection = connection_of(open_workspace(*map(ctx.params.get, _WORKSPACE_OPTIONS)))
-        computes = connection.all(connection.deadline(_COMPLETION_TIMEOUT_SECONDS))
+        computes = connection.list_computes(connection.deadline(_COMPLETION_TIMEOUT_SECONDS))
     except (AmlComputeError, typer.BadParameter):
         return []
     return [each.name for each in computes if each.name.startswith(incomplete)]

@@ -15,8 +15,8 @@ def run_doctor(connection: Connection, name: str | None, datastores: Sequence[st
     """Diagnose the named compute, or all of them. Raise AmlComputeError if the computes cannot be read."""
     reader = DoctorReader(connection.computes, connection.id)
     if name is None:
-        computes = connection.all()
-        reader.neighbours(str(connection.id).lower(), listed=computes)  # Saves listing them again.
+        computes = connection.list_computes()
+        reader.live_computes(str(connection.id).lower(), listed=computes)  # Saves listing them again.
     elif live := connection.computes.get(connection.compute_id(name), connection.deadline()):
         computes = [live]
     else:

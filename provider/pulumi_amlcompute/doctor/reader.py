@@ -11,7 +11,7 @@ from ..arm.deadline import Deadline
 from ..model import ids
 from ..model.azure.computes import LiveCompute
 from ..model.azure.responses import parse_response
-from ..model.azure.roles import Permission, Role, built_in
+from ..model.azure.roles import Permission, Role, find_built_in_role
 from ..model.diagnostics import AmlComputeError
 from ..preflight.context import RuleContext
 from ..preflight.facts import ComputeDemand, Unavailable
@@ -171,7 +171,7 @@ class DoctorReader(PreflightReader):
 
         # Cache by GUID, because one role has a different id in each subscription.
         guid = name_of(definition_id).lower()
-        return built_in(guid) or self.read(f"the role {guid}", guid, fetch)
+        return find_built_in_role(guid) or self.read(f"the role {guid}", guid, fetch)
 
     def _read_permissions(self, subnet_id: str) -> list[Permission] | Unavailable:
         title = f"the login's permissions on the subnet {name_of(subnet_id)}"

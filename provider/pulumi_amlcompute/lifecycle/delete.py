@@ -79,7 +79,7 @@ def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) ->
     computes = call.session.computes
     try:
         accepted = computes.write(
-            "DELETE", compute, deadline, to=f"?underlyingResourceAction={call.spec.delete_action}"
+            "DELETE", compute, deadline, suffix=f"?underlyingResourceAction={call.spec.delete_action}"
         )
     except ArmError as error:
         if error.status == 404:

@@ -11,7 +11,7 @@ from ..model.values import UNKNOWN, Values, is_known
 from ..preflight.context import grows
 from ..preflight.facts import ComputeDemand, Unavailable
 from ..preflight.reader import PreflightReader
-from ..preflight.rules.attachment import Attachment, attachment_findings
+from ..preflight.rules.attachment import Attachment, check_attachment
 from ..preflight.runner import run_preflight_rules
 from .inputs import find_workspace
 from .session import Call
@@ -74,13 +74,15 @@ def _check_machines(
     old = ComputeDemand.from_inputs(spec, {**default_location, **old_values}) if old_values else None
     facts = session.preflight_reader.facts(new)
     today = session.arm.clock.now().date()
-    context = session.planned_computes.case(new, old, creates, facts, today, call.has_pending_dependencies)
+    context = session.planned_computes.add(new, old, creates, facts, today, call.has_pending_dependencies)
     findings = run_preflight_rules(context)
     replaces = creates and old is not None
     if not call.preview and _fatal_findings(call, findings, replaces):
         # This run may have created what was missing since the facts were read, so read them again before failing.
         session.forget_preflight_facts()
-        findings = run_preflight_rules(replace(context, facts=session.preflight_reader.facts(new), slots_planned=0))
+        findings = run_preflight_rules(
+            replace(context, facts=session.preflight_reader.facts(new), computes_added_earlier=0)
+        )
     fatal = _fatal_findings(call, findings, replaces)
     return [*session.planned_computes.take_unreported(new, (each for each in findings if each not in fatal)), *fatal]
 
@@ -97,4 +99,4 @@ def _check_attachment(call: Call[ComputeSpec], resource_id: str) -> list[Diagnos
             resource_id,
             lambda deadline: call.session.arm.find(resource_id, deadline, api_version_of(resource_id)) is not None,
         )
-    return attachment_findings(Attachment(resource_id, exists, call.has_pending_dependencies))
+    return check_attachment(Attachment(resource_id, exists, call.has_pending_dependencies))

@@ -61,7 +61,7 @@ class ComputeWriter:
     def read_back(self, result: OperationResult, changes: Collection[Difference], owner_tag: OwnerTag) -> LiveCompute:
         """Return the compute after a write. The cached list can confirm the write, but only a GET can refute it."""
         spec = self.call.spec
-        listed = result.listed
+        listed = result.compute
         is_written = listed and listed.provisioning_state == "Succeeded" and listed.owner_tag == owner_tag
         if listed and is_written and not unapplied_changes(spec, changes, from_wire(spec, listed)):
             return listed

@@ -31,7 +31,7 @@ class RuleContext:
     """The compute before the replacement or the update."""
     planned: Mapping[str, ComputeDemand | None] = field(default_factory=dict)
     """The computes that the run declares, by key. None means that the run deletes the compute."""
-    slots_planned: int = 0
+    computes_added_earlier: int = 0
     """How many computes the run adds to this region before this one."""
     has_pending_dependencies: bool = False
     """True if the run first creates or updates a dependency, which may provide what is missing now."""
@@ -54,17 +54,17 @@ class RuleContext:
     @property
     def predecessor(self) -> ComputeDemand | None:
         """The old compute as it is in Azure now. Its cores and addresses are available to the new one."""
-        live = self.facts.neighbours
+        live = self.facts.live_computes
         return live.get(self.old.key) if self.old and not isinstance(live, Unavailable) else None
 
     def describe_max_nodes(self) -> str:
         """Return the start of a sentence that says how many nodes the compute asks for."""
         return f"max_nodes is {self.new.max_nodes}" if self.is_cluster else "The instance needs 1 node"
 
-    def fleet(self) -> Iterator[ComputeDemand]:
+    def computes_after_run(self) -> Iterator[ComputeDemand]:
         """Yield the computes of the workspace and of the run, including this one, as they will be after the run."""
         superseded = {self.new.key, self.old.key if self.old else ""}
-        for key, compute in {**require(self.facts.neighbours), **self.planned}.items():
+        for key, compute in {**require(self.facts.live_computes), **self.planned}.items():
             if compute and key not in superseded:
                 yield compute
         yield self.new

@@ -103,7 +103,7 @@ class Facts:
     """The region's VM sizes, by lower-case name."""
     usages: list[Usage] | Unavailable
     quotas: list[Quota] | Unavailable
-    neighbours: Mapping[str, ComputeDemand] | Unavailable
+    live_computes: Mapping[str, ComputeDemand] | Unavailable
     """The clusters and instances that the workspace has now, by key."""
     locks: list[Lock] | Unavailable
     """The locks on each whole resource group in which scaling creates or deletes resources."""

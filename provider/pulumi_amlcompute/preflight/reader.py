@@ -73,7 +73,7 @@ class PreflightReader:
     def quotas(self, workspace_id: str | Unavailable, location: str | Unavailable) -> list[Quota] | Unavailable:
         return self._read_regional("workspace quotas", workspace_id, location, RegionClient.quotas)
 
-    def neighbours(
+    def live_computes(
         self, workspace_id: str | Unavailable, listed: Iterable[LiveCompute] | None = None
     ) -> dict[str, ComputeDemand] | Unavailable:
         """Return the workspace's clusters and instances, by key. Pass `listed` if you have them, to save a request."""
@@ -138,7 +138,7 @@ class PreflightReader:
                 "sizes": pool.submit(self.sizes, compute.workspace_id, compute.location),
                 "usages": pool.submit(self.usages, compute.workspace_id, compute.location),
                 "quotas": pool.submit(self.quotas, compute.workspace_id, compute.location),
-                "neighbours": pool.submit(self.neighbours, compute.workspace_id),
+                "live_computes": pool.submit(self.live_computes, compute.workspace_id),
                 "locks": pool.submit(self._read_locks, compute),
             }
             network_facts = self._read_network(compute.subnet_id)

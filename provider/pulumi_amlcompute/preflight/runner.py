@@ -67,7 +67,7 @@ class PlannedComputes:
         self._added_by_region: dict[object, set[str]] = {}
         self._reported: set[object] = set()
 
-    def case(
+    def add(
         self,
         new: ComputeDemand,
         old: ComputeDemand | None,

@@ -50,7 +50,7 @@ def _make_context(computes: PlannedComputes, facts: ResourceFacts, today: date) 
         return None
     if old and not creates and not grows(old, new):
         return None
-    return computes.case(new, old, creates, facts.after.facts, today, resource.has_pending_dependencies)
+    return computes.add(new, old, creates, facts.after.facts, today, resource.has_pending_dependencies)
 
 
 def _make_finding(facts: ResourceFacts, diagnostic: Diagnostic) -> Finding:

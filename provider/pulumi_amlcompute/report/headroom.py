@@ -13,8 +13,14 @@ from ..model.values import Values, is_known
 from ..preflight.context import RuleContext
 from ..preflight.evaluation import CannotCheck, require
 from ..preflight.facts import ComputeDemand, Facts, Unavailable
-from ..preflight.rules.network import promised_addresses
-from ..preflight.rules.quota import cores_in, pools_of, sharing_quota, subscription_of, workspace_pool
+from ..preflight.rules.network import total_max_nodes_in_subnet
+from ..preflight.rules.quota import (
+    computes_in_region,
+    count_cores,
+    subscription_prefix,
+    subscription_quotas,
+    workspace_quota,
+)
 from .model import Finding, Headroom
 from .previews import Resource
 from .reader import ComputeFacts, ResourceFacts
@@ -41,8 +47,8 @@ def measure_headroom(
     live: dict[str, ComputeDemand] = {}
     for each in affected:
         probes[replace(each.demand, key="", name="", spelled_size="", min_nodes=0, max_nodes=0)] = each.facts
-        if not isinstance(each.facts.neighbours, Unavailable):
-            live.update(each.facts.neighbours)
+        if not isinstance(each.facts.live_computes, Unavailable):
+            live.update(each.facts.live_computes)
 
     rows: dict[object, Headroom] = {}
     findings = []
@@ -89,20 +95,20 @@ def _measure_cores(now: RuleContext, after: RuleContext) -> _KeyedRows:
     if size is None:
         return
     sizes = require(now.facts.sizes)
-    pools, missing_usage = pools_of(size, require(now.new.priority), require(now.facts.usages))
-    if not isinstance(now.facts.quotas, Unavailable) and (own_pool := workspace_pool(now, size)):
+    pools, missing_usage = subscription_quotas(size, require(now.new.priority), require(now.facts.usages))
+    if not isinstance(now.facts.quotas, Unavailable) and (own_pool := workspace_quota(now, size)):
         pools.append(own_pool)
     for pool in pools:
-        computes_now = [each for each in sharing_quota(now) if pool.workspace_id in (None, each.workspace_id)]
-        computes_after = [each for each in sharing_quota(after) if pool.workspace_id in (None, each.workspace_id)]
-        used_by_others = max(0, pool.used - cores_in(pool, computes_now, sizes, at_most=False))
-        promised = cores_in(pool, computes_after, sizes, at_most=True)
+        computes_now = [each for each in computes_in_region(now) if pool.workspace_id in (None, each.workspace_id)]
+        computes_after = [each for each in computes_in_region(after) if pool.workspace_id in (None, each.workspace_id)]
+        used_by_others = max(0, pool.used - count_cores(pool, computes_now, sizes, at_max_nodes=False))
+        promised = count_cores(pool, computes_after, sizes, at_max_nodes=True)
         name = f"{pool.title} in {now.new.location}"
         if pool.workspace_id:
             name = f"{size.family} in the workspace {pool.workspace_id.rpartition('/')[2]}"
         left = pool.limit - promised - used_by_others
         row = Headroom(name=name, unit="cores", limit=pool.limit, used=pool.used, promised=promised, left=left)
-        yield (pool.workspace_id or subscription_of(now), name), row
+        yield (pool.workspace_id or subscription_prefix(now), name), row
     require(missing_usage or now.facts.quotas)
 
 
@@ -112,8 +118,8 @@ def _measure_addresses(now: RuleContext, after: RuleContext) -> _KeyedRows:
         return
     limit = subnet.usable_addresses
     used = subnet.addresses_in_use
-    used_by_others = max(0, used - sum(each.nodes for each in now.fleet() if each.subnet_id == subnet_id))
-    promised = promised_addresses(after)
+    used_by_others = max(0, used - sum(each.nodes for each in now.computes_after_run() if each.subnet_id == subnet_id))
+    promised = total_max_nodes_in_subnet(after)
     name = f"subnet {'/'.join(ids.parse(subnet_id, ids.SUBNET).names)}"
     left = limit - promised - used_by_others
     yield subnet_id, Headroom(name=name, unit="addresses", limit=limit, used=used, promised=promised, left=left)

@@ -55,11 +55,11 @@ class Workspace:
 
     def computes(self) -> list[Compute]:
         """Return the computes of every type, sorted by name."""
-        return [Compute.from_observed(live) for live in self._connection.all()]
+        return [Compute.from_live(live) for live in self._connection.list_computes()]
 
     def compute(self, name: str) -> Compute:
         """Return one compute, with its settings and its status."""
-        return Compute.from_observed(self._connection.one(name))
+        return Compute.from_live(self._connection.get_compute(name))
 
     def status(self, name: str) -> Status:
         """Return a compute's state, its node counts and Azure's error messages about it."""
@@ -68,7 +68,7 @@ class Workspace:
     def nodes(self, name: str) -> list[Node]:
         """Return the nodes of a cluster."""
         connection = self._connection
-        require_type(connection.one(name), "AmlCompute", "has nodes to list")
+        require_type(connection.get_compute(name), "AmlCompute", "has nodes to list")
         items = connection.arm.items(f"{connection.compute_id(name)}/listNodes", connection.deadline(), method="POST")
         return [parse_response(Node, item, "a node") for item in items]
 
@@ -91,8 +91,8 @@ class Workspace:
             raise BadArgument(f"{status!r} is not the status of an active run.", hint)
         tags = _parse_filter("tags", tags)
         properties = _parse_filter("properties", properties)
-        compute = connection.compute_id(connection.one(name).name)
-        runs = RunHistory(connection.arm).list_active_runs(connection.facts(), compute, connection.deadline())
+        compute = connection.compute_id(connection.get_compute(name).name)
+        runs = RunHistory(connection.arm).list_active_runs(connection.get_workspace(), compute, connection.deadline())
         return [run for run in runs if run.matches(status, type, tags, properties)]
 
     def wait(
@@ -105,14 +105,14 @@ class Workspace:
         """
         if nodes is not None and (not isinstance(nodes, int) or isinstance(nodes, bool) or nodes < 0):
             raise BadArgument(f"nodes is {nodes!r}.", "Give a whole number of 0 or more.")
-        return Status.from_observed(wait_until_ready(self._connection, name, nodes, self._deadline(timeout, progress)))
+        return Status.from_live(wait_until_ready(self._connection, name, nodes, self._deadline(timeout, progress)))
 
     def start(
         self, name: str, *, wait: bool = True, timeout: float = WAIT_SECONDS, progress: Progress | None = None
     ) -> Status:
         """Start an instance, unless it is already running. With `wait=False`, return once Azure accepts the request."""
         live = change_power_state(self._connection, name, "start", self._deadline(timeout, progress), wait)
-        return Status.from_observed(live)
+        return Status.from_live(live)
 
     def stop(
         self,
@@ -125,7 +125,7 @@ class Workspace:
     ) -> Status:
         """Stop an instance, unless it is already stopped. An instance that has jobs is stopped only with `force`."""
         live = change_power_state(self._connection, name, "stop", self._deadline(timeout, progress), wait, force)
-        return Status.from_observed(live)
+        return Status.from_live(live)
 
     def restart(
         self,
@@ -138,7 +138,7 @@ class Workspace:
     ) -> Status:
         """Restart an instance. An instance that has jobs is restarted only with `force`."""
         live = change_power_state(self._connection, name, "restart", self._deadline(timeout, progress), wait, force)
-        return Status.from_observed(live)
+        return Status.from_live(live)
 
     def sizes(self, location: str | None = None) -> list[Size]:
         """Return the sizes that clusters or instances can have, by default in the workspace's region."""

@@ -35,7 +35,7 @@ class Connection:
         """Start a time limit, by default the one for a single read."""
         return Deadline(self.arm.clock, seconds, progress)
 
-    def facts(self) -> LiveWorkspace:
+    def get_workspace(self) -> LiveWorkspace:
         """Return the workspace, which is read only once. Raise if it does not exist."""
         return self.workspaces.get(self.id, self.deadline())
 
@@ -43,7 +43,7 @@ class Connection:
         """Return the client for a region, by default the workspace's."""
         if location is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9 ]*", str(location)):
             raise BadArgument(f"The location {location!r} is not a region.", "Use a name such as 'eastus'.")
-        return RegionClient(self.arm, self.id.subscription, location or self.facts().location)
+        return RegionClient(self.arm, self.id.subscription, location or self.get_workspace().location)
 
     def compute_id(self, name: str) -> ids.ArmId:
         """Return the id of the compute with this name. Raise BadArgument if no compute can have that name."""
@@ -51,7 +51,7 @@ class Connection:
             raise BadArgument(f"{name!r} is not the name of a compute.", "Give the name alone, such as 'gpu-a100'.")
         return self.id.child("computes", name)
 
-    def all(self, deadline: Deadline | None = None) -> list[LiveCompute]:
+    def list_computes(self, deadline: Deadline | None = None) -> list[LiveCompute]:
         """Read every compute now, sorted by name."""
         try:
             computes = map(LiveCompute, self.arm.items(f"{self.id}/computes", deadline or self.deadline()))
@@ -59,17 +59,17 @@ class Connection:
             by_name = {compute.name.lower(): compute for compute in computes}
         except ArmError as error:
             if error.status == 404:
-                self.facts()  # Raises a clearer error if the workspace does not exist.
+                self.get_workspace()  # Raises a clearer error if the workspace does not exist.
             raise
         return [by_name[name] for name in sorted(by_name)]
 
-    def one(self, name: str, deadline: Deadline | None = None) -> LiveCompute:
+    def get_compute(self, name: str, deadline: Deadline | None = None) -> LiveCompute:
         """Read a compute now. If it does not exist, raise NotFound with the most similar name."""
         if live := self.computes.get(self.compute_id(name), deadline or self.deadline()):
             return live
-        self.facts()  # Raises if it is the workspace that does not exist.
+        self.get_workspace()  # Raises if it is the workspace that does not exist.
         hint = ""
         with suppress(AmlComputeError):  # A role on a single compute does not allow listing the others.
-            hint = did_you_mean(name, (compute.name for compute in self.all()))
+            hint = did_you_mean(name, (compute.name for compute in self.list_computes()))
         cause = f"The workspace {self.id.name!r} has no compute {name!r}."
         raise NotFound(cause, hint or "Run `amlcompute list` to see its computes.")

@@ -18,7 +18,7 @@ def change_power_state(
     connection: Connection, name: str, action: Action, deadline: Deadline, wait: bool, force: bool = False
 ) -> LiveCompute:
     """Carry out the action, and return the instance afterwards. Do nothing if it is already in the wanted state."""
-    before = connection.one(name, deadline)
+    before = connection.get_compute(name, deadline)
     require_type(before, "ComputeInstance", f"can {action}")
     before = poll(connection, before, describe_transition, deadline)
     require_provisioned(before)
@@ -36,7 +36,7 @@ def change_power_state(
 
     accepted = _send_once(connection, before, action, deadline)
     if not wait:
-        return connection.one(name, deadline)
+        return connection.get_compute(name, deadline)
     activity = f"waiting for {before.name} to {action}"
     remedy = "Correct the problem that Azure describes, then try again."
     operation_succeeded = False
@@ -46,13 +46,13 @@ def change_power_state(
             cause = f"Azure could not {action} {before.name!r}: {result.failure} (request id: {result.request_id})."
             raise AmlComputeError(cause, remedy, code="operation-failed")
         # A result that includes the compute may mean that the operation could not be read.
-        operation_succeeded = result.listed is None
+        operation_succeeded = result.compute is None
 
     def describe_wait(live: LiveCompute) -> str | None:
         started = operation_succeeded or _has_started(before, live)
         return None if started and not describe_transition(live) else activity
 
-    after = poll(connection, connection.one(name, deadline), describe_wait, deadline)
+    after = poll(connection, connection.get_compute(name, deadline), describe_wait, deadline)
     if not _is_in_target_state(after, action):
         reason = after.notices or NO_REASON
         cause = f"Azure accepted the {action}, but instance {after.name!r} is {after.instance_state}: {reason}."
@@ -66,10 +66,10 @@ def _send_once(connection: Connection, before: LiveCompute, action: Action, dead
 
     def attempt() -> Response | None:
         nonlocal sent
-        if sent and _has_started(before, connection.one(before.name, deadline)):
+        if sent and _has_started(before, connection.get_compute(before.name, deadline)):
             return None
         sent = True
-        return connection.computes.write("POST", connection.compute_id(before.name), deadline, to=f"/{action}")
+        return connection.computes.write("POST", connection.compute_id(before.name), deadline, suffix=f"/{action}")
 
     return retry(attempt, deadline)
 

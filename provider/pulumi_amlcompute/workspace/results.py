@@ -28,7 +28,7 @@ class Status(Record):
     """Why provisioning failed, if it did, followed by Azure's messages about scaling and about single nodes."""
 
     @staticmethod
-    def from_observed(live: LiveCompute) -> "Status":
+    def from_live(live: LiveCompute) -> "Status":
         errors = [live.failure] if live.provisioning_state in FAILED else []
         errors += filter(None, map(describe_errors, live.runtime_errors))
         copied = {name: getattr(live, name) for name in Status.model_fields if name != "errors"}
@@ -69,8 +69,8 @@ class Compute(Record):
     namespace: str | None = None
 
     @staticmethod
-    def from_observed(live: LiveCompute) -> "Compute":
-        status = Status.from_observed(live)
+    def from_live(live: LiveCompute) -> "Compute":
+        status = Status.from_live(live)
         fields = {
             "name": live.name,
             "type": live.compute_type,

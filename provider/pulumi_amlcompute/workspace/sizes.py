@@ -10,7 +10,7 @@ from ..model.azure.hardware import gpus_of, retirement_of
 from ..model.spelling import family_key, normalize_region
 from ..preflight.facts import Unavailable
 from ..preflight.reader import PreflightReader
-from ..preflight.rules.quota import Pool, cores_in, pools_of
+from ..preflight.rules.quota import CoreQuota, count_cores, subscription_quotas
 from .connection import Connection
 
 
@@ -40,25 +40,27 @@ def list_sizes(connection: Connection, location: str | None) -> list[Size]:
 
 def _read_workspace_pools(
     reader: PreflightReader, workspace_id: str, location: str, sizes: Mapping[str, VmSize]
-) -> list[Pool] | Unavailable:
+) -> list[CoreQuota] | Unavailable:
     """Return the workspace's own limits. Azure does not report their usage, so that is counted from the computes."""
     quotas = reader.quotas(workspace_id, location)
     if isinstance(quotas, Unavailable):
         return quotas
     inherited = {(family_key(row.family), row.limit) for row in quotas if row.workspace_id is None}
     pools = [
-        Pool(row.family, row.limit, 0, "dedicated", family_key(row.family), workspace_id)
+        CoreQuota(row.family, row.limit, 0, "dedicated", family_key(row.family), workspace_id)
         for row in quotas
         if row.is_of(workspace_id) and row.limit is not None and (family_key(row.family), row.limit) not in inherited
     ]
-    computes = reader.neighbours(workspace_id) if pools else {}
+    computes = reader.live_computes(workspace_id) if pools else {}
     if isinstance(computes, Unavailable):
         return computes
     in_region = [compute for compute in computes.values() if compute.location == normalize_region(location)]
-    return [replace(pool, used=cores_in(pool, in_region, sizes, at_most=False)) for pool in pools]
+    return [replace(pool, used=count_cores(pool, in_region, sizes, at_max_nodes=False)) for pool in pools]
 
 
-def _add_details(size: VmSize, usages: list[Usage] | Unavailable, workspace_pools: list[Pool] | Unavailable) -> Size:
+def _add_details(
+    size: VmSize, usages: list[Usage] | Unavailable, workspace_pools: list[CoreQuota] | Unavailable
+) -> Size:
     fields = dict(size)
     if gpus := gpus_of(size.name):
         fields.update(gpus=gpus.count, gpu_model=gpus.model, gpu_memory_gb=gpus.memory_gb)
@@ -71,12 +73,12 @@ def _add_details(size: VmSize, usages: list[Usage] | Unavailable, workspace_pool
 
 
 def _count_free_nodes(
-    size: VmSize, priority: str, usages: list[Usage] | Unavailable, workspace_pools: Iterable[Pool]
+    size: VmSize, priority: str, usages: list[Usage] | Unavailable, workspace_pools: Iterable[CoreQuota]
 ) -> int | None:
     if isinstance(usages, Unavailable) or not size.vcpus:
         return None
-    pools, unreported = pools_of(size, priority, usages)
-    pools += (pool for pool in workspace_pools if pool.holds(size, priority))
+    pools, unreported = subscription_quotas(size, priority, usages)
+    pools += (pool for pool in workspace_pools if pool.applies_to(size, priority))
     if unreported or not pools:
         return None
     return min(pool.free for pool in pools) // size.vcpus

@@ -28,7 +28,7 @@ def wait_until_ready(connection: Connection, name: str, nodes: int | None, deadl
             return None
         return f"waiting for {live.name}, which has {ready} of {plural(nodes, 'node')} ready"
 
-    live = connection.one(name, deadline)
+    live = connection.get_compute(name, deadline)
     if nodes is not None:
         require_type(live, "AmlCompute", "has nodes to wait for")
     live = poll(connection, live, describe_wait, deadline)

@@ -74,7 +74,7 @@ _DATA_ACTIONS = {
 }
 
 
-def built_in(role: str) -> Role | None:
+def find_built_in_role(role: str) -> Role | None:
     """Return the role with this GUID or definition id, or None if it is not listed here.
 
     The role has only the data actions that this module names.

@@ -26,5 +26,5 @@ def _check_resource_exists(attachment: Attachment) -> Iterator[Diagnostic]:
         yield Diagnostic(severity, "resource-missing", cause, remedy)
 
 
-def attachment_findings(attachment: Attachment) -> list[Diagnostic]:
+def check_attachment(attachment: Attachment) -> list[Diagnostic]:
     return run_rules({"the resource to attach": [_check_resource_exists]}, attachment)

@@ -96,7 +96,7 @@ def check_addresses(context: RuleContext) -> Iterator[Diagnostic]:
     if free < require(context.new.max_nodes):
         cause = f"{context.describe_max_nodes()}, but the subnet {subnet.name} has free IP addresses for only"
         yield Diagnostic("warning", "address-reach", f"{cause} {plural(free, 'node')}.", remedy)
-    elif (total := promised_addresses(context)) > subnet.usable_addresses:
+    elif (total := total_max_nodes_in_subnet(context)) > subnet.usable_addresses:
         cause = (
             f"The computes in the subnet {subnet.name} can scale to at least {total} nodes together, "
             f"but the subnet has only {subnet.usable_addresses} usable IP addresses."
@@ -104,9 +104,9 @@ def check_addresses(context: RuleContext) -> Iterator[Diagnostic]:
         yield Diagnostic("warning", "addresses-shared", cause, remedy, group=f"shared {context.new.subnet_id}")
 
 
-def promised_addresses(context: RuleContext) -> int:
+def total_max_nodes_in_subnet(context: RuleContext) -> int:
     """Return the sum of `max_nodes` over the known computes in this compute's subnet."""
-    maxima = (each.max_nodes for each in context.fleet() if each.subnet_id == context.new.subnet_id)
+    maxima = (each.max_nodes for each in context.computes_after_run() if each.subnet_id == context.new.subnet_id)
     return sum(nodes for nodes in maxima if isinstance(nodes, int))
 
 

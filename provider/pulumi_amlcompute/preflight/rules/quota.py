@@ -15,7 +15,7 @@ REQUEST_QUOTA = "Request more quota in Azure ML studio, under Quota"
 
 
 @dataclass(frozen=True)
-class Pool:
+class CoreQuota:
     """One quota: a limit on the cores that several computes share."""
 
     title: str
@@ -33,7 +33,7 @@ class Pool:
             return f"the workspace's own {self.title} quota"
         return f"the {self.title} quota" if self.family else f"the quota for {self.title}"
 
-    def holds(self, size: VmSize, priority: str | Unavailable) -> bool:
+    def applies_to(self, size: VmSize, priority: str | Unavailable) -> bool:
         """Return whether nodes of this size and priority count against the quota."""
         return priority == self.priority and self.family in (None, family_key(size.family))
 
@@ -42,7 +42,9 @@ class Pool:
         return max(0, self.limit - self.used)
 
 
-def pools_of(size: VmSize, priority: str, usages: Iterable[Usage]) -> tuple[list[Pool], Unavailable | None]:
+def subscription_quotas(
+    size: VmSize, priority: str, usages: Iterable[Usage]
+) -> tuple[list[CoreQuota], Unavailable | None]:
     """Return the subscription's quotas that apply to this size, and an `Unavailable` if Azure leaves one out."""
     rows = {(str(row.kind), family_key(row.name) if row.kind == "family" else None): row for row in usages}
     titles: dict[tuple[str, str | None], str] = {("lowpriority", None): "low-priority cores"}
@@ -55,33 +57,39 @@ def pools_of(size: VmSize, priority: str, usages: Iterable[Usage]) -> tuple[list
         if row is None:
             unreported.append(title)
         elif row.limit is not None:
-            pools.append(Pool(title, row.limit, row.used, priority, family))
+            pools.append(CoreQuota(title, row.limit, row.used, priority, family))
     return pools, Unavailable(f"Azure reports no usage for {' or '.join(unreported)}") if unreported else None
 
 
-def cores_in(pool: Pool, computes: Iterable[ComputeDemand], sizes: Mapping[str, VmSize], at_most: bool) -> int:
-    """Return the cores that these computes take from the quota: at `max_nodes` if `at_most`, and otherwise now."""
+def count_cores(
+    pool: CoreQuota, computes: Iterable[ComputeDemand], sizes: Mapping[str, VmSize], at_max_nodes: bool
+) -> int:
+    """Return the cores that these computes take from the quota, either now or when all are at `max_nodes`."""
     nodes_by_size: Counter[str] = Counter()
     for compute in computes:
-        nodes = compute.max_nodes if at_most else compute.nodes
+        nodes = compute.max_nodes if at_max_nodes else compute.nodes
         if compute.priority == pool.priority and isinstance(nodes, int) and isinstance(compute.vm_size, str):
             nodes_by_size[compute.vm_size] += nodes
-    counted = (name for name in nodes_by_size if name in sizes and pool.holds(sizes[name], pool.priority))
+    counted = (name for name in nodes_by_size if name in sizes and pool.applies_to(sizes[name], pool.priority))
     return sum(sizes[name].vcpus * nodes_by_size[name] for name in counted)
 
 
-def sharing_quota(context: RuleContext) -> list[ComputeDemand]:
+def computes_in_region(context: RuleContext) -> list[ComputeDemand]:
     """Return the known computes in this compute's region and subscription, including this one."""
-    prefix = subscription_of(context)
-    return [each for each in context.fleet() if each.location == context.new.location and each.key.startswith(prefix)]
+    prefix = subscription_prefix(context)
+    return [
+        each
+        for each in context.computes_after_run()
+        if each.location == context.new.location and each.key.startswith(prefix)
+    ]
 
 
-def subscription_of(context: RuleContext) -> str:
+def subscription_prefix(context: RuleContext) -> str:
     """Return "/subscriptions/<id>/" for this compute."""
     return "/".join(require(context.new.workspace_id).split("/")[:3]) + "/"
 
 
-def workspace_pool(context: RuleContext, size: VmSize) -> Pool | None:
+def workspace_quota(context: RuleContext, size: VmSize) -> CoreQuota | None:
     """Return the workspace's own quota for the size's family, if it has one that is below the subscription's."""
     if require(context.new.priority) != "dedicated":
         return None
@@ -92,19 +100,19 @@ def workspace_pool(context: RuleContext, size: VmSize) -> Pool | None:
     if limit is None or any(row.workspace_id is None and row.limit is not None and row.limit <= limit for row in rows):
         return None
     # Azure does not report how much of a workspace's quota is used, so count the workspace's nodes.
-    pool = Pool(size.family, limit, 0, "dedicated", family, workspace_id)
-    live = () if isinstance(context.facts.neighbours, Unavailable) else context.facts.neighbours.values()
-    return replace(pool, used=cores_in(pool, live, require(context.facts.sizes), at_most=False))
+    pool = CoreQuota(size.family, limit, 0, "dedicated", family, workspace_id)
+    live = () if isinstance(context.facts.live_computes, Unavailable) else context.facts.live_computes.values()
+    return replace(pool, used=count_cores(pool, live, require(context.facts.sizes), at_max_nodes=False))
 
 
-def _readable_pools(context: RuleContext, size: VmSize) -> list[Pool]:
+def _readable_pools(context: RuleContext, size: VmSize) -> list[CoreQuota]:
     """Return the quotas that apply. The first two rules below report those that could not be read."""
-    pools, _ = pools_of(size, require(context.new.priority), require(context.facts.usages))
-    own = None if isinstance(context.facts.quotas, Unavailable) else workspace_pool(context, size)
+    pools, _ = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
+    own = None if isinstance(context.facts.quotas, Unavailable) else workspace_quota(context, size)
     return [*pools, own] if own else pools
 
 
-def _describe_shortfall(context: RuleContext, size: VmSize, pool: Pool) -> str | None:
+def _describe_shortfall(context: RuleContext, size: VmSize, pool: CoreQuota) -> str | None:
     """Return why Azure would refuse the compute for this quota, or None if it would not."""
     if not context.raises_minimum:
         return None
@@ -120,7 +128,7 @@ def check_subscription_quota(context: RuleContext) -> Iterator[Diagnostic]:
     """The subscription's quotas must allow `min_nodes`, and at least one node."""
     if not (size := context.size):
         return
-    pools, unreported = pools_of(size, require(context.new.priority), require(context.facts.usages))
+    pools, unreported = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
     for pool in pools:
         if cause := _describe_shortfall(context, size, pool):
             alternative = "lower min_nodes" if size.vcpus <= pool.limit else "choose another vm_size"
@@ -133,7 +141,7 @@ def check_subscription_quota(context: RuleContext) -> Iterator[Diagnostic]:
 def check_workspace_quota(context: RuleContext) -> Iterator[Diagnostic]:
     """The same for the workspace's own quota. It is only a warning, because the same run can raise that quota."""
     size = context.size
-    pool = workspace_pool(context, size) if size else None
+    pool = workspace_quota(context, size) if size else None
     if size and pool and (cause := _describe_shortfall(context, size, pool)):
         remedy = "Raise that quota first, for example with a WorkspaceQuota in depends_on, or Azure will refuse this."
         yield Diagnostic("warning", "workspace-quota", cause, remedy, blocks_replacement=True)
@@ -150,7 +158,7 @@ def check_room_to_scale(context: RuleContext) -> Iterator[Diagnostic]:
     old = context.predecessor
     own = [old] if old and old.location == context.new.location else []
     sizes = require(context.facts.sizes)
-    free = {pool: max(0, pool.limit - pool.used + cores_in(pool, own, sizes, at_most=False)) for pool in pools}
+    free = {pool: max(0, pool.limit - pool.used + count_cores(pool, own, sizes, at_max_nodes=False)) for pool in pools}
     tightest = min(pools, key=lambda pool: free[pool])
     possible_nodes = free[tightest] // size.vcpus
     if possible_nodes < max_nodes:
@@ -166,16 +174,16 @@ def check_shared_quota(context: RuleContext) -> Iterator[Diagnostic]:
     """The computes that share a quota should all be able to reach `max_nodes` at once."""
     if not (size := context.size):
         return
-    in_region = sharing_quota(context)
+    in_region = computes_in_region(context)
     for pool in _readable_pools(context, size):
         computes = [each for each in in_region if pool.workspace_id in (None, each.workspace_id)]
-        total = cores_in(pool, computes, require(context.facts.sizes), at_most=True)
+        total = count_cores(pool, computes, require(context.facts.sizes), at_max_nodes=True)
         # If this compute alone exceeds the quota, `check_room_to_scale` says so.
         if total > max(pool.limit, size.vcpus * require(context.new.max_nodes)):
             quota = f"{pool} in {require(context.new.location)}"
             cause = f"Together, the computes can scale to at least {total} cores, but {quota} is {pool.limit}."
             remedy = f"Jobs will queue when all are busy. {REQUEST_QUOTA}, or lower max_nodes on some clusters."
-            group = f"shared {quota} {pool.workspace_id or subscription_of(context)}"
+            group = f"shared {quota} {pool.workspace_id or subscription_prefix(context)}"
             yield Diagnostic("warning", "quota-shared", cause, remedy, group=group)
             return
 
@@ -188,10 +196,10 @@ def check_compute_count(context: RuleContext) -> Iterator[Diagnostic]:
     row = next((row for row in require(context.facts.usages) if row.kind == "computes"), None)
     if row is None:
         raise CannotCheck(Unavailable("Azure reports no usage for the number of computes"))
-    if row.limit is not None and row.used + context.slots_planned >= row.limit:
+    if row.limit is not None and row.used + context.computes_added_earlier >= row.limit:
         cause = f"The limit in {require(context.new.location)} is {row.limit} computes, and {row.used} already exist."
-        if context.slots_planned:
-            cause += f" This run adds {context.slots_planned} more before this one."
+        if context.computes_added_earlier:
+            cause += f" This run adds {context.computes_added_earlier} more before this one."
         yield Diagnostic("error", "no-slot", cause, f"{REQUEST_QUOTA}, or delete a compute first.")
 
 

@@ -11,7 +11,7 @@ from ...model.diagnostics import Diagnostic
 from ..context import RuleContext
 from ..evaluation import require
 from ..facts import Unavailable
-from .quota import pools_of
+from .quota import subscription_quotas
 
 _SUGGESTIONS = 3
 _TYPO_SIMILARITY = 0.9
@@ -49,7 +49,7 @@ def _suggest_successor(context: RuleContext, successor: str) -> str | None:
     if size is None or not size.serves(context.new.compute_type, priority):
         return None
     if not isinstance(context.facts.usages, Unavailable):
-        pools, unreported = pools_of(size, priority, context.facts.usages)
+        pools, unreported = subscription_quotas(size, priority, context.facts.usages)
         if pools and not unreported:
             pool = min(pools, key=lambda pool: pool.limit)
             return f"Its successor is {size.name}: a node takes {size.vcpus} cores, and {pool} is {pool.limit}."
