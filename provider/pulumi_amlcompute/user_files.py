@@ -4,7 +4,6 @@ An error names the file, the line and the cause. It never quotes the file, which
 """
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,7 +19,7 @@ from .model.diagnostics import AmlComputeError
 MAX_MEGABYTES = 50
 MAX_DEPTH = 100
 
-_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 # A line that opens an object or an array. A log line such as "[WARNING] ..." or "[12:00] ..." does not.
 _JSON_START = re.compile(r'^[ \t]*(?=\{|\[\s*(?:[\[\]{"]|/[/*]|\Z|[-\d.]+\s*[,\]]))', re.MULTILINE)
 _JSON_OR_COMMENT_START = re.compile(rf"{_JSON_START.pattern}|^[ \t]*(?=/\*)", re.MULTILINE)
@@ -75,14 +74,11 @@ def read_stream(stream: BinaryIO, name: str, most_megabytes: int = MAX_MEGABYTES
         content += chunk
         if len(content) > most_megabytes * 2**20:
             raise limit_error(name, f"The file is larger than {most_megabytes} MB.")
-    # Only UTF-16 and UTF-32 text has zero bytes. If they were always candidates, a short UTF-8 or Windows-1252 file
-    # could be read as Chinese. The infinite threshold keeps valid text that is unusual, such as a row of emoji.
-    encodings = _WIDE_ENCODINGS if b"\0" in content else ["utf_8"]
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=math.inf).best()
+    # Legacy code pages are left out, because they cannot be told apart and a wrong guess would change the text.
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
     if decoded is None:
-        line = content.decode(encodings[0], "replace").partition("\ufffd")[0].count("\n") + 1
-        cause = "The file is not valid UTF-8, UTF-16 or UTF-32."
-        raise FileError(name, cause, line, remedy="Save it as UTF-8.", code="unsupported-encoding")
+        cause = "The file is not valid UTF-8, UTF-16 or UTF-32 text."
+        raise FileError(name, cause, remedy="Save it as UTF-8.", code="unsupported-encoding")
     text = re.sub(r"\r+\n?", "\n", str(decoded))
     # A shell that appends to a file writes another byte-order mark.
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff")

@@ -52,10 +52,10 @@ def test_wait_fails_as_soon_as_it_cannot_succeed(bench, workspace, box):
     with pytest.raises(AmlComputeError, match=r"\[wrong-compute-type\].*dev-box"):
         workspace.wait("dev-box", nodes=1)
     box["power"] = "SetupFailed"
-    with pytest.raises(AmlComputeError, match=r"\[compute-failed\].*dev-box.*SetupFailed"):
+    with pytest.raises(AmlComputeError, match=r"\[instance-unusable\].*dev-box.*SetupFailed"):
         workspace.wait("dev-box")
     begin_create(bench, "Standard_NC6s_v3")
-    with pytest.raises(AmlComputeError, match=r"\[compute-failed\].*gpu.*ClusterMinNodesExceedCoreQuota"):
+    with pytest.raises(AmlComputeError, match=r"\[provisioning-failed\].*gpu.*ClusterMinNodesExceedCoreQuota"):
         workspace.wait("gpu")
     bench.outside.arm.send("DELETE", bench.outside.id("cpu"), bench.outside._deadline())
     with pytest.raises(NotFound, match=r"\[compute-not-found\].*cpu"):
@@ -115,6 +115,6 @@ def test_what_cannot_be_switched_gets_no_write(bench, workspace, box):
     with pytest.raises(AmlComputeError, match=r"\[instance-stopped\].*dev-box"):
         workspace.restart("dev-box")
     bench.outside.fail("dev-box")
-    with pytest.raises(AmlComputeError, match=r"\[compute-failed\].*dev-box.*Broken"):
+    with pytest.raises(AmlComputeError, match=r"\[provisioning-failed\].*dev-box.*Broken"):
         workspace.start("dev-box")
     assert actions(bench) == []

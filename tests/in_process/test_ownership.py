@@ -128,7 +128,9 @@ def test_a_replacement_onto_a_taken_name_deletes_nothing(stack, outside, azure):
     outside.make("theirs")
     stack.write('cluster("one")\ncluster("two")').up()
 
-    assert stack.write('cluster("one", compute_name="theirs")\ncluster("two")').up(fails=True).error_code == "name-taken"
+    assert (
+        stack.write('cluster("one", compute_name="theirs")\ncluster("two")').up(fails=True).error_code == "name-taken"
+    )
     swapped = 'cluster("one", compute_name="two")\ncluster("two", compute_name="one")'
     assert stack.write(swapped).up(fails=True).error_code == "name-taken"
 

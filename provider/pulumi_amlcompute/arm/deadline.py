@@ -64,7 +64,7 @@ class Deadline:
         self.clock.sleep(max(0, min(seconds, self.remaining)))
         if expires:
             cause = f"The operation timed out after {self.seconds:g}s while {activity}. {detail}"
-            raise TimedOut(cause.strip(), "Try again later, or allow more time.")
+            raise TimedOut(cause.strip(), "Try again, or allow more time.")
 
     def poll_interval(self) -> float:
         """Return the seconds until the next poll: short at first, when most cluster operations end, and at most 15."""

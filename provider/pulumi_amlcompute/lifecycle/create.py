@@ -27,7 +27,7 @@ def create(call: Call[ComputeSpec], inputs: Inputs) -> State:
         return retry(creation.attempt, creation.deadline)
     except TimedOut as timeout:
         if creation.takeover is Takeover.ADOPT:
-            timeout.add_advice("The adoption is not finished. Run `pulumi up` again.")
+            timeout.add_advice("The adoption is not finished.")
         elif creation.may_have_written:
             timeout.add_advice(
                 f"The {call.spec.noun} may exist, and is not in this stack's state. Run `pulumi up` again to finish "

@@ -33,7 +33,7 @@ def delete_compute(call: Call[ComputeSpec], state: State) -> None:
     try:
         retry(lambda: _attempt_delete(call, state, deadline), deadline)
     except TimedOut as timeout:
-        timeout.add_advice("Run the command again to finish, or raise custom_timeouts.delete.")
+        timeout.add_advice("The limit is set by custom_timeouts.delete.")
         raise
 
 

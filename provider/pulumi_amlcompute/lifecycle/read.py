@@ -80,7 +80,7 @@ def _read_unmanaged(call: Call[ComputeSpec], resource_id: str, state: State) -> 
     if live is None and state.outputs:
         return None
     if live is None:
-        raise AmlComputeError(f"The compute {resource_id} does not exist.", "Correct the id.", code="not-found")
+        raise AmlComputeError(f"The compute {resource_id} does not exist.", "Correct the id.", code="compute-not-found")
     if live.compute_type not in spec.compute_types:
         cause = f"The compute {compute.name!r} is of type {live.compute_type}, which {spec.kind} does not cover."
         raise AmlComputeError(cause, "Read it with the class for that type.", code="wrong-compute-type")

@@ -5,7 +5,7 @@ and the tests match on the code, so the wording is free to change.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
@@ -48,12 +48,11 @@ class Diagnostic:
     @property
     def text(self) -> str:
         """The message without its code."""
-        subject = ", ".join(self.subjects)
         cause = self.cause
-        if subject and self.severity == "not checked":
-            cause = f"Could not check {subject}, because {cause}."
-        elif subject:
-            cause = f"{subject}: {cause}"
+        if self.subjects and self.severity == "not checked":
+            cause = f"Could not check {join_with_and(self.subjects)}, because {cause}."
+        elif self.subjects:
+            cause = f"{', '.join(self.subjects)}: {cause}"
         if self.details:
             return f"{bulleted(cause, self.details)}\n{self.remedy}".strip()
         return f"{cause} {self.remedy}".strip()
@@ -113,6 +112,11 @@ def not_checked(what: str | Iterable[str], because: str, code: str = NOT_CHECKED
 
 def bulleted(heading: str, items: Iterable[object]) -> str:
     return "\n".join([heading, *(f"  - {item}" for item in items)])
+
+
+def join_with_and(items: Sequence[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def plural(count: int, noun: str) -> str:

@@ -34,7 +34,7 @@ def wait_until_ready(connection: Connection, name: str, nodes: int | None, deadl
     live = poll(connection, live, describe_wait, deadline)
     if live.unusable:
         cause = f"Instance {live.name!r} is {live.instance_state}: {live.notices or NO_REASON}."
-        raise AmlComputeError(cause, _HOW_TO_REPAIR, code="compute-failed")
+        raise AmlComputeError(cause, _HOW_TO_REPAIR, code="instance-unusable")
     return live
 
 
@@ -60,7 +60,7 @@ def require_provisioned(live: LiveCompute) -> None:
     """Raise if provisioning of the compute has failed."""
     if live.provisioning_state in FAILED:
         cause = f"Compute {live.name!r} is {live.provisioning_state}: {live.failure}."
-        raise AmlComputeError(cause, _HOW_TO_REPAIR, code="compute-failed")
+        raise AmlComputeError(cause, _HOW_TO_REPAIR, code="provisioning-failed")
 
 
 def require_type(live: LiveCompute, compute_type: str, ability: str) -> None:

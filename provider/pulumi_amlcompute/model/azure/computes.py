@@ -122,7 +122,7 @@ class LiveCompute(_LiveResource):
     @property
     def failure(self) -> str:
         """Why provisioning failed."""
-        return describe_errors(self.provisioning_errors) or NO_REASON
+        return describe_errors(self.provisioning_errors).rstrip(".") or NO_REASON
 
     @property
     def notices(self) -> str:
