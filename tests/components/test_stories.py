@@ -159,8 +159,10 @@ def test_a_grant_is_handed_over_a_cluster_moves_into_a_component_and_an_instance
 def test_bad_input_fails_the_preview_and_names_the_argument(stack):
     twice = 'storage={"a": StorageAccess(STORAGE, write=True)}, workspace_storage=True'
     preview = stack.write(IDENTITY.format(twice)).preview(fails=True)
-    assert "invalid-argument" in preview.codes
+    assert "duplicate-grant" in preview.codes
     assert_mentions(preview.messages, "workspace_storage", "storage['a']")
 
     missing = 'TrainingCluster("train", workspace_id=WORKSPACE + "2", vm_size="Standard_DS3_v2", storage={})'
-    assert_mentions(stack.write(missing).preview(fails=True).messages, "workspace_id")
+    preview = stack.write(missing).preview(fails=True)
+    assert "lookup-failed" in preview.codes
+    assert_mentions(preview.messages, "workspace_id")

@@ -20,7 +20,8 @@ class Outside:
     """Works through ARM alone, so it serves a real subscription too."""
 
     def __init__(self, arm, workspace=seed.WORKSPACE):
-        self.arm, self.workspace = arm, workspace
+        self.arm = arm
+        self.workspace = workspace
         self.own = set()
         """Names that are expected to outlive the stack."""
 
@@ -40,7 +41,9 @@ class Outside:
         return self.get(name)["properties"]["createdOn"]
 
     def write(self, method, name, body=None, to=""):
-        computes, compute = ComputeClient(self.arm), ids.parse(self.id(name), ids.COMPUTE)
+        """Send a request that changes a compute, wait for its operation, and return the compute as it then is."""
+        computes = ComputeClient(self.arm)
+        compute = ids.parse(self.id(name), ids.COMPUTE)
         computes.wait_until_settled(compute, self._deadline())
         accepted = computes.write(method, compute, self._deadline(), body, to)
         computes.wait_for_operation(accepted, compute, "", self._deadline())
@@ -75,15 +78,16 @@ class Outside:
 
 
 class EmulatedOutside(Outside):
-    """Has a door of its own into the emulator, so its requests meet no fault and are not logged."""
+    """Has its own front end to the emulator's cloud, so its requests meet no fault and are not logged."""
 
     def __init__(self, azure, clock=None, workspace=seed.WORKSPACE):
-        door = Azure(azure.cloud)
-        door.lock = azure.lock
-        super().__init__(client_for(door, clock or Clock()), workspace)
+        front_end = Azure(azure.cloud)
+        front_end.lock = azure.lock
+        super().__init__(client_for(front_end, clock or Clock()), workspace)
         self.azure = azure
 
     def record(self, name):
+        """Return the emulator's own record of a compute, which a test may change."""
         self.azure.advance()
         return self.azure.cloud.world.computes[self.id(name).lower()]
 
@@ -100,7 +104,7 @@ class EmulatedOutside(Outside):
         self.record(name).update(state="Succeeded", errors=None)
 
     def age(self, name, hours=2):
-        """Only for a compute that is in no state: createdOn is how state knows it."""
+        """Make a compute older. State identifies a compute by createdOn, so it must be in no stack."""
         self.record(name)["created"] -= hours * 3600
 
     def finish_operations(self):
