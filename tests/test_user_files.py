@@ -34,19 +34,17 @@ def test_every_unicode_encoding_gives_the_right_text(encoding, byte_order_mark):
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"), max_size=20))
-def test_utf_8_with_any_characters_in_a_value_is_read_exactly(value):
-    text = f"name: gpu\ntype: amlcompute\ndescription: {value}\n"
-
+def test_short_utf_8_is_never_misread(text):
     assert read(text.encode()) == read(codecs.BOM_UTF8 + text.encode()) == text
 
 
 @pytest.mark.parametrize("word", WORDS[:4])
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\nsize: Standard_DS3_v2"])
-def test_windows_1252_is_refused(word, end):
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_windows_1252_is_refused_with_the_line(word, end):
     with pytest.raises(FileError) as refusal:
         read(f"name: gpu\ndescription: {word}{end}".encode("cp1252"))
 
-    assert (refusal.value.code, refusal.value.diagnostic.subjects) == ("unsupported-encoding", ("f.json",))
+    assert (refusal.value.code, refusal.value.diagnostic.subjects) == ("unsupported-encoding", ("f.json", "line 2"))
 
 
 @pytest.mark.parametrize("encoding", [*ENCODINGS, "utf-8-sig", "utf-16", "utf-32"])
@@ -83,7 +81,7 @@ def test_every_way_of_saving_gives_the_same_value(text, encoding):
         (b"{}\n\n{}", "invalid-json", 3),
         (b"{}\nhunter2", "invalid-json", 2),
         (b"{}\nwarning\n{}", "invalid-json", 2),
-        ("{\n}".encode("utf-16")[:-1], "unsupported-encoding", None),
+        ("{\n}".encode("utf-16")[:-1], "unsupported-encoding", 2),
         pytest.param(b"[1,\n" + b"9" * 5000 + b",\n2]", "invalid-json", 2, id="long-number"),
         pytest.param(b"[\n" * 101 + b"]" * 101, "file-over-limit", 101, id="deep"),
         pytest.param(b"[" * 100_000, "file-over-limit", 1, id="very-deep"),

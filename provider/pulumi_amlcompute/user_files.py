@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import charset_normalizer
 import tree_sitter
 import tree_sitter_json
 
@@ -19,7 +18,6 @@ from .model.diagnostics import AmlComputeError
 MAX_MEGABYTES = 50
 MAX_DEPTH = 100
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 # A line that opens an object or an array. A log line such as "[WARNING] ..." or "[12:00] ..." does not.
 _JSON_START = re.compile(r'^[ \t]*(?=\{|\[\s*(?:[\[\]{"]|/[/*]|\Z|[-\d.]+\s*[,\]]))', re.MULTILINE)
 _JSON_OR_COMMENT_START = re.compile(rf"{_JSON_START.pattern}|^[ \t]*(?=/\*)", re.MULTILINE)
@@ -74,12 +72,14 @@ def read_stream(stream: BinaryIO, name: str, most_megabytes: int = MAX_MEGABYTES
         content += chunk
         if len(content) > most_megabytes * 2**20:
             raise limit_error(name, f"The file is larger than {most_megabytes} MB.")
-    # Legacy code pages are left out, because they cannot be told apart and a wrong guess would change the text.
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if decoded is None:
+    try:
+        # This is exact. A statistical guess, such as charset_normalizer's, misreads some short files that are valid.
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
         cause = "The file is not valid UTF-8, UTF-16 or UTF-32 text."
-        raise FileError(name, cause, remedy="Save it as UTF-8.", code="unsupported-encoding")
-    text = re.sub(r"\r+\n?", "\n", str(decoded))
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(name, cause, line, remedy="Save it as UTF-8.", code="unsupported-encoding") from None
+    text = re.sub(r"\r+\n?", "\n", text)
     # A shell that appends to a file writes another byte-order mark.
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
 
