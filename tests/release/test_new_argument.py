@@ -9,7 +9,7 @@ from support.shared import REPOSITORY
 
 FIXTURE = REPOSITORY / "tests" / "fixtures" / "state-1"
 NEW_ARGUMENT = """\
-    isolated: Annotated[bool, Arg(Change.FIXED, "New.", path="properties.properties.isolatedNetwork")] = False
+    isolated: bool = argument(Change.FIXED, "New.", default=False, path="properties.properties.isolatedNetwork")
 """
 
 
@@ -17,8 +17,7 @@ def test_the_engine_plans_no_change_and_its_refresh_finds_no_drift(stack, azure,
     later_release = tmp_path / "later" / "pulumi_amlcompute"
     shutil.copytree(Path(pulumi_amlcompute.__file__).parent, later_release)
     spec = later_release / "model" / "schema" / "cluster.py"
-    source = spec.read_text().replace("    os_type: Annotated[", f"{NEW_ARGUMENT}    os_type: Annotated[")
-    spec.write_text(f"from .arguments import Arg\n{source}")
+    spec.write_text(spec.read_text().replace("    os_type: Annotated[", f"{NEW_ARGUMENT}    os_type: Annotated["))
     azure.cloud.world = World.load(FIXTURE / "world.json")
     next(iter(azure.cloud.world.computes.values()))["settings"]["isolatedNetwork"] = True
     for name in ("Pulumi.sandbox.yaml", "__main__.py"):
