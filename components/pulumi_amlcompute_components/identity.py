@@ -146,6 +146,7 @@ class ComputeIdentity(pulumi.ComponentResource):
             key: self._assign(f"{name}-grant-{key}", each) for key, each in wanted.items() if not each.external
         }
         """The role assignments by key. An external grant has none."""
+        # Whatever uses this output depends on every role assignment.
         self.identity_id = Output.all(identity_id, *(each.urn for each in self.assignments.values()))[0]
         self.required_grants = _describe_grants(self.principal_id, wanted)
         outputs = ("identity_id", "principal_id", "client_id", "required_grants")

@@ -7,4 +7,7 @@ HAS_PENDING_DEPENDENCIES = "__follows_creates"
 """Set by the constructor if the preview creates something that the resource depends on."""
 
 STABLE_OUTPUTS = "__lasting"
-"""Set by `check`: the outputs that an update leaves unchanged. A preview returns the inputs to the program."""
+"""Set by `check`: the outputs that an update leaves unchanged.
+
+In a preview Pulumi echoes the inputs as outputs, so the constructor can read this.
+"""

@@ -33,7 +33,8 @@ def check(call: Call[ComputeSpec], given: Values, old_inputs: Inputs | None) -> 
     # A compute with a new id is not this resource's until the check for its replacement has passed.
     if inputs.has_known_id and (old_inputs is None or inputs.is_same_compute(old_inputs)):
         call.session.managed_ids.reserve(inputs.compute_id.canonical, call.meta.urn)
-    return inputs, _stable_outputs(call, inputs, old_inputs) if old_inputs else {}
+    stable_outputs = _stable_outputs(call, inputs, old_inputs) if old_inputs else {}
+    return inputs, stable_outputs
 
 
 def _require_consistent_id(call: Call[ComputeSpec], inputs: Inputs) -> None:
@@ -76,14 +77,17 @@ def _check_create(call: Call[ComputeSpec], inputs: Inputs) -> None:
         call.history.importing = True
     workspace = find_workspace(call, inputs.values)
     live = _read_compute_with_name(call, inputs) if workspace and inputs.has_known_id else None
-    to_delete = replaced
     if workspace and live and live.provisioning_state != "Deleting":
         to_delete = _check_taken_name(call, inputs, live, workspace)
-        recreates = live.provisioning_state in FAILED or bool(to_delete and to_delete.is_same_compute(inputs))
-        run_preflight(call, inputs, {**inputs.values, **drop_none(from_wire(call.spec, live))}, creates=recreates)
+        # If the live compute is kept, as in an adoption, it is checked like an update.
+        is_replaced = to_delete is not None and to_delete.is_same_compute(inputs)
+        live_values = {**inputs.values, **drop_none(from_wire(call.spec, live))}
+        run_preflight(call, inputs, live_values, creates=is_replaced or live.provisioning_state in FAILED)
     else:
-        freed = replaced.values if replaced and not replaced.meta.retain else None
-        run_preflight(call, inputs, freed, creates=True)
+        to_delete = replaced
+        # A replacement frees the quota and the addresses of the old compute, unless that one is retained.
+        old_values = replaced.values if replaced and not replaced.meta.retain else None
+        run_preflight(call, inputs, old_values, creates=True)
         if workspace and inputs.has_known_id and live is None and call.spec is InstanceSpec:
             require_free_in_region(call, inputs, workspace.location)
     if replaced and replaced.meta.retain:

@@ -53,13 +53,9 @@ class _Creation:
         self.deadline = call.deadline("create")
         self.writer = ComputeWriter(call, inputs, self.deadline)
         self.random_digits = secrets.token_hex(8)
+        self.owner_tag = OwnerTag.for_create(inputs.meta.owner, self.random_digits)
         self.may_have_written = False
         self.takeover: Takeover | None = None
-
-    @property
-    def owner_tag(self) -> OwnerTag:
-        make_tag = OwnerTag.for_adoption if self.takeover is Takeover.ADOPT else OwnerTag.for_create
-        return make_tag(self.inputs.meta.owner, self.random_digits)
 
     def attempt(self) -> State:
         live = self.computes.wait_until(
@@ -81,6 +77,7 @@ class _Creation:
         workspace = self.call.session.workspaces.get(self.compute.parent, self.deadline)
         self.may_have_written = True
         self.takeover = None
+        self.owner_tag = OwnerTag.for_create(self.inputs.meta.owner, self.random_digits)
         body = to_wire(self.call.spec, self.inputs.values, workspace.location, self.owner_tag)
         accepted = self.computes.write("PUT", self.compute, self.deadline, body)
         return self.computes.wait_for_operation(accepted, self.compute, "waiting for Azure to create it", self.deadline)
@@ -157,6 +154,8 @@ class _Creation:
             )
         self.may_have_written = True
         self.takeover = takeover
+        if takeover is Takeover.ADOPT:
+            self.owner_tag = OwnerTag.for_adoption(self.inputs.meta.owner, self.random_digits)
         live, overridden = self.writer.apply(live, changes, self.owner_tag)
         # A compute that accepts no second PUT keeps the owner tag that it has.
         kept_tag = None if spec.supports_put_update else live.owner_tag

@@ -33,7 +33,7 @@ def delete_compute(call: Call[ComputeSpec], state: State) -> None:
     try:
         retry(lambda: _attempt_delete(call, state, deadline), deadline)
     except TimedOut as timeout:
-        timeout.add_advice("The limit is set by custom_timeouts.delete.")
+        timeout.add_advice("The time limit is set by custom_timeouts.delete.")
         raise
 
 
@@ -93,5 +93,5 @@ def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) ->
 def _warn_left_in_place(call: Call[ComputeSpec], state: State, reason: str) -> None:
     name = state.compute_id.name
     call.warn(
-        "left-in-place", f"The compute {name!r} leaves this resource's state but stays in Azure, because {reason}."
+        "left-in-place", f"The compute {name!r} was removed from state but not deleted from Azure, because {reason}."
     )

@@ -24,7 +24,8 @@ def decide_deletion(name: str, jobs: ActiveJobs, when_busy: str, preview: bool) 
         return Decision("proceed", Diagnostic("info", "queue-not-checked", cause, group=cause))
     running = f"The compute {name!r} is running {jobs}"
     if preview:
-        cause = f"{running}. If it still is during `pulumi up`, a replacement will {_EFFECT_OF_REPLACEMENT[when_busy]}."
+        effect = _EFFECT_OF_REPLACEMENT[when_busy]
+        cause = f"{running}. If jobs are still running during `pulumi up`, a replacement will {effect}."
         return Decision("proceed", Diagnostic("warning", JOBS_RUNNING, cause))
     if when_busy == "force":
         cause = f"{running}. Deleting it kills them, because whenBusy is `force`."

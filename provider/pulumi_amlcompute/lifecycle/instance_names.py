@@ -3,7 +3,7 @@
 from ..model.azure.responses import AzureModel, parse_response
 from ..model.diagnostics import AmlComputeError, not_checked
 from ..model.ids import ArmId
-from ..model.planning.state import Inputs
+from ..model.planning.state import Inputs, name_in_urn
 from ..model.schema.compute import ComputeSpec
 from ..model.schema.instance import unique_name
 from ..model.spelling import normalize_region
@@ -21,20 +21,20 @@ def require_free_in_region(call: Call[ComputeSpec], inputs: Inputs, location: st
     """Raise if another resource of this program, or any other workspace in the region, has the name."""
     compute = inputs.compute_id
     key = f"{normalize_region(location)} {compute.name.lower()}"
-    declared_twice = call.session.declared_names.reserve(key, call.meta.urn)
-    if not declared_twice and (
-        _is_freed_by_replacement(call, compute, location) or _ask_azure(call, compute, location)
-    ):
+    if other := call.session.declared_names.reserve(key, call.meta.urn):
+        holder = f"The resource {name_in_urn(other)!r} also declares an instance with this name in {location}."
+    elif _is_freed_by_replacement(call, compute, location) or _is_name_available(call, compute, location):
         return
+    else:
+        holder = f"Another workspace in {location} has an instance with this name."
     raise AmlComputeError(
-        f"Another workspace in {location} has an instance with this name. Instance names must be unique in a whole "
-        "region, across all of Azure's customers.",
+        f"{holder} Instance names must be unique in a whole region, across all of Azure's customers.",
         f"Use another name, such as compute_name={unique_name(compute.name, str(compute.parent))!r}.",
         code="name-taken-in-region",
     )
 
 
-def _ask_azure(call: Call[ComputeSpec], compute: ArmId, location: str) -> bool:
+def _is_name_available(call: Call[ComputeSpec], compute: ArmId, location: str) -> bool:
     """Return False if Azure says that the name is taken. azureml-core makes this call, but no specification has it."""
     path = f"{compute.parent}/checkComputeNameAvailability"
     body = {"Name": compute.name, "Type": "Microsoft.BatchAI/DataScienceInstance"}

@@ -25,7 +25,7 @@ def check(call: Call[QuotaSpec], given: Values, old_inputs: Inputs | None) -> tu
     inputs = complete_inputs(call, given, old_inputs)
     if inputs.meta.import_id:
         cause = "A workspace quota cannot be imported, because every family always has a limit."
-        raise AmlComputeError(cause, "Remove the import_ option.", code="nothing-to-import")
+        raise AmlComputeError(cause, "Remove the import_ option.", code="import-not-supported")
     if inputs.has_known_id and is_known(inputs.values["limits"]):
         for family in inputs.values["limits"]:
             if other := call.session.managed_ids.reserve(_limit_id(inputs.workspace_id, family), call.meta.urn):

@@ -7,7 +7,7 @@ from ..model import ids
 from ..model.azure.computes import FAILED, FAILED_OR_DELETING, IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.owner_tag import OWNER_TAG_NAME
-from ..model.planning.plan import Difference, mask_secrets, read_new_arguments, refresh_state
+from ..model.planning.plan import Difference, accept_unread_arguments, mask_secrets, refresh_state
 from ..model.planning.state import State
 from ..model.planning.wire import from_wire
 from ..model.schema.arguments import Change
@@ -50,7 +50,7 @@ def read_unread_arguments(call: Call[ComputeSpec], state: State) -> State:
     """Return the state with the live values of the arguments that are newer than it."""
     live = read_confirmed(call, state)
     is_ours = live and not state.why_not_ours(live)
-    return read_new_arguments(call.spec, state, from_wire(call.spec, live) if live and is_ours else {})
+    return accept_unread_arguments(call.spec, state, from_wire(call.spec, live) if live and is_ours else {})
 
 
 def _describe_condition(spec: type[ComputeSpec], live: LiveCompute, changed: list[Difference]) -> Iterator[Diagnostic]:

@@ -37,7 +37,7 @@ def update(call: Call[ComputeSpec], state: State, inputs: Inputs) -> State:
     try:
         live, overridden = retry(lambda: _attempt_update(writer, state, changes), writer.deadline)
     except TimedOut as timeout:
-        timeout.add_advice("Use `pulumi up --refresh` for that. The limit is set by custom_timeouts.update.")
+        timeout.add_advice("Retry with `pulumi up --refresh`. The time limit is set by custom_timeouts.update.")
         raise
     return state_after_write(spec, replace(state, outputs=live.outputs), inputs, {**untouched, **overridden})
 

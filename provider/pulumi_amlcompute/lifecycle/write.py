@@ -20,7 +20,7 @@ from .session import Call
 
 def operation_failed(verb: str, reason: str, request_id: str) -> AmlComputeError:
     cause = f"Azure could not {verb} the compute: {reason} (request id: {request_id})."
-    return AmlComputeError(cause, "Remove the cause and run the command again.", code="operation-failed")
+    return AmlComputeError(cause, "Fix that error and run the command again.", code="operation-failed")
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class ComputeWriter:
         spec = self.call.spec
         live_values = from_wire(spec, live)
         target = apply_changes({**self.inputs.values, **live_values}, changes, self.inputs.values)
-        names = {
-            name for name, arg in spec.arguments().items() if not arg.same(live_values.get(name), target.get(name))
-        }
-        needed = [each for each in changes if each.name in names]
+        arguments = spec.arguments()
+        needed = [
+            each for each in changes if not arguments[each.name].same(live_values.get(each.name), target[each.name])
+        ]
         if not needed and (live.owner_tag == owner_tag or not spec.supports_put_update):
             return live, {}
         self._refuse_conflicts(target, {each.name for each in needed})

@@ -52,11 +52,13 @@ class ExistingCompute:
         created_on = parse_timestamp(live.created_on)
         recent = self.spec.supports_put_update and created_on is not None and now - created_on < _RECENT
         # A recent compute is adopted rather than resumed if the program allows both, because adoption checks more.
-        if created_here and not busy and (unfinished or (recent and not adopting)):
+        looks_interrupted = unfinished or (recent and not adopting)
+        if created_here and looks_interrupted and not busy:
             return Takeover.RESUME
 
         taking = self.spec.supports_put_update and live.owner_tag is not None and live.name.lower() in settings.take
-        if not taking and not (adopting and (same_owner or live.owner_tag is None)):
+        may_adopt = adopting and (same_owner or live.owner_tag is None)
+        if not taking and not may_adopt:
             raise self._name_taken()
         if live.provisioning_state in FAILED:
             raise AmlComputeError(

@@ -80,7 +80,7 @@ def unread_arguments(spec: type[Spec], state: State) -> list[str]:
     return [name for name in spec.arguments() if not state.meta.knows(name)]
 
 
-def read_new_arguments(spec: type[Spec], state: State, live: Values) -> State:
+def accept_unread_arguments(spec: type[Spec], state: State, live: Values) -> State:
     """Record the live values of the unread arguments as accepted, so that they are neither drift nor a change."""
     first_read = {name: live.get(name, spec.defaults().get(name)) for name in unread_arguments(spec, state)}
     state = replace(state, meta=state.meta.with_known_arguments(spec.arguments()))
@@ -104,7 +104,7 @@ def with_server_overrides(spec: type[Spec], state: State, live: Values) -> State
 
 def refresh_state(spec: type[Spec], state: State, live: Values) -> tuple[State, list[Difference]]:
     """Return the refreshed state, and what changed in Azure. Only a change that an update can undo becomes drift."""
-    state = read_new_arguments(spec, state, live)
+    state = accept_unread_arguments(spec, state, live)
     if "tags" in live:
         live = {**live, "tags": select_tags(state.values.get("tags"), live["tags"])}
     arguments = spec.arguments()

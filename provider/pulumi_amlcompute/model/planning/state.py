@@ -36,11 +36,11 @@ class ResourceMetadata:
     retain: bool = False
     import_id: str = ""
     secrets: list[str] = field(default_factory=list)
-    """The arguments that are secret."""
+    """The arguments and outputs that are secret."""
     defaulted: str = ""
     """The arguments that the program left out and that hold their default."""
     added_arguments: str = ""
-    """The arguments newer than the first release that the release which wrote this knew."""
+    """The arguments added since the first release that this state already records."""
     external: bool = False
     """Whether the resource is read with `.get`, and not managed."""
 

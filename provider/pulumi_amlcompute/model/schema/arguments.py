@@ -71,7 +71,7 @@ class Arg:
     """The argument's names in Microsoft's SDKs and Terraform. A program that uses one is told our name."""
 
     def same(self, one: Any, other: Any) -> bool:
-        """Return whether two values mean the same. An unknown value is the same as nothing else."""
+        """Return whether two values mean the same. An unknown value never equals anything."""
         if one is None or other is None:
             return one is other
         return is_known(one, other) and bool(self.normalize(one) == self.normalize(other))
