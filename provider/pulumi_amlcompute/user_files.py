@@ -170,6 +170,10 @@ def _check_depth(value: Any) -> None:
 
 
 def _explain_syntax_error(error: json.JSONDecodeError, name: str) -> FileError:
+    if error.msg.startswith("Illegal trailing comma"):
+        # Python 3.13 and later point at the comma. Point at the closing bracket, as earlier versions do.
+        from_bracket = error.doc[error.pos + 1 :].lstrip()
+        error = json.JSONDecodeError(error.msg, error.doc, len(error.doc) - len(from_bracket))
     text = error.doc.rstrip()
     line = min(error.lineno, text.count("\n") + 1)
     on_last_line = "\n" not in text[error.pos :]

@@ -3,8 +3,8 @@
 import pytest
 
 from amlcompute_sandbox.emulator import seed
+from support.in_process_stack import DEPENDANT
 from support.outside import settings, writes
-from support.stack import DEPENDANT
 
 
 @pytest.mark.portable

@@ -5,8 +5,9 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from support.capacity import add_lock, add_subnet, set_limit
+from support.in_process_stack import DEPENDANT
 from support.outside import writes
-from support.stack import DEPENDANT, assert_mentions, codes_in
+from support.stack import assert_mentions, codes_in
 
 PLAIN = {"vm_size": "Standard_D8ds_v5", "max_nodes": 1}
 T4, A100, H100 = "Standard_NC4as_T4_v3", "Standard_NC24ads_A100_v4", "Standard_NC40ads_H100_v5"

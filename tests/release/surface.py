@@ -18,7 +18,6 @@ import pickle
 import re
 import sys
 import tempfile
-import textwrap
 import typing
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -103,11 +102,12 @@ def describe_class(cls):
 
 def parse_class(cls):
     """Return a class's syntax tree, which is empty if its `__module__` names a module that only re-exports it."""
-    try:
-        source = textwrap.dedent(inspect.getsource(cls))
-    except OSError:
-        source = "class Empty: ..."
-    return ast.parse(source).body[0]
+    # Not `getsource(cls)`: for a re-exported class, Python 3.13 and later return unrelated lines.
+    module = ast.parse(inspect.getsource(inspect.getmodule(cls)))
+    for node in ast.walk(module):
+        if isinstance(node, ast.ClassDef) and node.name == cls.__name__:
+            return node
+    return ast.parse("class Empty: ...").body[0]
 
 
 def walk_class_body(statements):

@@ -14,6 +14,14 @@ from pulumi_amlcompute.model.diagnostics import AmlComputeError
 from support.provider_run import TYPE_PREFIX, CheckFailedError, ProviderRun, demand_convergence
 from support.stack import assert_state_agrees, changed_inputs, codes_in, name_in, program_text
 
+# Unlike support.stack's, this is not a dynamic resource: on Python 3.15, dill cannot pickle a class in a program.
+DEPENDANT = """\
+def dependant(name, value):
+    "Its `result` is `value`, and unknown until it has been created."
+    return pulumi.CustomResource("test:index:Dependant", name, {"value": value, "result": None})
+
+"""
+
 
 @dataclass
 class Outcome:
@@ -163,7 +171,7 @@ class _RecordingMocks(pulumi.runtime.Mocks):
         if args.typ.startswith(TYPE_PREFIX):
             self.arguments[args.name] = {key: value for key, value in args.inputs.items() if key != "__provider"}
             return args.name, args.inputs
-        # Any other resource is a `dependant` of support.stack, which a preview always shows as new.
+        # Any other resource is a `dependant`, which a preview always shows as new.
         if self.preview:
             return None, {}
         return args.name, {"result": args.inputs["value"]}
