@@ -49,20 +49,11 @@ def write_program(drafts: Sequence[Draft], purpose: str, closing_comments: Itera
     imports.append(f"from pulumi_amlcompute import {', '.join(sorted({draft.spec.kind for draft in drafts}))}")
     constants = ["config = pulumi.Config()"] if refs else []
     constants += [to_source(workspace, prefix=f"{name} = ") for workspace, name in workspaces.items()]
-    blocks = [
-        [_write_docstring(purpose, refs.values())],
-        imports,
-        constants,
-        *(
-            [*_wrap_comments(each.comments), _write_resource(name, each, workspaces)]
-            for name, each in resources.items()
-        ),
-        _wrap_comments(closing_comments),
-    ]
-    return _format("\n\n".join("\n".join(lines) for lines in blocks if lines))
-
-
-def _format(source: str) -> str:
+    blocks = [[_write_docstring(purpose, refs.values())], imports, constants]
+    for name, draft in resources.items():
+        blocks.append([*_wrap_comments(draft.comments), _write_resource(name, draft, workspaces)])
+    blocks.append(_wrap_comments(closing_comments))
+    source = "\n\n".join("\n".join(lines) for lines in blocks if lines)
     command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "-"]
     return subprocess.check_output(command, input=source, encoding="utf-8").rstrip()
 
