@@ -14,13 +14,15 @@ from ..model.schema.cluster import ClusterSpec
 from ..model.schema.compute import WORKSPACE_PARTS, ComputeSpec
 from ..model.schema.kinds import COMPUTE_SPECS
 from ..model.values import UNKNOWN, Values, map_leaves
-from .drafts import WORKSPACE_ID, ConfigRef, Draft, config_refs, is_literal
+from .drafts import WORKSPACE_ID, ConfigRef, Draft, config_refs, is_literal, lacks_key
 from .fields import Field, is_placeholder, normalize
 
 COMPUTE_TYPES = {normalize(name): (name, spec) for spec in COMPUTE_SPECS.values() for name in spec.compute_types}
 """ARM's `computeType` and its spec, by the type's normalized name."""
 WORKSPACE_ARGUMENTS = frozenset({"workspace_id", *WORKSPACE_PARTS})
 SSH_PORT = "remote_login_port_public_access"
+DEFAULT_FLAGS = {"enableOSPatching": False, "releaseQuotaOnStop": False, "enableSSO": True, "enableRootAccess": True}
+"""The settings of an instance that have no argument, each with the value that Azure gives it."""
 
 _FREE_TEXT_ARGUMENTS = ("tags", "description", "setup_scripts")
 _ID_ARGUMENTS = ("subnet_id", "identity_ids", "resource_id")
@@ -118,12 +120,12 @@ class DraftBuilder:
                 cause = f"This key does not set the idle time of this {self.spec.noun}."
                 raise self.source[path].error(cause, f"Use {right_key}.", code="wrong-idle-key")
 
-    def skip(self, read_only_paths: Iterable[str], azure_defaults: Mapping[str, str]) -> None:
+    def skip(self, read_only_paths: Iterable[str], azure_defaults: Mapping[str, object]) -> None:
         """Do not report read-only keys, nor keys that have the value which Azure gives them anyway."""
         for path in read_only_paths:
             self.source[path].skip()
         for path, default in azure_defaults.items():
-            if normalize(self.source[path].node.value) == default:
+            if normalize(self.source[path].node.value) == normalize(default):
                 self.source[path].skip()
 
     def warn_about_unread_keys(self, suggestions: Mapping[str, str]) -> None:
@@ -180,7 +182,7 @@ class DraftBuilder:
 
         if name not in _FREE_TEXT_ARGUMENTS:
             value = map_leaves(replace_placeholder, value)
-        if any(not ref.key for ref in config_refs(value)):
+        if lacks_key(value):
             cause = f"The file gives no usable value, so the program reads {name} from stack config."
             self.conversion.warn(origin, cause, arg.doc, code="value-from-config")
         return value

@@ -67,6 +67,16 @@ def join_text(texts: Iterable[Text]) -> Text:
     return parts[0] if parts else ""
 
 
+def partition_text(text: Text, separator: str) -> tuple[Text, Text] | None:
+    """Return the texts before and after the first separator, or None if no literal part contains one."""
+    parts = parts_of(text)
+    for index, part in enumerate(parts):
+        if isinstance(part, str) and separator in part:
+            before, _, after = part.partition(separator)
+            return join_text([*parts[:index], before]), join_text([after, *parts[index + 1 :]])
+    return None
+
+
 def config_refs(value: Any) -> Iterator[ConfigRef]:
     """Yield every reference to stack config in a value, at any depth."""
     for leaf in leaves(value):
@@ -85,6 +95,11 @@ def map_config_refs(change: Callable[[ConfigRef], ConfigRef], value: Any) -> Any
 def is_literal(value: Any) -> bool:
     """Whether no part of the value comes from stack config."""
     return not any(config_refs(value))
+
+
+def lacks_key(value: Any) -> bool:
+    """Whether a part of the value comes from config under a key that the writer has yet to choose."""
+    return any(not ref.key for ref in config_refs(value))
 
 
 def has_secret(value: Any) -> bool:

@@ -12,6 +12,7 @@ from ..model.schema.compute import ComputeSpec
 from ..model.schema.instance import InstanceSpec
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.values import Values, drop_none, get_path
+from .builder import DEFAULT_FLAGS
 from .drafts import ConfigRef, Draft
 from .program import Program, write_program
 
@@ -21,15 +22,7 @@ _PURPOSE = (
 )
 _MAX_TAGS = 50
 # Properties that may have no argument, each with the value that a new compute has.
-_AZURE_DEFAULTS = {
-    "isolatedNetwork": False,
-    "virtualMachineImage": None,
-    "customServices": None,
-    "enableOSPatching": False,
-    "releaseQuotaOnStop": False,
-    "enableSSO": True,
-    "enableRootAccess": True,
-}
+_AZURE_DEFAULTS = {"isolatedNetwork": False, "virtualMachineImage": None, "customServices": None, **DEFAULT_FLAGS}
 
 
 class _CannotImport(Exception):

@@ -55,19 +55,18 @@ class Field:
     def __getitem__(self, path: str) -> "Field":
         """Return the field at a dotted path. Letter case and separators in keys do not matter."""
         key, _, rest = path.partition(".")
+        if rest:
+            return self[key][rest]
         if self.is_from_config:
             # An object from config may or may not have this key.
             self._read = True
-            found = [
-                self._child(key, Node(ConfigRef(secret=has_secret(self.node.value), optional=True), self.node.line))
-            ]
-        else:
-            self.members()
-            found = self._by_key.get(normalize(key)) or [self._child(key, Node("", self.node.line, null=True))]
+            return self._child(key, Node(ConfigRef(secret=has_secret(self.node.value), optional=True), self.node.line))
+        self.members()
+        found = self._by_key.get(normalize(key), [])
         if len(found) > 1:
             cause = f"This is the same key as {found[0].path} in line {found[0].node.line}."
             raise found[1].error(cause, "Remove one of the two.", code="duplicate-key")
-        return found[0][rest] if rest else found[0]
+        return found[0] if found else self._child(key, Node("", self.node.line, null=True))
 
     @property
     def location(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from ..user_files import FileError
 from ..workspace import config_file
 from .builder import WORKSPACE_ARGUMENTS, Conversion
 from .documents import parse_documents
-from .drafts import RESOURCE_GROUP, SUBSCRIPTION, WORKSPACE_ID, Draft, config_refs, map_config_refs
+from .drafts import RESOURCE_GROUP, SUBSCRIPTION, WORKSPACE_ID, Draft, config_refs, lacks_key, map_config_refs
 from .fields import Field
 from .program import Program, write_program
 from .readers import az_ml, ray, rest, template
@@ -124,7 +124,7 @@ def _reject_duplicate_names(conversion: Conversion) -> None:
     for draft, source in conversion.drafts:
         identity = [draft.values.get(name) for name in (*WORKSPACE_ARGUMENTS, "compute_name")]
         # A reference without a key gets one of its own later, so it equals no other.
-        if all(ref.key for ref in config_refs(identity)):
+        if not lacks_key(identity):
             first = seen.setdefault(repr(identity).lower(), source)
             if first is not source:
                 cause = f"This compute has the same name as the one in {first.file}, line {first.node.line}."

@@ -12,7 +12,7 @@ from ...model.schema.arguments import seconds_in
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Json, drop_none
-from ..builder import COMPUTE_TYPES, SSH_PORT, Conversion, DraftBuilder
+from ..builder import COMPUTE_TYPES, DEFAULT_FLAGS, SSH_PORT, Conversion, DraftBuilder
 from ..drafts import ConfigRef
 from ..fields import Field, is_placeholder
 
@@ -119,10 +119,6 @@ _READ_ONLY_IN_OUTPUT = {
     "ComputeInstance": ("ssh_settings.admin_username", "ssh_settings.ssh_port"),
     "SynapseSpark": _SPARK_POOL,
 }
-_AZURE_DEFAULTS = {
-    **dict.fromkeys(["enable_sso", "enable_root_access"], "true"),
-    **dict.fromkeys(["release_quota_on_stop", "enable_os_patching"], "false"),
-}
 
 
 def matches(document: Field) -> bool:
@@ -164,7 +160,7 @@ def _read_compute(builder: DraftBuilder, is_output: bool) -> None:
     if document["location"] and not builder.accepts("location") and not is_output:
         builder.conversion.warn_ignored(document["location"], "only a cluster can be outside its workspace's region")
     more_read_only = _READ_ONLY_IN_OUTPUT.get(builder.compute_type, ()) if is_output else ()
-    builder.skip(["location", *_READ_ONLY, *more_read_only], _AZURE_DEFAULTS)
+    builder.skip(["location", *_READ_ONLY, *more_read_only], DEFAULT_FLAGS)
     builder.warn_about_unread_keys(_list_suggestions(builder))
     builder.finish()
 

@@ -10,24 +10,27 @@ import operator
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any
 
 from annotated_types import Interval, MinLen
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
+from ...model.schema.arguments import parse_as
 from ...model.values import map_leaves
 from ..drafts import SUBSCRIPTION, ConfigRef, Text, has_secret, is_literal, join_text, parts_of
 
 Function = tuple[Any, Callable[..., Any]]
 """The type of a function's arguments, such as `tuple[str, int]` or `list[bool]`, and its implementation."""
 
+GET_MEMBER = "get member"
+"""The name of the function behind `a.b` and `a[b]`. It has a space, so that no template can call it."""
+
 _MAX_LENGTH = 100_000
 _Int = Annotated[int, Interval(ge=-(2**63), lt=2**63)]
 _Sequence = str | list[Any]
 _Collection = _Sequence | dict[Any, Any]
 _Any = list[Any]
-_adapter_for = cache(TypeAdapter)
 
 
 class ExpressionError(Exception):
@@ -38,20 +41,16 @@ class CannotEvaluate(Exception):
     """The value is not known until the template is deployed, or the call has a form that is not supported."""
 
 
-def call(function: Function | None, arguments: list[Any]) -> Any:
-    """Return the result of a call, or a reference to config if the function is None or cannot be evaluated."""
+def call(name: str, arguments: list[Any], template_functions: dict[str, Function]) -> Any:
+    """Return the result of the function with this lower-case name. If it cannot be evaluated, return a `ConfigRef`."""
+    function = template_functions.get(name) or _FOR_ANY_ARGUMENTS.get(name)
+    if name in _FOR_LITERAL_ARGUMENTS and is_literal(arguments):
+        function = _FOR_LITERAL_ARGUMENTS[name]
     if function is not None:
         types, implementation = function
-        with suppress(CannotEvaluate):
-            return _scalar_to_text(implementation(*_convert_arguments(types, arguments)))
+        with suppress(CannotEvaluate, ValidationError, json.JSONDecodeError):
+            return _scalar_to_text(implementation(*parse_as(types, arguments)))
     return ConfigRef(secret=has_secret(arguments))
-
-
-def _convert_arguments(types: Any, arguments: list[Any]) -> Any:
-    try:
-        return _adapter_for(types).validate_python(arguments)
-    except ValidationError:
-        raise CannotEvaluate from None
 
 
 def check_length(length: int) -> None:
@@ -126,10 +125,7 @@ def _union(*values: Any) -> Any:
 
 
 def _parse_json(text: str) -> Any:
-    try:
-        return map_leaves(_scalar_to_text, json.loads(text, parse_int=str, parse_float=str, parse_constant=str))
-    except json.JSONDecodeError:
-        raise CannotEvaluate from None
+    return map_leaves(_scalar_to_text, json.loads(text, parse_int=str, parse_float=str, parse_constant=str))
 
 
 def _contains(whole: Any, part: Any) -> bool:
@@ -158,12 +154,11 @@ def _try_get(*arguments: Any) -> Any:
     return value
 
 
-GET_MEMBER: Function = (tuple[Any, str], _get_member)
-TO_BOOL: Function = (tuple[bool], bool)
 _TENANT = {"tenantId": ConfigRef("tenantId")}
 _SUBSCRIPTION_ID = join_text(["/subscriptions/", SUBSCRIPTION])
 # These give the right result even if a part of an argument comes from config.
 _FOR_ANY_ARGUMENTS: dict[str, Function] = {
+    GET_MEMBER: (tuple[Any, str], _get_member),
     "concat": (_Any, _concat),
     "format": (_Any, _format),
     "createarray": (_Any, lambda *values: list(values)),
@@ -182,7 +177,7 @@ _FOR_LITERAL_ARGUMENTS: dict[str, Function] = {
     "true": (tuple[()], lambda: True),
     "false": (tuple[()], lambda: False),
     "null": (tuple[()], lambda: None),
-    "bool": TO_BOOL,
+    "bool": (tuple[bool], bool),
     "not": (tuple[bool], operator.not_),
     "and": (list[bool], lambda *values: all(values)),
     "or": (list[bool], lambda *values: any(values)),
@@ -205,13 +200,6 @@ _FOR_LITERAL_ARGUMENTS: dict[str, Function] = {
     "substring": (tuple[str, _Int] | tuple[str, _Int, _Int], lambda text, start, length=None: text[start:][:length]),
     "base64": (tuple[str], lambda text: _join(base64.b64encode(text.encode(errors="replace")).decode())),
 }
-
-
-def find_function(name: str, arguments: list[Any]) -> Function | None:
-    """Return the built-in function with this lower-case name, if it can be evaluated for these arguments."""
-    if name in _FOR_LITERAL_ARGUMENTS and is_literal(arguments):
-        return _FOR_LITERAL_ARGUMENTS[name]
-    return _FOR_ANY_ARGUMENTS.get(name)
 
 
 def group_functions(group: Text) -> dict[str, Function]:

@@ -170,7 +170,5 @@ def _read_decimal(field: Field) -> float | None:
 
 def _peek(*fields: Field) -> str:
     """Return the text of values and lists without marking them as read, so that they are still reported as ignored."""
-    nodes = [
-        node for each in fields for node in (each.node.value if isinstance(each.node.value, list) else [each.node])
-    ]
-    return "\n".join(node.value for node in nodes if isinstance(node.value, str) and not node.null)
+    items = [item for each in fields for item in Field(each.node, each.file).items()]
+    return "\n".join(item.node.value for item in items if isinstance(item.node.value, str))

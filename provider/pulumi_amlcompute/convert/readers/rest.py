@@ -10,7 +10,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from ...model.schema.cluster import ClusterSpec
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Values, set_path
-from ..builder import COMPUTE_TYPES, SSH_PORT, Conversion, DraftBuilder
+from ..builder import COMPUTE_TYPES, DEFAULT_FLAGS, SSH_PORT, Conversion, DraftBuilder
 from ..drafts import ConfigRef, FromConfig, is_literal
 from ..fields import Field
 
@@ -40,9 +40,8 @@ _READ_ONLY = [
     *_paths(_INNER, "updateStatus sshSettings.adminUserName sshSettings.sshPort address ipAddress virtualMachineSize"),
 ]
 _AZURE_DEFAULTS = {
-    **dict.fromkeys(_paths(_INNER, "isolatedNetwork enableBatchPrivateLink"), "false"),
-    **dict.fromkeys(_paths(_INNER, "enableOSPatching releaseQuotaOnStop"), "false"),
-    **dict.fromkeys(_paths(_INNER, "enableSSO enableRootAccess"), "true"),
+    **{f"{_INNER}.{key}": default for key, default in DEFAULT_FLAGS.items()},
+    **dict.fromkeys(_paths(_INNER, "isolatedNetwork enableBatchPrivateLink"), False),
     f"{_INNER}.applicationSharingPolicy": "shared",
     f"{_INNER}.computeInstanceAuthorizationType": "personal",
 }

@@ -12,17 +12,7 @@ from ...model.values import Values
 from ...user_files import FileError, limit_error
 from ..builder import Conversion
 from ..documents import Node
-from ..drafts import (
-    RESOURCE_GROUP,
-    ConfigRef,
-    FromConfig,
-    Text,
-    config_refs,
-    has_secret,
-    is_literal,
-    join_text,
-    parts_of,
-)
+from ..drafts import RESOURCE_GROUP, ConfigRef, FromConfig, Text, has_secret, is_literal, lacks_key, partition_text
 from ..fields import Field
 from . import rest
 from .expressions import evaluate
@@ -132,7 +122,7 @@ class _Scope:
             value = self.resolve_data(declaration["defaultValue"])
         else:
             return None if declaration["nullable"].as_bool() else ref
-        if isinstance(value, FromConfig) and not all(each.key for each in config_refs(value)):
+        if isinstance(value, FromConfig) and lacks_key(value):
             return ref  # The value could not be evaluated.
         if ref.secret and value:  # No part of a secret may appear in the program.
             return replace(value, secret=True) if isinstance(value, ConfigRef) else ref
@@ -218,13 +208,8 @@ def _read_compute(resource: Field, scope: _Scope, conversion: Conversion, worksp
     for key in ("copy", "condition", "dependsOn", "comments", "metadata"):
         body[key].skip()
     name = scope.resolve_text(resource["name"])
-    parts = parts_of(name)
-    for index, part in enumerate(parts):
-        if isinstance(part, str) and "/" in part:
-            before, _, after = part.partition("/")
-            workspace = join_text([*parts[:index], before])
-            name = join_text([after, *parts[index + 1 :]])
-            break
+    if split_name := partition_text(name, "/"):
+        workspace, name = split_name
     if workspace is not None:
         values = {"resource_group_name": scope.group, "workspace_name": workspace, "compute_name": name}
         rest.read(body, conversion, values)
