@@ -26,7 +26,7 @@ def test_the_preview_gives_azures_reason_for_replacing_a_failed_cluster(stack, o
 
     assert preview.operations == {"gpu": "replace"}
     assert "recreating" in preview.codes
-    assert "Broken: No capacity." in preview.output
+    assert "Broken: No capacity" in preview.output
 
 
 def test_state_from_a_newer_release_is_refused(stack, outside):
