@@ -37,7 +37,7 @@ def grant_writes(azure, since):
 def test_a_training_cluster_from_create_to_destroy(stack, outside, azure):
     world = azure.cloud.world
     seeded = set(world.resources)
-    stack.write(TRAIN.format("Standard_DS3_v2", 4)).up()
+    stack.write(TRAIN.format("Standard_DS3_v2", 4)).deploy()
 
     assert writes(azure)[-1] == ("PUT", "train")
     assert granted(azure) == {(DATASETS, READER), (seed.STORAGE.lower(), CONTRIBUTOR)}
@@ -91,7 +91,7 @@ def test_access_is_never_interrupted_by_a_change_of_the_grants(stack, azure):
     assert grant_writes(azure, since) == []
 
     (before,) = assignments(azure)
-    stack.up("--replace", stack.urn("jobs-identity"))
+    stack.deploy("--replace", stack.urn("jobs-identity"))
     (after,) = assignments(azure)
     assert after["name"] != before["name"]
     assert after["properties"]["principalId"] == stack.outputs("jobs-identity")["principalId"]

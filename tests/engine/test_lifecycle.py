@@ -22,7 +22,7 @@ def test_clusters_are_created_updated_after_drift_replaced_and_destroyed(stack, 
     assert outside.names() == set()
 
     # A cluster with no optional argument gets the defaults.
-    stack.up()
+    stack.deploy()
     body = outside.get("gpu-1")
     assert scale(body) == {"minNodeCount": 0, "maxNodeCount": 4, "nodeIdleTimeBeforeScaleDown": "PT2M"}
     assert (settings(body)["vmPriority"], settings(body)["remoteLoginPortPublicAccess"]) == ("Dedicated", "Disabled")

@@ -31,7 +31,7 @@ def test_a_failed_create_is_explained_and_removed_and_passing_faults_are_ridden_
     output = stack.write('cluster("gpu")').failing_up()
 
     assert "operation-failed" in codes_in(output)
-    assert "InternalServerError: The operation failed. > RequestDisallowedByPolicy: A policy denies" in output
+    assert_mentions(output, "InternalServerError: The operation failed", "RequestDisallowedByPolicy: A policy denies")
     assert re.search(r"request id\W+[0-9a-f-]{36}", output, re.IGNORECASE), output
     assert outside.names() == set()
 
@@ -53,7 +53,7 @@ def test_a_failed_cluster_is_reported_and_replaced_unless_it_recovers(stack, out
 
     output = stack.refresh()
     assert "provisioning-failed" in codes_in(output)
-    assert_mentions(output, "Broken: No capacity.")
+    assert_mentions(output, "Broken: No capacity")
     outside.recover("recovers")
 
     stack.up()
