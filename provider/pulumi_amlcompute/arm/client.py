@@ -14,10 +14,10 @@ from ..model.settings import ConfigLookup
 from ..model.values import Json
 from .deadline import Clock, Deadline
 from .errors import ArmError, Response, TransientError, describe_response
-from .login import Credentials, Login
+from .login import Login
 from .login_settings import LoginSettings
 from .pacing import Pacer, find_bucket
-from .transport import REQUEST_TIMEOUT_SECONDS, HttpsTransport, Transport
+from .transport import REQUEST_TIMEOUT_SECONDS, Transport
 
 T = TypeVar("T")
 ML_API = "2025-06-01"
@@ -46,7 +46,7 @@ class Page(AzureModel):
 class ArmClient:
     """Safe to share between threads. A `target` is an ARM path, or a full URL that Azure returned."""
 
-    def __init__(self, credentials: Credentials, transport: Transport, clock: Clock) -> None:
+    def __init__(self, credentials: Login, transport: Transport, clock: Clock) -> None:
         self.credentials = credentials
         self.clock = clock
         self._transport = transport
@@ -55,7 +55,7 @@ class ArmClient:
     @staticmethod
     def logged_in(config: ConfigLookup = lambda key: None) -> "ArmClient":
         """Return a client that logs in when it makes its first request."""
-        transport = HttpsTransport()
+        transport = Transport()
         return ArmClient(Login(LoginSettings(config, os.environ), transport), transport, Clock())
 
     def send(

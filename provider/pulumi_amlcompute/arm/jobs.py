@@ -1,22 +1,32 @@
-"""Finds the jobs that are running or queued on a compute, from its nodes and from the run history."""
+"""Finds the jobs that are running or queued on a compute, from its nodes and from the run history.
+
+The run history is a service of the workspace, and not part of ARM.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from ..model.azure.computes import LiveCompute
-from ..model.azure.responses import AzureModel, parse_response
+from ..model.azure.responses import AzureModel, UnexpectedResponse, parse_response
+from ..model.azure.runs import Run
 from ..model.diagnostics import AmlComputeError, plural
 from ..model.ids import ArmId
-from .client import ArmClient
+from .cache import Cache
+from .client import ArmClient, Page
 from .deadline import Deadline
 from .errors import ArmError
-from .history import RunHistory
 from .workspaces import WorkspaceCache
 
 _MAX_NAMES_SHOWN = 10
 _NODES_TIMEOUT_SECONDS = 20
 _HISTORY_TIMEOUT_SECONDS = 10
 """A private workspace's run history may not answer at all from where Pulumi runs."""
+
+
+class _ServiceUrls(AzureModel):
+    history: str = ""
+    api: str = ""
 
 
 class _NodeActivity(AzureModel):
@@ -48,12 +58,12 @@ class ActiveJobs:
 
 
 class JobReader:
-    """Remembers, for each workspace, whether its run history can be reached."""
+    """Safe to share between threads. Remembers, for each workspace, whether its run history can be reached."""
 
     def __init__(self, arm: ArmClient, workspaces: WorkspaceCache) -> None:
         self._arm = arm
         self._workspaces = workspaces
-        self._history = RunHistory(arm)
+        self._history_urls = Cache()
         self._history_errors: dict[str, str] = {}
         """By workspace, why its run history has never answered. Such a history is not asked again."""
         self._last_runs: dict[str, dict[str, list[str]]] = {}
@@ -62,11 +72,40 @@ class JobReader:
     def jobs_on(self, compute: ArmId, live: LiveCompute, deadline: Deadline) -> ActiveJobs:
         """Return the jobs on a compute. If the login may not list nodes, the compute's node counts are used."""
         nodes = self._list_nodes(compute, live, deadline)
-        runs, queue_error = self._list_active_runs(compute, deadline.within(_HISTORY_TIMEOUT_SECONDS))
+        runs, queue_error = self._try_list_runs(compute, deadline.within(_HISTORY_TIMEOUT_SECONDS))
         names = [str(node.run_id) for node in nodes if node.run_id] + runs
         counted = 1 if live.instance_state == "JobRunning" else live.nodes("running")
         listed = sum(node.node_state == "running" for node in nodes)
         return ActiveJobs(tuple(dict.fromkeys(names)), max(counted, listed), queue_error)
+
+    def list_active_runs(self, compute: ArmId, deadline: Deadline) -> list[Run]:
+        """Return the runs on a compute that have not ended, including queued runs. Raise if they cannot be read."""
+        discovery_url = self._workspaces.get(compute.parent, deadline).discovery_url
+        history_url = self._history_urls.get(discovery_url, lambda: self._find_history_url(discovery_url, deadline))
+        first_page = f"{history_url}/history/v1.0{quote(str(compute))}/runs?$top=500"
+        runs: list[Run] = []
+        visited: set[str] = set()
+        url = first_page
+        while url not in visited:
+            visited.add(url)
+            page = parse_response(Page, self._arm.fetch(url, deadline).body, "a page of the run history")
+            runs += [parse_response(Run, item, "a run") for item in page.items]
+            if not page.continuation_token:
+                return [run for run in runs if run.active]
+            url = f"{first_page}&$continuationToken={quote(page.continuation_token, safe='')}"
+        raise UnexpectedResponse("The pages of the run history lead in a circle.", "Try again later.")
+
+    def _find_history_url(self, discovery_url: str, deadline: Deadline) -> str:
+        if not discovery_url.startswith("https://"):
+            raise UnexpectedResponse("Azure returned no address for the workspace's run history.", "Try again later.")
+        try:
+            response = self._arm.fetch(discovery_url, deadline)
+        except ArmError as error:
+            # Not an ArmError, because callers take a 404 from the history to mean that there are no runs.
+            cause = f"The address of the run history could not be looked up. {error.diagnostic.cause}"
+            raise AmlComputeError(cause, error.diagnostic.remedy, code=error.code) from None
+        services = parse_response(_ServiceUrls, response.body, "the workspace's service addresses")
+        return (services.history or services.api).rstrip("/")
 
     def _list_nodes(self, compute: ArmId, live: LiveCompute, deadline: Deadline) -> list[_NodeActivity]:
         """Return a cluster's nodes, unless its node counts show that none has a job."""
@@ -81,13 +120,13 @@ class JobReader:
             return [parse_response(_NodeActivity, item, "a node") for item in items]
         return []
 
-    def _list_active_runs(self, compute: ArmId, deadline: Deadline) -> tuple[list[str], str]:
+    def _try_list_runs(self, compute: ArmId, deadline: Deadline) -> tuple[list[str], str]:
         """Return the names of the runs that have not ended, and the reason if they could not be read."""
         key = compute.parent.canonical
         if key in self._history_errors and key not in self._last_runs:
             return [], self._history_errors[key]
         try:
-            runs = self._history.list_active_runs(self._workspaces.get(compute.parent, deadline), compute, deadline)
+            runs = self.list_active_runs(compute, deadline)
         except AmlComputeError as error:
             if isinstance(error, ArmError) and error.status == 404:
                 return [], ""

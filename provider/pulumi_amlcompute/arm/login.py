@@ -10,11 +10,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import quote
 
 from ..model.azure.responses import AzureModel, parse_response
 from ..model.values import get_path
+from .cache import Cache
 from .clouds import Cloud, find_cloud, parse_custom_cloud
 from .errors import LoginError, Response, TransientError, describe_response, raise_if_untrusted
 from .login_settings import LoginSettings, Method
@@ -34,15 +35,6 @@ logging.getLogger("azure.identity").addHandler(logging.NullHandler())
 logging.getLogger("msal").addHandler(logging.NullHandler())
 
 
-class Credentials(Protocol):
-    """What ArmClient needs from a login."""
-
-    def cloud(self) -> Cloud: ...
-    def subscription_id(self) -> str: ...
-    def token(self) -> str: ...
-    def discard(self, token: str) -> None: ...
-
-
 class _CliAccount(AzureModel):
     id: str
     environment_name: str = ""
@@ -54,18 +46,15 @@ class Login:
     def __init__(self, settings: LoginSettings, transport: Transport) -> None:
         self._settings = settings
         self._transport = transport
-        self._lock = threading.RLock()
-        self._cloud: Cloud | None = None
-        self._cli_account: _CliAccount | None = None
+        self._cache = Cache()
+        self._lock = threading.Lock()
         self._token = ""
         self._expires_on = 0
         self._oidc_token = ""
 
     def cloud(self) -> Cloud:
         """Return the configured cloud. The default is the Azure CLI's cloud for a CLI login, and otherwise public."""
-        with self._lock:
-            self._cloud = self._cloud or self._find_cloud()
-            return self._cloud
+        return self._cache.get("cloud", self._find_cloud)
 
     def subscription_id(self) -> str:
         """Return the configured subscription. Only a login with the Azure CLI has a default."""
@@ -103,9 +92,7 @@ class Login:
         return active
 
     def _get_cli_account(self) -> _CliAccount:
-        with self._lock:
-            self._cli_account = self._cli_account or _read_cli_account()
-            return self._cli_account
+        return self._cache.get("CLI account", _read_cli_account)
 
     def _request_token(self) -> tuple[str, int]:
         """Return a new token and the time at which it expires."""

@@ -1,10 +1,10 @@
 """Sends HTTPS requests through azure-core, which is slow to import and so is loaded only for the first request."""
 
-import threading
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from ..model.diagnostics import AmlComputeError
+from .cache import Cache
 from .errors import Response, TransientError, raise_if_untrusted
 
 if TYPE_CHECKING:
@@ -14,22 +14,15 @@ REQUEST_TIMEOUT_SECONDS = 30
 _CONNECTIONS = 32
 
 
-class Transport(Protocol):
-    """Sends one HTTP request."""
-
-    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
-        """Make one attempt, without following redirects. Raise TransientError if no response arrives."""
-
-
-class HttpsTransport:
+class Transport:
     """One pool of connections for all threads."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._transport: RequestsTransport | None = None
+        self._cache = Cache()
 
     def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
-        transport = self._open()
+        """Make one attempt, without following redirects. Raise TransientError if no response arrives."""
+        transport = self._cache.get("connections", _open_connections)
         from azure.core.exceptions import AzureError
         from azure.core.rest import HttpRequest
         from requests import RequestException
@@ -47,15 +40,13 @@ class HttpsTransport:
             raise AmlComputeError(cause, "Check REQUESTS_CA_BUNDLE and the login.", code="request-not-sent") from None
         return Response(response.status_code, {key.lower(): value for key, value in response.headers.items()}, content)
 
-    def _open(self) -> "RequestsTransport":
-        with self._lock:
-            if self._transport is None:
-                import requests
-                from azure.core.pipeline.transport import RequestsTransport
 
-                session = requests.Session()
-                # Without an auth of its own, requests would replace the token with an entry from ~/.netrc.
-                session.auth = lambda request: request
-                session.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=_CONNECTIONS, pool_block=True))
-                self._transport = RequestsTransport(session=session, session_owner=False)
-            return self._transport
+def _open_connections() -> "RequestsTransport":
+    import requests
+    from azure.core.pipeline.transport import RequestsTransport
+
+    session = requests.Session()
+    # Without an auth of its own, requests would replace the token with an entry from ~/.netrc.
+    session.auth = lambda request: request
+    session.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=_CONNECTIONS, pool_block=True))
+    return RequestsTransport(session=session, session_owner=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..arm.client import ArmClient
 from ..arm.deadline import Deadline
-from ..arm.history import RunHistory
+from ..arm.jobs import JobReader
 from ..model import ids
 from ..model.azure.capacity import Quota, Usage
 from ..model.azure.responses import parse_response
@@ -92,7 +92,7 @@ class Workspace:
         tags = _parse_filter("tags", tags)
         properties = _parse_filter("properties", properties)
         compute = connection.compute_id(connection.get_compute(name).name)
-        runs = RunHistory(connection.arm).list_active_runs(connection.get_workspace(), compute, connection.deadline())
+        runs = JobReader(connection.arm, connection.workspaces).list_active_runs(compute, connection.deadline())
         return [run for run in runs if run.matches(status, type, tags, properties)]
 
     def wait(
@@ -111,8 +111,7 @@ class Workspace:
         self, name: str, *, wait: bool = True, timeout: float = WAIT_SECONDS, progress: Progress | None = None
     ) -> Status:
         """Start an instance, unless it is already running. With `wait=False`, return once Azure accepts the request."""
-        live = change_power_state(self._connection, name, "start", self._deadline(timeout, progress), wait)
-        return Status.from_live(live)
+        return change_power_state(self._connection, name, "start", self._deadline(timeout, progress), wait)
 
     def stop(
         self,
@@ -124,8 +123,7 @@ class Workspace:
         progress: Progress | None = None,
     ) -> Status:
         """Stop an instance, unless it is already stopped. An instance that has jobs is stopped only with `force`."""
-        live = change_power_state(self._connection, name, "stop", self._deadline(timeout, progress), wait, force)
-        return Status.from_live(live)
+        return change_power_state(self._connection, name, "stop", self._deadline(timeout, progress), wait, force)
 
     def restart(
         self,
@@ -137,8 +135,7 @@ class Workspace:
         progress: Progress | None = None,
     ) -> Status:
         """Restart an instance. An instance that has jobs is restarted only with `force`."""
-        live = change_power_state(self._connection, name, "restart", self._deadline(timeout, progress), wait, force)
-        return Status.from_live(live)
+        return change_power_state(self._connection, name, "restart", self._deadline(timeout, progress), wait, force)
 
     def sizes(self, location: str | None = None) -> list[Size]:
         """Return the sizes that clusters or instances can have, by default in the workspace's region."""

@@ -9,6 +9,7 @@ from ..arm.jobs import JobReader
 from ..model.azure.computes import NO_REASON, LiveCompute
 from ..model.diagnostics import AmlComputeError
 from .connection import Connection
+from .results import Status
 from .waiting import describe_transition, poll, require_provisioned, require_type
 
 Action = Literal["start", "stop", "restart"]
@@ -16,14 +17,14 @@ Action = Literal["start", "stop", "restart"]
 
 def change_power_state(
     connection: Connection, name: str, action: Action, deadline: Deadline, wait: bool, force: bool = False
-) -> LiveCompute:
-    """Carry out the action, and return the instance afterwards. Do nothing if it is already in the wanted state."""
+) -> Status:
+    """Carry out the action, and return the status afterwards. Do nothing to an instance in the wanted state."""
     before = connection.get_compute(name, deadline)
     require_type(before, "ComputeInstance", f"can {action}")
     before = poll(connection, before, describe_transition, deadline)
     require_provisioned(before)
     if action != "restart" and _is_in_target_state(before, action):
-        return before
+        return Status.from_live(before)
     if action == "restart" and before.instance_state == "Stopped":
         cause = f"Instance {before.name!r} is Stopped, so it cannot restart."
         raise AmlComputeError(cause, "Start the instance instead.", code="instance-stopped")
@@ -36,7 +37,7 @@ def change_power_state(
 
     accepted = _send_once(connection, before, action, deadline)
     if not wait:
-        return connection.get_compute(name, deadline)
+        return Status.from_live(connection.get_compute(name, deadline))
     activity = f"waiting for {before.name} to {action}"
     remedy = "Correct the problem that Azure describes, then try again."
     operation_succeeded = False
@@ -57,7 +58,7 @@ def change_power_state(
         reason = after.notices or NO_REASON
         cause = f"Azure accepted the {action}, but instance {after.name!r} is {after.instance_state}: {reason}."
         raise AmlComputeError(cause, remedy, code="operation-failed")
-    return after
+    return Status.from_live(after)
 
 
 def _send_once(connection: Connection, before: LiveCompute, action: Action, deadline: Deadline) -> Response | None:
