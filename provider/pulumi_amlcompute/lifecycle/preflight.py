@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from ..model.azure.responses import AzureModel
 from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.planning.state import Inputs
 from ..model.schema.attached import api_version_of
@@ -11,7 +12,7 @@ from ..model.values import UNKNOWN, Values, is_known
 from ..preflight.context import grows
 from ..preflight.facts import ComputeDemand, Unavailable
 from ..preflight.reader import PreflightReader
-from ..preflight.rules.attachment import Attachment, check_attachment
+from ..preflight.rules.attachment import check_attachment
 from ..preflight.runner import run_preflight_rules
 from .inputs import find_workspace
 from .session import Call
@@ -20,8 +21,7 @@ from .session import Call
 def count_toward_quota(call: Call[ComputeSpec], inputs: Inputs) -> None:
     """Count a cluster that is in state when the rules add up the program's demand. This makes no request."""
     if "location" in inputs.values and inputs.has_known_id:
-        demand = ComputeDemand.from_inputs(call.spec, inputs.values)
-        call.session.planned_computes.planned[demand.key] = demand
+        call.session.planned_computes.add_existing(ComputeDemand.from_inputs(call.spec, inputs.values))
 
 
 def run_preflight(call: Call[ComputeSpec], inputs: Inputs, old: Values | None, creates: bool) -> None:
@@ -92,11 +92,9 @@ def _scales_up(spec: type[ComputeSpec], old: Values, new: Values) -> bool:
 
 
 def _check_attachment(call: Call[ComputeSpec], resource_id: str) -> list[Diagnostic]:
-    exists: bool | Unavailable = Unavailable("resource_id is not known yet")
+    found: AzureModel | Unavailable | None = Unavailable("resource_id is not known yet")
     if is_known(resource_id):
-        exists = PreflightReader(call.session.computes).read(
-            f"the resource {resource_id.rpartition('/')[2]}",
-            resource_id,
-            lambda deadline: call.session.arm.find(resource_id, deadline, api_version_of(resource_id)) is not None,
-        )
-    return check_attachment(Attachment(resource_id, exists, call.has_pending_dependencies))
+        # A new reader, because this run may have created the resource since it was last read.
+        reader = PreflightReader(call.session.computes)
+        found = reader.find(AzureModel, "resource", resource_id, api_version_of(resource_id))
+    return check_attachment(resource_id, found, call.has_pending_dependencies)

@@ -1,10 +1,10 @@
 """Reads from Azure the facts that the rules need. Each fact is read once, and independent ones in parallel."""
 
-import threading
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from ..arm.cache import Cache
 from ..arm.capacity import RegionClient
 from ..arm.client import ML_API
 from ..arm.computes import ComputeClient
@@ -36,16 +36,12 @@ class PreflightReader:
     def __init__(self, computes: ComputeClient) -> None:
         self._computes = computes
         self._arm = computes.arm
-        self._mutexes: dict[Hashable, threading.Lock] = {}
-        self._results: dict[Hashable, Any] = {}
-        self._facts: dict[Hashable, Facts] = {}
+        self._cache = Cache()
 
     def facts(self, compute: ComputeDemand) -> Facts:
         """Return everything that the rules need to know about this compute's workspace, region and network."""
         key = compute.workspace_id, compute.location, compute.subnet_id, compute.public_ip
-        if key not in self._facts:
-            self._facts[key] = self._read_facts(compute)
-        return self._facts[key]
+        return self._cache.get(key, lambda: self._read_facts(compute))
 
     def remember_workspace(self, workspace_id: str, workspace: LiveWorkspace) -> None:
         """Cache a workspace that the caller has already read, to save a request."""
@@ -60,25 +56,23 @@ class PreflightReader:
 
         return self.read(f"the workspace {name_of(workspace_id)}", workspace_id.lower(), fetch)
 
-    def sizes(self, workspace_id: str | Unavailable, location: str | Unavailable) -> dict[str, VmSize] | Unavailable:
+    def sizes(self, workspace_id: str, location: str) -> dict[str, VmSize] | Unavailable:
         """Return the region's VM sizes, by lower-case name."""
         sizes = self._read_regional("sizes", workspace_id, location, RegionClient.sizes)
         if isinstance(sizes, Unavailable):
             return sizes
         return {size.name.lower(): size for size in sizes} or Unavailable(f"Azure lists no VM sizes in {location}")
 
-    def usages(self, workspace_id: str | Unavailable, location: str | Unavailable) -> list[Usage] | Unavailable:
+    def usages(self, workspace_id: str, location: str) -> list[Usage] | Unavailable:
         return self._read_regional("usage", workspace_id, location, RegionClient.usages)
 
-    def quotas(self, workspace_id: str | Unavailable, location: str | Unavailable) -> list[Quota] | Unavailable:
+    def quotas(self, workspace_id: str, location: str) -> list[Quota] | Unavailable:
         return self._read_regional("workspace quotas", workspace_id, location, RegionClient.quotas)
 
     def live_computes(
-        self, workspace_id: str | Unavailable, listed: Iterable[LiveCompute] | None = None
+        self, workspace_id: str, listed: Iterable[LiveCompute] | None = None
     ) -> dict[str, ComputeDemand] | Unavailable:
         """Return the workspace's clusters and instances, by key. Pass `listed` if you have them, to save a request."""
-        if isinstance(workspace_id, Unavailable):
-            return workspace_id
 
         def fetch(deadline: Deadline) -> dict[str, ComputeDemand]:
             workspace = ids.parse(workspace_id, ids.WORKSPACE)
@@ -115,12 +109,7 @@ class PreflightReader:
 
     def read(self, title: str, key: Hashable, fetch: Callable[[Deadline], T]) -> T | Unavailable:
         """Call `fetch` once for each title and key. The title starts the clause "... could not be read"."""
-        key = title.lower(), key
-        with self._mutexes.setdefault(key, threading.Lock()):
-            if key not in self._results:
-                self._results[key] = self._try_fetch(title, fetch)
-        result: T | Unavailable = self._results[key]
-        return result
+        return self._cache.get((title.lower(), key), lambda: self._try_fetch(title, fetch))
 
     def _try_fetch(self, title: str, fetch: Callable[[Deadline], T]) -> T | Unavailable:
         try:
@@ -135,11 +124,11 @@ class PreflightReader:
         with ThreadPoolExecutor(max_workers=6) as pool:
             futures: dict[str, Future[Any]] = {
                 "workspace": pool.submit(self.workspace, compute.workspace_id),
-                "sizes": pool.submit(self.sizes, compute.workspace_id, compute.location),
-                "usages": pool.submit(self.usages, compute.workspace_id, compute.location),
-                "quotas": pool.submit(self.quotas, compute.workspace_id, compute.location),
-                "live_computes": pool.submit(self.live_computes, compute.workspace_id),
-                "locks": pool.submit(self._read_locks, compute),
+                "sizes": pool.submit(_read_if_known, self.sizes, compute.workspace_id, compute.location),
+                "usages": pool.submit(_read_if_known, self.usages, compute.workspace_id, compute.location),
+                "quotas": pool.submit(_read_if_known, self.quotas, compute.workspace_id, compute.location),
+                "live_computes": pool.submit(_read_if_known, self.live_computes, compute.workspace_id),
+                "locks": pool.submit(_read_if_known, self._read_locks, compute.workspace_id, compute),
             }
             network_facts = self._read_network(compute.subnet_id)
         return Facts(**network_facts, **{name: future.result() for name, future in futures.items()})
@@ -155,10 +144,8 @@ class PreflightReader:
                 facts["security_group"] = self.get(SecurityGroup, "network security group", group_id, NETWORK_API)
         return facts
 
-    def _read_locks(self, compute: ComputeDemand) -> list[Lock] | Unavailable:
-        if isinstance(compute.workspace_id, Unavailable):
-            return compute.workspace_id
-        resource_ids = [compute.workspace_id]
+    def _read_locks(self, workspace_id: str, compute: ComputeDemand) -> list[Lock] | Unavailable:
+        resource_ids = [workspace_id]
         if isinstance(compute.subnet_id, str) and compute.public_ip is not False:
             # With public IP addresses, scaling creates a load balancer in the virtual network's resource group.
             resource_ids.append(compute.subnet_id)
@@ -174,16 +161,14 @@ class PreflightReader:
         return list(dict.fromkeys(found))
 
     def _read_regional(
-        self,
-        noun: str,
-        workspace_id: str | Unavailable,
-        location: str | Unavailable,
-        fetch: Callable[[RegionClient, Deadline], T],
+        self, noun: str, workspace_id: str, location: str, fetch: Callable[[RegionClient, Deadline], T]
     ) -> T | Unavailable:
-        if isinstance(workspace_id, Unavailable):
-            return workspace_id
-        if isinstance(location, Unavailable):
-            return location
         region = RegionClient(self._arm, ids.parse(workspace_id, ids.WORKSPACE).subscription, location)
         title = f"the {noun} of {normalize_region(location)}"
         return self.read(title, region.path.lower(), lambda deadline: fetch(region, deadline))
+
+
+def _read_if_known(read: Callable[..., T], *arguments: object) -> T | Unavailable:
+    """Call `read`, unless an argument is unavailable. The result is then unavailable for the same reason."""
+    unavailable = [each for each in arguments if isinstance(each, Unavailable)]
+    return unavailable[0] if unavailable else read(*arguments)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from ..model.diagnostics import Diagnostic
+from ..model.diagnostics import NOT_CHECKED, Diagnostic
 from .context import RuleContext
 from .evaluation import Rules, run_rules
 from .facts import ComputeDemand, Facts, Unavailable
@@ -17,33 +17,7 @@ RULES: Rules[RuleContext] = {
     "cost": [cost.check_idle_cost],
 }
 
-PREFLIGHT_CODES = frozenset(
-    [
-        "address-reach",
-        "addresses-shared",
-        "idle-cost",
-        "lock",
-        "no-private-endpoint",
-        "no-quota",
-        "no-slot",
-        "no-subnet",
-        "not-checked",
-        "quota-reach",
-        "quota-shared",
-        "region-on-managed-network",
-        "security-group",
-        "size-not-offered",
-        "size-retired",
-        "size-retiring",
-        "ssh-open",
-        "subnet-delegated",
-        "subnet-missing",
-        "subnet-on-managed-network",
-        "subnet-policies",
-        "subnet-region",
-        "workspace-quota",
-    ]
-)
+PREFLIGHT_CODES = frozenset({NOT_CHECKED, *sizes.CODES, *quota.CODES, *network.CODES, *cost.CODES})
 """Every code that `run_preflight_rules` can give. The report uses it to recognize them in a saved preview."""
 
 _WORKSPACE_PENDING = Unavailable("the workspace does not exist yet", shared=False, pending=True)
@@ -66,6 +40,10 @@ class PlannedComputes:
         """By key. None means that the run deletes the compute."""
         self._added_by_region: dict[object, set[str]] = {}
         self._reported: set[object] = set()
+
+    def add_existing(self, compute: ComputeDemand) -> None:
+        """Record a compute that no rule runs on, so that it still counts toward the limits that computes share."""
+        self.planned[compute.key] = compute
 
     def add(
         self,

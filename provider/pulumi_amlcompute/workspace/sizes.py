@@ -1,16 +1,16 @@
 """A region's VM sizes, each with its GPU model, its retirement date and the number of nodes that quota still allows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
 from ..arm.computes import ComputeClient
 from ..model.azure.capacity import Usage, VmSize
 from ..model.azure.hardware import gpus_of, retirement_of
-from ..model.spelling import family_key, normalize_region
+from ..model.spelling import normalize_region
 from ..preflight.facts import Unavailable
 from ..preflight.reader import PreflightReader
-from ..preflight.rules.quota import CoreQuota, count_cores, subscription_quotas
+from ..preflight.rules.quota import CoreQuota, count_cores, subscription_quotas, workspace_quotas
 from .connection import Connection
 
 
@@ -33,52 +33,44 @@ def list_sizes(connection: Connection, location: str | None) -> list[Size]:
     reader = PreflightReader(ComputeClient(connection.arm))
     sizes = {size.name.lower(): size for size in region.sizes(connection.deadline())}
     usages = reader.usages(str(connection.id), region.location)
-    workspace_pools = _read_workspace_pools(reader, str(connection.id), region.location, sizes)
+    own_quotas = _read_workspace_quotas(reader, str(connection.id), region.location, sizes)
     usable = (size for size in sizes.values() if size.serves("AmlCompute") or size.serves("ComputeInstance"))
-    return [_add_details(size, usages, workspace_pools) for size in usable]
+    return [_add_details(size, usages, own_quotas) for size in usable]
 
 
-def _read_workspace_pools(
+def _read_workspace_quotas(
     reader: PreflightReader, workspace_id: str, location: str, sizes: Mapping[str, VmSize]
 ) -> list[CoreQuota] | Unavailable:
-    """Return the workspace's own limits. Azure does not report their usage, so that is counted from the computes."""
-    quotas = reader.quotas(workspace_id, location)
-    if isinstance(quotas, Unavailable):
-        return quotas
-    inherited = {(family_key(row.family), row.limit) for row in quotas if row.workspace_id is None}
-    pools = [
-        CoreQuota(row.family, row.limit, 0, "dedicated", family_key(row.family), workspace_id)
-        for row in quotas
-        if row.is_of(workspace_id) and row.limit is not None and (family_key(row.family), row.limit) not in inherited
-    ]
-    computes = reader.live_computes(workspace_id) if pools else {}
+    """Return the workspace's own quotas, with the cores that its computes in the region use now."""
+    rows = reader.quotas(workspace_id, location)
+    if isinstance(rows, Unavailable):
+        return rows
+    quotas = workspace_quotas(rows, workspace_id)
+    computes = reader.live_computes(workspace_id) if quotas else {}
     if isinstance(computes, Unavailable):
         return computes
     in_region = [compute for compute in computes.values() if compute.location == normalize_region(location)]
-    return [replace(pool, used=count_cores(pool, in_region, sizes, at_max_nodes=False)) for pool in pools]
+    return [replace(quota, used=count_cores(quota, in_region, sizes, at_max_nodes=False)) for quota in quotas]
 
 
-def _add_details(
-    size: VmSize, usages: list[Usage] | Unavailable, workspace_pools: list[CoreQuota] | Unavailable
-) -> Size:
+def _add_details(size: VmSize, usages: list[Usage] | Unavailable, own_quotas: list[CoreQuota] | Unavailable) -> Size:
     fields = dict(size)
     if gpus := gpus_of(size.name):
         fields.update(gpus=gpus.count, gpu_model=gpus.model, gpu_memory_gb=gpus.memory_gb)
     if retirement := retirement_of(size.name):
         fields.update(retires_on=retirement.on, successor=retirement.successor)
-    if not isinstance(workspace_pools, Unavailable):
-        fields["dedicated_nodes"] = _count_free_nodes(size, "dedicated", usages, workspace_pools)
-    fields["lowpriority_nodes"] = _count_free_nodes(size, "lowpriority", usages, ()) if size.low_priority_capable else 0
+    fields["dedicated_nodes"] = _count_free_nodes(size, "dedicated", usages, own_quotas)
+    fields["lowpriority_nodes"] = _count_free_nodes(size, "lowpriority", usages, []) if size.low_priority_capable else 0
     return Size(**fields)
 
 
 def _count_free_nodes(
-    size: VmSize, priority: str, usages: list[Usage] | Unavailable, workspace_pools: Iterable[CoreQuota]
+    size: VmSize, priority: str, usages: list[Usage] | Unavailable, own_quotas: list[CoreQuota] | Unavailable
 ) -> int | None:
-    if isinstance(usages, Unavailable) or not size.vcpus:
+    if isinstance(usages, Unavailable) or isinstance(own_quotas, Unavailable) or not size.vcpus:
         return None
-    pools, unreported = subscription_quotas(size, priority, usages)
-    pools += (pool for pool in workspace_pools if pool.applies_to(size, priority))
-    if unreported or not pools:
+    quotas, unreported = subscription_quotas(size, priority, usages)
+    quotas += (quota for quota in own_quotas if quota.applies_to(size, priority))
+    if unreported or not quotas:
         return None
-    return min(pool.free for pool in pools) // size.vcpus
+    return min(quota.free for quota in quotas) // size.vcpus

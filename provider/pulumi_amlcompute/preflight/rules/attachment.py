@@ -1,30 +1,18 @@
 """Checks that the Azure resource behind an attached compute exists."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-from ...model.diagnostics import Diagnostic, Severity
-from ..evaluation import require, run_rules
+from ...model.diagnostics import Diagnostic, Severity, not_checked
 from ..facts import Unavailable
 
 
-@dataclass(frozen=True)
-class Attachment:
-    """A resource that is about to be attached to a workspace."""
+def check_attachment(resource_id: str, found: object, may_be_created: bool) -> list[Diagnostic]:
+    """Check `found`, which is the resource, None if it does not exist, or `Unavailable`.
 
-    resource_id: str
-    exists: bool | Unavailable
-    has_pending_dependencies: bool
-    """True if the run creates a dependency first, which may be this resource."""
-
-
-def _check_resource_exists(attachment: Attachment) -> Iterator[Diagnostic]:
-    if not require(attachment.exists):
-        cause = f"The resource {attachment.resource_id} does not exist."
-        remedy = "Correct resource_id. If this program creates the resource, pass that resource's id output."
-        severity: Severity = "warning" if attachment.has_pending_dependencies else "error"
-        yield Diagnostic(severity, "resource-missing", cause, remedy)
-
-
-def check_attachment(attachment: Attachment) -> list[Diagnostic]:
-    return run_rules({"the resource to attach": [_check_resource_exists]}, attachment)
+    `may_be_created` is True if the run first creates a dependency, which may be this resource.
+    """
+    if isinstance(found, Unavailable):
+        return [not_checked("the resource to attach", found.reason, group=found.reason)]
+    if found:
+        return []
+    severity: Severity = "warning" if may_be_created else "error"
+    remedy = "Correct resource_id. If this program creates the resource, pass that resource's id output."
+    return [Diagnostic(severity, "resource-missing", f"The resource {resource_id} does not exist.", remedy)]

@@ -45,3 +45,6 @@ def check_idle_cost(context: RuleContext) -> Iterator[Diagnostic]:
         raise CannotCheck(Unavailable(f"Azure lists no price for {size.name}"))
     cause = f"min_nodes keeps {plural(nodes, 'node')} of {size.name} running even when idle, for {cost} a month."
     yield Diagnostic("warning", "idle-cost", cause, "Set min_nodes to 0, unless jobs must start at once.")
+
+
+CODES = {"idle-cost"}

@@ -147,3 +147,10 @@ def describe_lock(lock: Lock) -> Diagnostic:
 
 
 RULES = (check_managed_network, check_subnet, check_private_access, check_addresses, check_security_group, check_ssh)
+CODES = {
+    *("subnet-on-managed-network", "region-on-managed-network"),
+    *("subnet-missing", "subnet-delegated", "subnet-region"),
+    *("no-private-endpoint", "no-subnet", "subnet-policies"),
+    *("address-reach", "addresses-shared"),
+    *("security-group", "ssh-open", "lock"),
+}

@@ -1,10 +1,11 @@
 """Checks a compute against Azure ML's quota, which is separate from the quota for ordinary virtual machines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
-from ...model.azure.capacity import Usage, VmSize
+from ...model.azure.capacity import Quota, Usage, VmSize
 from ...model.diagnostics import Diagnostic, plural
 from ...model.spelling import family_key
 from ..context import RuleContext
@@ -50,27 +51,40 @@ def subscription_quotas(
     titles: dict[tuple[str, str | None], str] = {("lowpriority", None): "low-priority cores"}
     if priority == "dedicated":
         titles = {("family", family_key(size.family)): size.family, ("dedicated", None): "all dedicated cores"}
-    pools = []
+    quotas = []
     unreported = []
     for (kind, family), title in titles.items():
         row = rows.get((kind, family))
         if row is None:
             unreported.append(title)
         elif row.limit is not None:
-            pools.append(CoreQuota(title, row.limit, row.used, priority, family))
-    return pools, Unavailable(f"Azure reports no usage for {' or '.join(unreported)}") if unreported else None
+            quotas.append(CoreQuota(title, row.limit, row.used, priority, family))
+    return quotas, Unavailable(f"Azure reports no usage for {' or '.join(unreported)}") if unreported else None
+
+
+def workspace_quotas(rows: Sequence[Quota], workspace_id: str) -> list[CoreQuota]:
+    """Return the workspace's own quotas that are below the subscription's.
+
+    Azure does not report how much of them is used, so `used` is 0. Count it with `count_cores`.
+    """
+    shared = {family_key(row.family): row.limit for row in rows if row.workspace_id is None and row.limit is not None}
+    return [
+        CoreQuota(row.family, row.limit, 0, "dedicated", family_key(row.family), workspace_id)
+        for row in rows
+        if row.is_of(workspace_id) and row.limit is not None and row.limit < shared.get(family_key(row.family), inf)
+    ]
 
 
 def count_cores(
-    pool: CoreQuota, computes: Iterable[ComputeDemand], sizes: Mapping[str, VmSize], at_max_nodes: bool
+    quota: CoreQuota, computes: Iterable[ComputeDemand], sizes: Mapping[str, VmSize], at_max_nodes: bool
 ) -> int:
     """Return the cores that these computes take from the quota, either now or when all are at `max_nodes`."""
     nodes_by_size: Counter[str] = Counter()
     for compute in computes:
         nodes = compute.max_nodes if at_max_nodes else compute.nodes
-        if compute.priority == pool.priority and isinstance(nodes, int) and isinstance(compute.vm_size, str):
+        if compute.priority == quota.priority and isinstance(nodes, int) and isinstance(compute.vm_size, str):
             nodes_by_size[compute.vm_size] += nodes
-    counted = (name for name in nodes_by_size if name in sizes and pool.applies_to(sizes[name], pool.priority))
+    counted = (name for name in nodes_by_size if name in sizes and quota.applies_to(sizes[name], quota.priority))
     return sum(sizes[name].vcpus * nodes_by_size[name] for name in counted)
 
 
@@ -90,48 +104,45 @@ def subscription_prefix(context: RuleContext) -> str:
 
 
 def workspace_quota(context: RuleContext, size: VmSize) -> CoreQuota | None:
-    """Return the workspace's own quota for the size's family, if it has one that is below the subscription's."""
+    """Return the workspace's own quota that applies to the compute, with the cores that its computes use now."""
     if require(context.new.priority) != "dedicated":
         return None
-    family = family_key(size.family)
     workspace_id = require(context.new.workspace_id)
-    rows = [row for row in require(context.facts.quotas) if family_key(row.family) == family]
-    limit = next((row.limit for row in rows if row.is_of(workspace_id)), None)
-    if limit is None or any(row.workspace_id is None and row.limit is not None and row.limit <= limit for row in rows):
-        return None
-    # Azure does not report how much of a workspace's quota is used, so count the workspace's nodes.
-    pool = CoreQuota(size.family, limit, 0, "dedicated", family, workspace_id)
     live = () if isinstance(context.facts.live_computes, Unavailable) else context.facts.live_computes.values()
-    return replace(pool, used=count_cores(pool, live, require(context.facts.sizes), at_max_nodes=False))
+    for quota in workspace_quotas(require(context.facts.quotas), workspace_id):
+        if quota.applies_to(size, "dedicated"):
+            used = count_cores(quota, live, require(context.facts.sizes), at_max_nodes=False)
+            return replace(quota, title=size.family, used=used)
+    return None
 
 
-def _readable_pools(context: RuleContext, size: VmSize) -> list[CoreQuota]:
+def _readable_quotas(context: RuleContext, size: VmSize) -> list[CoreQuota]:
     """Return the quotas that apply. The first two rules below report those that could not be read."""
-    pools, _ = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
+    quotas, _ = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
     own = None if isinstance(context.facts.quotas, Unavailable) else workspace_quota(context, size)
-    return [*pools, own] if own else pools
+    return [*quotas, own] if own else quotas
 
 
-def _describe_shortfall(context: RuleContext, size: VmSize, pool: CoreQuota) -> str | None:
+def _describe_shortfall(context: RuleContext, size: VmSize, quota: CoreQuota) -> str | None:
     """Return why Azure would refuse the compute for this quota, or None if it would not."""
     if not context.raises_minimum:
         return None
     # Azure demands quota for at least one node, even when min_nodes is 0.
     nodes = max(require(context.new.min_nodes), 1)
-    if size.vcpus * nodes <= pool.limit:
+    if size.vcpus * nodes <= quota.limit:
         return None
     needed = f"{plural(size.vcpus * nodes, 'core')} for {plural(nodes, 'node')} of {size.name}"
-    return f"The compute needs {needed}, but {pool} in {require(context.new.location)} allows {pool.limit}."
+    return f"The compute needs {needed}, but {quota} in {require(context.new.location)} allows {quota.limit}."
 
 
 def check_subscription_quota(context: RuleContext) -> Iterator[Diagnostic]:
     """The subscription's quotas must allow `min_nodes`, and at least one node."""
     if not (size := context.size):
         return
-    pools, unreported = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
-    for pool in pools:
-        if cause := _describe_shortfall(context, size, pool):
-            alternative = "lower min_nodes" if size.vcpus <= pool.limit else "choose another vm_size"
+    quotas, unreported = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
+    for quota in quotas:
+        if cause := _describe_shortfall(context, size, quota):
+            alternative = "lower min_nodes" if size.vcpus <= quota.limit else "choose another vm_size"
             yield Diagnostic("error", "no-quota", cause, f"{REQUEST_QUOTA}, or {alternative}.")
             return
     if unreported:
@@ -141,8 +152,8 @@ def check_subscription_quota(context: RuleContext) -> Iterator[Diagnostic]:
 def check_workspace_quota(context: RuleContext) -> Iterator[Diagnostic]:
     """The same for the workspace's own quota. It is only a warning, because the same run can raise that quota."""
     size = context.size
-    pool = workspace_quota(context, size) if size else None
-    if size and pool and (cause := _describe_shortfall(context, size, pool)):
+    quota = workspace_quota(context, size) if size else None
+    if size and quota and (cause := _describe_shortfall(context, size, quota)):
         remedy = "Raise that quota first, for example with a WorkspaceQuota in depends_on, or Azure will refuse this."
         yield Diagnostic("warning", "workspace-quota", cause, remedy, blocks_replacement=True)
 
@@ -151,20 +162,20 @@ def check_room_to_scale(context: RuleContext) -> Iterator[Diagnostic]:
     """The cores that are free now, with those that the compute already holds, should allow `max_nodes`."""
     if not (size := context.size):
         return
-    pools = _readable_pools(context, size)
+    quotas = _readable_quotas(context, size)
     max_nodes = require(context.new.max_nodes)
-    if not pools or any(_describe_shortfall(context, size, pool) for pool in pools):
+    if not quotas or any(_describe_shortfall(context, size, quota) for quota in quotas):
         return
     old = context.predecessor
     own = [old] if old and old.location == context.new.location else []
     sizes = require(context.facts.sizes)
-    free = {pool: max(0, pool.limit - pool.used + count_cores(pool, own, sizes, at_max_nodes=False)) for pool in pools}
-    tightest = min(pools, key=lambda pool: free[pool])
-    possible_nodes = free[tightest] // size.vcpus
+    quotas = [replace(quota, used=quota.used - count_cores(quota, own, sizes, at_max_nodes=False)) for quota in quotas]
+    tightest = min(quotas, key=lambda quota: quota.free)
+    possible_nodes = tightest.free // size.vcpus
     if possible_nodes < max_nodes:
         cause = (
             f"{context.describe_max_nodes()}, but {tightest} allows only {plural(possible_nodes, 'node')} "
-            f"({plural(free[tightest], 'core')} free, {size.vcpus} per node)."
+            f"({plural(tightest.free, 'core')} free, {size.vcpus} per node)."
         )
         alternative = "lower max_nodes" if context.is_cluster else "free cores that other computes use"
         yield Diagnostic("warning", "quota-reach", cause, f"{REQUEST_QUOTA}, or {alternative}.")
@@ -175,15 +186,15 @@ def check_shared_quota(context: RuleContext) -> Iterator[Diagnostic]:
     if not (size := context.size):
         return
     in_region = computes_in_region(context)
-    for pool in _readable_pools(context, size):
-        computes = [each for each in in_region if pool.workspace_id in (None, each.workspace_id)]
-        total = count_cores(pool, computes, require(context.facts.sizes), at_max_nodes=True)
+    for quota in _readable_quotas(context, size):
+        computes = [each for each in in_region if quota.workspace_id in (None, each.workspace_id)]
+        total = count_cores(quota, computes, require(context.facts.sizes), at_max_nodes=True)
         # If this compute alone exceeds the quota, `check_room_to_scale` says so.
-        if total > max(pool.limit, size.vcpus * require(context.new.max_nodes)):
-            quota = f"{pool} in {require(context.new.location)}"
-            cause = f"Together, the computes can scale to at least {total} cores, but {quota} is {pool.limit}."
+        if total > max(quota.limit, size.vcpus * require(context.new.max_nodes)):
+            limit_name = f"{quota} in {require(context.new.location)}"
+            cause = f"Together, the computes can scale to at least {total} cores, but {limit_name} is {quota.limit}."
             remedy = f"Jobs will queue when all are busy. {REQUEST_QUOTA}, or lower max_nodes on some clusters."
-            group = f"shared {quota} {pool.workspace_id or subscription_prefix(context)}"
+            group = f"shared {limit_name} {quota.workspace_id or subscription_prefix(context)}"
             yield Diagnostic("warning", "quota-shared", cause, remedy, group=group)
             return
 
@@ -204,3 +215,4 @@ def check_compute_count(context: RuleContext) -> Iterator[Diagnostic]:
 
 
 RULES = (check_subscription_quota, check_workspace_quota, check_room_to_scale, check_shared_quota, check_compute_count)
+CODES = {"no-quota", "workspace-quota", "quota-reach", "quota-shared", "no-slot"}

@@ -49,10 +49,10 @@ def _suggest_successor(context: RuleContext, successor: str) -> str | None:
     if size is None or not size.serves(context.new.compute_type, priority):
         return None
     if not isinstance(context.facts.usages, Unavailable):
-        pools, unreported = subscription_quotas(size, priority, context.facts.usages)
-        if pools and not unreported:
-            pool = min(pools, key=lambda pool: pool.limit)
-            return f"Its successor is {size.name}: a node takes {size.vcpus} cores, and {pool} is {pool.limit}."
+        quotas, unreported = subscription_quotas(size, priority, context.facts.usages)
+        if quotas and not unreported:
+            quota = min(quotas, key=lambda quota: quota.limit)
+            return f"Its successor is {size.name}: a node takes {size.vcpus} cores, and {quota} is {quota.limit}."
     return f"Its successor is {size.name}."
 
 
@@ -108,3 +108,4 @@ def check_retirement(context: RuleContext) -> Iterator[Diagnostic]:
 
 
 RULES = (check_size_offered, check_retirement)
+CODES = {"size-not-offered", "size-retired", "size-retiring"}
