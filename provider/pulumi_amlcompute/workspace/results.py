@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from ..model.azure.computes import FAILED, LiveCompute, describe_errors
+from ..model.azure.computes import FAILED, NO_REASON, LiveCompute, describe_errors
 from ..model.azure.record import Record
 from ..model.azure.responses import parse_response
 from ..model.diagnostics import AmlComputeError
@@ -29,7 +29,7 @@ class Status(Record):
 
     @staticmethod
     def from_live(live: LiveCompute) -> "Status":
-        errors = [live.failure] if live.provisioning_state in FAILED else []
+        errors = [describe_errors(live.provisioning_errors) or NO_REASON] if live.provisioning_state in FAILED else []
         errors += filter(None, map(describe_errors, live.runtime_errors))
         copied = {name: getattr(live, name) for name in Status.model_fields if name != "errors"}
         return Status(**copied, errors=tuple(errors))
