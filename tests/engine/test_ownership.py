@@ -70,7 +70,7 @@ def test_adoption_changes_only_what_the_program_spells_out_and_get_reads_without
     """
     stack.write(adopting, reading.format("gpu")).up()
     assert stack.exports()["seen"] == ["Gpu", 7, "workspace", outside.get("Gpu")["identity"]["principalId"]]
-    assert "not-found" in codes_in(stack.write(adopting, reading.format("missing")).failing_up())
+    assert "compute-not-found" in codes_in(stack.write(adopting, reading.format("missing")).failing_up())
     stack.destroy()
     outside.own.add("Gpu")
 
