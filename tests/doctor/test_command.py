@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from amlcompute_sandbox.emulator.world import World
-from pulumi_amlcompute.cli.checkup import format_diagnoses
+from pulumi_amlcompute.cli.doctor import format_diagnoses
 from pulumi_amlcompute.cli.main import app
 from support.healthy_cluster import SIZE, user_assigned
 from support.shared import REPOSITORY

@@ -1,36 +1,34 @@
-"""The options of `amlcompute doctor`."""
+"""The verb `amlcompute doctor`, which prints the findings about a workspace's computes."""
 
-import re
-from typing import Annotated
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..model import ids
-from .options import (
-    Output,
-    OutputFormat,
-    ResourceGroup,
-    Subscription,
-    WorkspaceId,
-    WorkspaceName,
-    compute_names,
-    open_workspace,
-)
+from ..model.diagnostics import plural
+from .options import Output, OutputFormat, compute_names, require_name, with_workspace
+from .printing import print_result, printable, terminal_width
+
+if TYPE_CHECKING:
+    from ..doctor.diagnosis import Diagnosis, Finding
+    from ..workspace import Workspace
+
+_INDENT = "    "
+_MIN_WIDTH = 30
+_NAME_HELP = "The compute to check. Default: all."
 
 
+@with_workspace
 def doctor(
+    workspace: "Workspace",
     name: Annotated[
-        str | None,
-        typer.Argument(metavar="NAME", help="The compute to check. Default: all.", autocompletion=compute_names),
+        str | None, typer.Argument(metavar="NAME", help=_NAME_HELP, callback=require_name, autocompletion=compute_names)
     ] = None,
     datastore: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Check only this datastore and the workspace's own. Can be repeated."),
     ] = None,
-    workspace_id: WorkspaceId = None,
-    resource_group: ResourceGroup = None,
-    workspace_name: WorkspaceName = None,
-    subscription: Subscription = None,
     output: OutputFormat = Output.TABLE,
 ) -> None:
     """Find out why a job cannot find its compute, start, or read its data.
@@ -38,12 +36,44 @@ def doctor(
     The doctor changes nothing. Each finding has a cause and a fix. The exit status is 1 if there is an error or a
     warning. A check that could not run does not change the exit status.
     """
-    if name is not None and not re.fullmatch(ids.SEGMENT, name):
-        raise typer.BadParameter(
-            f"{name!r} is not a compute's name. Give the name alone, not an id.", param_hint="NAME"
-        )
-    workspace = open_workspace(workspace_id, resource_group, workspace_name, subscription)
+    from ..doctor.checkup import run_doctor
+    from ..workspace.client import connection_of
 
-    from .checkup import run
+    diagnoses = run_doctor(connection_of(workspace), name, datastore or [])
+    print_result(diagnoses, output, lambda: format_diagnoses(diagnoses, terminal_width()))
+    raise typer.Exit(1 if any(each.has_problems for each in diagnoses) else 0)
 
-    raise typer.Exit(run(workspace, name, datastore or [], output))
+
+def format_diagnoses(diagnoses: Sequence["Diagnosis"], width: int | None) -> str:
+    """Show each finding once, under the names of the computes that have it. A width of None turns off wrapping."""
+    if not diagnoses:
+        return "The workspace has no computes."
+    names_by_finding: dict[Finding, list[str]] = {}
+    for diagnosis in diagnoses:
+        for finding in diagnosis.findings:
+            names_by_finding.setdefault(finding, []).append(diagnosis.name)
+
+    lines = []
+    for finding in sorted(names_by_finding, key=lambda finding: finding.level == "not checked"):
+        lines.append(_wrap(f"{', '.join(names_by_finding[finding])}: {finding.level} [{finding.rule}]", width))
+        lines.append(_wrap(finding.evidence, width, _INDENT))
+        if finding.fix:
+            lines.append(_wrap(f"Fix: {finding.fix}", width, _INDENT))
+        if finding.command:
+            # A command stays on one line, so that it can be copied.
+            lines.append(f"{_INDENT}{_INDENT}{printable(finding.command)}")
+        lines.append("")
+
+    affected = sum(each.has_problems for each in diagnoses)
+    total = plural(len(diagnoses), "compute")
+    summary = f"Found problems in {affected} of {total}." if affected else f"Found no problems in {total}."
+    if any(finding.level == "not checked" for finding in names_by_finding):
+        summary += " Some checks could not run."
+    return "\n".join([*lines, _wrap(summary, width)])
+
+
+def _wrap(text: str, width: int | None, indent: str = "") -> str:
+    line = printable(" ".join(text.split()))
+    if width:
+        line = textwrap.fill(line, max(width, _MIN_WIDTH) - len(indent), break_long_words=False, break_on_hyphens=False)
+    return textwrap.indent(line, indent)

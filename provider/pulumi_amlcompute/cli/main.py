@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from ..model.diagnostics import AmlComputeError
+from .capacity import quota, sizes, usage
+from .computes import list_computes, nodes, restart, runs, show, start, stop, wait
 from .convert import convert, export
 from .doctor import doctor
 from .printing import print_note, print_output
 from .report import report
-from .workspace_verbs import list_computes, nodes, quota, restart, runs, show, sizes, start, stop, usage, wait
 
 app = typer.Typer(
     context_settings={

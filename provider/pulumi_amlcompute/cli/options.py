@@ -37,14 +37,14 @@ def compute_names(ctx: typer.Context, incomplete: str) -> list[str]:
     return [each.name for each in computes if each.name.startswith(incomplete)]
 
 
-def _require_name(name: str | None) -> str | None:
+def require_name(name: str | None) -> str | None:
     if name is not None and not re.fullmatch(ids.SEGMENT, name):
         raise typer.BadParameter(f"{name!r} is not a valid name. Pass the name alone, not a resource id.")
     return name
 
 
 def _name_option(*flags: str, help: str, metavar: str = "NAME") -> Any:
-    return typer.Option(*flags, metavar=metavar, help=help, callback=_require_name)
+    return typer.Option(*flags, metavar=metavar, help=help, callback=require_name)
 
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The compute's name.", autocompletion=compute_names)]

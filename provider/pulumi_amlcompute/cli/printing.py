@@ -15,17 +15,27 @@ _COLUMN_GAP = 2
 _MIN_COLUMN_WIDTH = 6
 
 
-def print_result(result: Any, output: Output, as_text: Callable[[], str]) -> None:
-    """Print pydantic models, or lists and dicts of them. `as_text` is called only for the table format."""
+def print_result(result: Any, output: str, as_text: Callable[[], str]) -> None:
+    """Print pydantic models, or lists and dicts of them. `as_text` is called unless `output` is JSON or YAML."""
     import yaml
     from pydantic_core import to_jsonable_python
 
-    if output is Output.JSON:
+    if output == Output.JSON:
         print_output(json.dumps(to_jsonable_python(result), indent=2))
-    elif output is Output.YAML:
+    elif output == Output.YAML:
         print_output(yaml.safe_dump(to_jsonable_python(result), sort_keys=False).rstrip("\n"))
     elif text := as_text():
         print_output(text)
+
+
+def print_list(
+    results: object, output: Output, noun: str, headers: Sequence[str], rows: Rows, numeric: Collection[str] = ()
+) -> None:
+    """Print results that have one row each in the table format. An empty table becomes a note that names the `noun`."""
+    if not rows and output is Output.TABLE:
+        print_note(f"There are no {noun}.")
+    else:
+        print_result(results, output, lambda: format_table(headers, rows, numeric))
 
 
 def print_output(text: str) -> None:

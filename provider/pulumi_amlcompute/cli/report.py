@@ -1,6 +1,5 @@
 """The verb `amlcompute report`, which prints one pull-request comment for Pulumi previews."""
 
-import json
 import math
 import sys
 from enum import Enum
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .printing import print_note, print_output
+from .printing import print_note, print_result
 
 GATES = ("delete", "replace", "busy", "warning")
 
@@ -60,10 +59,7 @@ def report(
 
     previews = [load_preview(file, print_note) for file in files or [Path("-")]]
     result = build_report(previews, read_azure(previews, print_note), gates, cost_limit)
-    if output is Format.JSON:
-        print_output(json.dumps(result.model_dump(mode="json"), indent=2))
-    else:
-        print_output(render_comment(result))
+    print_result(result, output, lambda: render_comment(result))
     for failure in result.failures:
         print_note(f"error: {failure}")
     raise typer.Exit(1 if result.failures else 0)

@@ -1,23 +1,24 @@
-"""The verbs that call one method of the `Workspace` client and print its result."""
+"""The verbs that inspect computes, wait for them, and start or stop them. Each calls one method of `Workspace`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..model.settings import WAIT_SECONDS
-from . import tables
 from .options import Name, Output, OutputFormat, with_workspace
-from .printing import print_note
+from .printing import format_table, print_list, print_note, print_result
 
 if TYPE_CHECKING:
-    from ..workspace import Workspace
+    from ..workspace import Compute, Node, Status, Workspace
+
+_TYPE_NAMES = {"AmlCompute": "cluster", "ComputeInstance": "instance"}
+_NODE_ID_LENGTH = 12
+"""Azure's node ids have 72 characters, and the first few are enough to tell them apart."""
 
 Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="Exit with status 1 after this long.")]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Return as soon as Azure has accepted the request.")]
 Force = Annotated[bool, typer.Option("--force", help="Continue even if that ends running jobs.")]
-Location = Annotated[
-    str | None, typer.Option("--location", "-l", metavar="REGION", help="Default: the workspace's region.")
-]
 
 
 def _check_filters(filters: list[str] | None) -> list[str] | None:
@@ -40,19 +41,32 @@ def _filter_option(noun: str) -> Any:
 @with_workspace
 def list_computes(workspace: "Workspace", output: OutputFormat = Output.TABLE) -> None:
     """List the workspace's computes."""
-    tables.print_computes(workspace.computes(), output)
+    computes = workspace.computes()
+    rows = [
+        (each.name, _TYPE_NAMES.get(each.type, each.type), each.status.state, each.vm_size, _format_nodes(each))
+        for each in computes
+    ]
+    print_list(computes, output, "computes", ("NAME", "TYPE", "STATE", "SIZE", "NODES"), rows)
+    with_errors = ", ".join(each.name for each in computes if each.status.errors)
+    if output is Output.TABLE and with_errors:
+        print_note(f"Azure reports errors or notices for {with_errors}. Run `amlcompute show NAME` to see them.")
 
 
 @with_workspace
 def show(workspace: "Workspace", name: Name, output: OutputFormat = Output.TABLE) -> None:
     """Show a compute's settings, state and errors."""
-    tables.print_compute(workspace.compute(name), output)
+    compute = workspace.compute(name)
+    settings = compute.model_dump(exclude={"name", "type", "status"})
+    fields = {"name": compute.name, "type": compute.type, **_list_status_fields(compute.status), **settings}
+    _print_fields(compute, fields, output)
 
 
 @with_workspace
 def nodes(workspace: "Workspace", name: Name, output: OutputFormat = Output.TABLE) -> None:
     """List a cluster's nodes."""
-    tables.print_nodes(workspace.nodes(name), output)
+    found = workspace.nodes(name)
+    rows = [(node.id[:_NODE_ID_LENGTH], node.state, _format_address(node), node.run_id) for node in found]
+    print_list(found, output, "nodes", ("NODE", "STATE", "ADDRESS", "RUN"), rows)
 
 
 @with_workspace
@@ -69,7 +83,8 @@ def runs(
     found = workspace.runs(
         name, status=status, type=kind, tags=_parse_filters(tags), properties=_parse_filters(properties)
     )
-    tables.print_runs(found, output)
+    rows = [(run.id, run.status, _format_time(run.created_on), run.display_name) for run in found]
+    print_list(found, output, "matching runs", ("RUN", "STATUS", "CREATED", "NAME"), rows)
 
 
 @with_workspace
@@ -82,7 +97,7 @@ def wait(
 ) -> None:
     """Wait until a compute is provisioned, or has nodes."""
     status = workspace.wait(name, nodes=nodes, timeout=timeout, progress=print_note)
-    tables.print_status(status, output)
+    _print_status(status, output)
 
 
 @with_workspace
@@ -95,7 +110,7 @@ def start(
 ) -> None:
     """Start a compute instance."""
     status = workspace.start(name, wait=not no_wait, timeout=timeout, progress=print_note)
-    tables.print_status(status, output)
+    _print_status(status, output)
 
 
 @with_workspace
@@ -109,7 +124,7 @@ def stop(
 ) -> None:
     """Stop a compute instance."""
     status = workspace.stop(name, force=force, wait=not no_wait, timeout=timeout, progress=print_note)
-    tables.print_status(status, output)
+    _print_status(status, output)
 
 
 @with_workspace
@@ -123,42 +138,47 @@ def restart(
 ) -> None:
     """Restart a compute instance."""
     status = workspace.restart(name, force=force, wait=not no_wait, timeout=timeout, progress=print_note)
-    tables.print_status(status, output)
+    _print_status(status, output)
 
 
-@with_workspace
-def sizes(
-    workspace: "Workspace",
-    gpu: Annotated[bool, typer.Option("--gpu", help="List only sizes that have a GPU.")] = False,
-    low_priority: Annotated[bool, typer.Option("--low-priority", help="Show low-priority prices and quota.")] = False,
-    location: Location = None,
-    output: OutputFormat = Output.TABLE,
-) -> None:
-    """List VM sizes with their prices and free quota.
-
-    The price is Azure's list price for one Linux node. NODES is how many more nodes the free quota allows.
-    """
-    found = workspace.sizes(location)
-    if gpu:
-        found = [size for size in found if size.gpus]
-    if low_priority:
-        found = [size for size in found if size.low_priority_capable]
-    tables.print_sizes(found, "lowpriority" if low_priority else "dedicated", output)
+def _print_status(status: "Status", output: Output) -> None:
+    _print_fields(status, _list_status_fields(status), output)
 
 
-@with_workspace
-def usage(
-    workspace: "Workspace",
-    show_all: Annotated[bool, typer.Option("--all", help="Include unused quotas whose limit is 0 or not set.")] = False,
-    location: Location = None,
-    output: OutputFormat = Output.TABLE,
-) -> None:
-    """Show how much of the subscription's quota is in use."""
-    tables.print_usages([row for row in workspace.usages(location) if show_all or row.used or row.limit], output)
+def _print_fields(result: object, fields: dict[str, object], output: Output) -> None:
+    rows = [(name, line) for name, value in fields.items() for line in _split_into_lines(value)]
+    print_result(result, output, lambda: format_table(("", ""), rows))
 
 
-@with_workspace
-def quota(workspace: "Workspace", location: Location = None, output: OutputFormat = Output.TABLE) -> None:
-    """List the limits on cores for each VM family."""
-    rows = workspace.quotas(location)
-    tables.print_quotas([row for row in rows if row.workspace_id is None or row.is_of(workspace.id)], output)
+def _split_into_lines(value: object) -> Iterator[object]:
+    """Yield one line for each item of a list, and no line for a value that is not set."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _split_into_lines(item)
+    elif isinstance(value, dict) and value:
+        yield ", ".join(f"{key}={item}" for key, item in value.items())
+    elif value not in (None, {}):
+        yield value
+
+
+def _list_status_fields(status: "Status") -> dict[str, object]:
+    fields = status.model_dump(exclude={"provisioning_state"})
+    return fields | {"node_counts": {state: count for state, count in (status.node_counts or {}).items() if count}}
+
+
+def _format_nodes(compute: "Compute") -> str | None:
+    current = "?" if compute.status.current_nodes is None else compute.status.current_nodes
+    return None if compute.max_nodes is None else f"{current}/{compute.max_nodes}"
+
+
+def _format_address(node: "Node") -> str | None:
+    if node.public_ip and node.port:
+        return f"{node.public_ip}:{node.port}"
+    return node.public_ip or node.private_ip
+
+
+def _format_time(timestamp: str | None) -> str | None:
+    from ..model.azure.computes import parse_timestamp
+
+    time = parse_timestamp(timestamp)
+    return f"{time:%Y-%m-%dT%H:%MZ}" if time else None
