@@ -12,6 +12,7 @@ import pytest
 
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute.model.planning.state import State
+from pulumi_amlcompute.model.planning.upgrades import FIRST_RELEASE_ARGUMENTS
 from pulumi_amlcompute.report.markdown import MARKER
 from support.capacity import set_limit, use_recorded_capacity
 from support.outside import writes
@@ -101,6 +102,23 @@ def test_adoption_and_drift_are_labelled(report):
     assert flagged(report, "drift") == {("drifted", "max_nodes")}
     assert changes(report)["vanished"]["notes"][0].startswith("Drift")
     assert ("ignored", "drift") in findings(report, "warning")
+
+
+@pytest.mark.parametrize("known_before", [True, False])
+def test_an_argument_that_the_refresh_reads_for_the_first_time_is_not_drift(story, monkeypatch, known_before):
+    # Pretend that max_nodes is a new argument, which the state before the refresh may not know.
+    monkeypatch.setitem(FIRST_RELEASE_ARGUMENTS, "AmlCompute", FIRST_RELEASE_ARGUMENTS["AmlCompute"] - {"max_nodes"})
+    preview = json.loads(story.changed)
+    for step in preview["steps"]:
+        if step["op"] != "refresh" or known_before:
+            step.get("oldState", {}).get("outputs", {})["__added_arguments"] = "max_nodes"
+            step.get("newState", {}).get("inputs", {})["__added_arguments"] = "max_nodes"
+
+    report = json_report(NO_LOGIN, json.dumps(preview))
+
+    assert fields(report, "drifted") == {"max_nodes": (2, 4)}
+    assert (("drifted", "max_nodes") in flagged(report, "drift")) == known_before
+    assert (("ignored", "drift") in findings(report, "warning")) == known_before
 
 
 def test_jobs_are_named_only_where_the_change_endangers_them(report, comment):

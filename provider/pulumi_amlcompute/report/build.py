@@ -21,18 +21,17 @@ def build_report(
     previews: Sequence[Preview], azure: AzureSnapshot, gates: Collection[str], cost_limit: float | None
 ) -> Report:
     """`gates` are the words that were passed to `--fail-on`."""
-    today = azure.read_at.date()
-    actions = list(choose_actions(azure.resources))
+    actions = choose_actions(azure.resources)
     changed = [(facts, action) for facts, action in actions if action]
     before = {each.before.demand.key: each.before for each in azure.resources if each.before}
     after = {each.demand.key: each for each in _list_remaining_computes(actions)}
     planned = dict.fromkeys(before) | {key: each.demand for key, each in after.items()}
 
-    headroom, headroom_findings = measure_headroom([facts for facts, _ in changed], after.values(), planned, today)
+    headroom, headroom_findings = measure_headroom([facts for facts, _ in changed], after.values(), planned)
     access = [each for preview in previews for each in list_access_changes(preview)]
     findings = [
         *(finding for preview in previews for finding in _check_preview(preview)),
-        *run_preflight(azure.resources, planned, today),
+        *run_preflight(azure.resources, planned),
         *(finding for facts, action in actions for finding in check_change(facts, action)),
         *filter(None, map(check_access, access)),
         *(finding for facts in azure.resources for finding in check_prices(facts)),
@@ -44,7 +43,7 @@ def build_report(
 
     report = Report(
         stacks=[each.stack for each in previews],
-        looked_at=azure.read_at if azure.logged_in else None,
+        looked_at=azure.read_at,
         changes=sorted((describe_change(facts, action) for facts, action in changed), key=_rank_by_risk),
         other_changes=sorted(_list_other_changes(previews), key=lambda each: each.action not in ("delete", "replace")),
         access=sorted(access, key=lambda each: (each.action != "lose", not each.account_wide_write, each.principal)),

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..arm.jobs import ActiveJobs
 from ..model.diagnostics import ADOPTING, Diagnostic, not_checked
-from ..model.planning.plan import Difference, differences_from_live, mask_secrets
+from ..model.planning.plan import Difference, differences_from_live, mask_secrets, with_change
 from ..model.schema import arguments
 from ..model.values import UNKNOWN, format_value, is_known, map_leaves
 from ..preflight.facts import Unavailable
@@ -17,11 +17,10 @@ from .reader import ResourceFacts
 _ALWAYS_SHOWN = ("min_nodes", "max_nodes")
 
 
-def choose_actions(resources: list[ResourceFacts]) -> Iterator[tuple[ResourceFacts, Action | None]]:
-    """Yield each resource with its action, which is None if the resource does not change."""
+def choose_actions(resources: list[ResourceFacts]) -> list[tuple[ResourceFacts, Action | None]]:
+    """Return each resource with its action, which is None if the resource does not change."""
     declared = {_identify_in_stack(each.resource) for each in resources if each.resource.new} - {None}
-    for each in resources:
-        yield each, _choose_action(each, declared)
+    return [(each, _choose_action(each, declared)) for each in resources]
 
 
 def _choose_action(facts: ResourceFacts, declared: Collection[object]) -> Action | None:
@@ -93,9 +92,12 @@ def _find_drift(resource: Resource) -> Iterator[Difference]:
     if not resource.before_refresh or not resource.old:
         return
     for name, argument in resource.spec.arguments().items():
+        # If the state is older than an argument, the refresh reads that argument for the first time.
+        if name in resource.secrets or argument.part_of or not resource.before_refresh.meta.knows(name):
+            continue
         saved = resource.before_refresh.values.get(name)
         live = resource.old.values.get(name)
-        if name not in resource.secrets and not argument.part_of and not argument.same(saved, live):
+        if not argument.same(saved, live):
             yield Difference(name, saved, live, argument.change)
 
 
@@ -114,12 +116,11 @@ def _find_differences(facts: ResourceFacts, action: Action) -> list[Difference]:
     resource = facts.resource
     if resource.old and resource.new:
         found = resource.planned_changes
-    elif action == "adopt" and resource.compute_spec and facts.existing is not None:
+    elif action == "adopt" and facts.existing is not None:
         # Secret tags cannot be compared, because their names are hidden too.
         declared = {name: value for name, value in resource.values.items() if (name, value) != ("tags", UNKNOWN)}
-        found = differences_from_live(resource.compute_spec, declared, facts.existing)
         # A fixed argument can differ only where Azure filled it in. Otherwise the preview would have failed.
-        found = [each for each in found if each.change is arguments.Change.IN_PLACE]
+        found = with_change(arguments.Change.IN_PLACE, differences_from_live(resource.spec, declared, facts.existing))
     else:
         return list(_list_notable_arguments(resource))
     return [each for each in found if each.name in resource.replace_reasons or not _is_hidden(resource, each)]
@@ -151,8 +152,16 @@ def _split_by_key(difference: Difference) -> Iterator[tuple[str, Any, Any]]:
 
 def _write_notes(facts: ResourceFacts, action: Action, fields: list[Field]) -> Iterator[str]:
     resource = facts.resource
-    if resource.op == "delete":
-        yield from _write_removal_notes(facts, action)
+    if action == "forget":
+        reason = facts.why_not_ours or "another resource in this stack takes it over"
+        because = "" if resource.retain_on_delete else f", because {reason}"
+        yield f"The {resource.spec.noun} is removed from the stack but stays in Azure{because}."
+    elif action == "detach":
+        yield "The attached machine or service itself is not deleted."
+    elif action == "delete" and resource.compute_spec is None:
+        yield "The workspace goes back to the subscription's limits."
+    elif action == "delete" and resource.compute_spec and not resource.compute_spec.can_be_recreated:
+        yield f"Deleting the {resource.spec.noun} erases its disk."
     elif action == "adopt" and facts.existing is None:
         yield from (each.text for each in resource.warnings if each.code == ADOPTING)
     elif action == "adopt":
@@ -166,17 +175,3 @@ def _write_notes(facts: ResourceFacts, action: Action, fields: list[Field]) -> I
             yield f"No argument forces the replacement. The {resource.spec.noun} has failed or no longer exists."
         else:
             yield "No argument forces the replacement. It was requested, for example with --replace."
-
-
-def _write_removal_notes(facts: ResourceFacts, action: Action) -> Iterator[str]:
-    resource = facts.resource
-    if action == "forget":
-        reason = facts.why_not_ours or "another resource in this stack takes it over"
-        because = "" if resource.retain_on_delete else f", because {reason}"
-        yield f"The {resource.spec.noun} is removed from the stack but stays in Azure{because}."
-    elif action == "detach":
-        yield "The attached machine or service itself is not deleted."
-    elif resource.compute_spec is None:
-        yield "The workspace goes back to the subscription's limits."
-    elif not resource.compute_spec.can_be_recreated:
-        yield f"Deleting the {resource.spec.noun} erases its disk."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 
 from ..arm.jobs import ActiveJobs
 from ..model.diagnostics import ADOPTING, JOBS_RUNNING, Diagnostic
@@ -13,14 +12,12 @@ from .model import Finding
 from .reader import ResourceFacts
 
 
-def run_preflight(
-    resources: Sequence[ResourceFacts], planned: Mapping[str, ComputeDemand | None], today: date
-) -> Iterator[Finding]:
+def run_preflight(resources: Sequence[ResourceFacts], planned: Mapping[str, ComputeDemand | None]) -> Iterator[Finding]:
     """`planned` holds every compute after the change, so that a shared limit is checked against their sum."""
     computes = PlannedComputes()
     computes.planned.update(planned)
     for facts in resources:
-        context = _make_context(computes, facts, today)
+        context = _make_context(computes, facts)
         if context is None:
             yield from _relay_warnings(facts, covered_codes=set())
             continue
@@ -35,7 +32,7 @@ def run_preflight(
         yield from _relay_warnings(facts, covered_codes)
 
 
-def _make_context(computes: PlannedComputes, facts: ResourceFacts, today: date) -> RuleContext | None:
+def _make_context(computes: PlannedComputes, facts: ResourceFacts) -> RuleContext | None:
     """Return the input for the rules, or None unless the compute is created, replaced or enlarged."""
     resource = facts.resource
     if facts.after is None or resource.op == "same":
@@ -50,7 +47,7 @@ def _make_context(computes: PlannedComputes, facts: ResourceFacts, today: date) 
         return None
     if old and not creates and not grows(old, new):
         return None
-    return computes.add(new, old, creates, facts.after.facts, today, resource.has_pending_dependencies)
+    return computes.add(new, old, creates, facts.after.facts, facts.after.today, resource.has_pending_dependencies)
 
 
 def _make_finding(facts: ResourceFacts, diagnostic: Diagnostic) -> Finding:

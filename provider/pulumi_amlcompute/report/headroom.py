@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 
 from ..model import ids
 from ..model.azure.capacity import Quota
@@ -32,10 +31,7 @@ _WorkspaceLimits = dict[tuple[str, str], int | None]
 
 
 def measure_headroom(
-    changed: Sequence[ResourceFacts],
-    remaining: Iterable[ComputeFacts],
-    planned: Mapping[str, ComputeDemand | None],
-    today: date,
+    changed: Sequence[ResourceFacts], remaining: Iterable[ComputeFacts], planned: Mapping[str, ComputeDemand | None]
 ) -> tuple[list[Headroom], list[Finding]]:
     """Return the limits that the change affects, the tightest first, and findings for those that could not be read."""
     limits = _find_new_limits([each.resource for each in changed if each.resource.spec is QuotaSpec])
@@ -43,17 +39,17 @@ def measure_headroom(
     affected = [compute for each in changed for compute in (each.before, each.after) if compute]
     affected += [each for each in remaining if each.demand.workspace_id in limited_workspaces]
     # A probe is a compute with no name and no nodes. It selects a quota and a subnet without using any of them.
-    probes: dict[ComputeDemand, Facts] = {}
+    probes: dict[ComputeDemand, ComputeFacts] = {}
     live: dict[str, ComputeDemand] = {}
     for each in affected:
-        probes[replace(each.demand, key="", name="", spelled_size="", min_nodes=0, max_nodes=0)] = each.facts
+        probes[replace(each.demand, key="", name="", spelled_size="", min_nodes=0, max_nodes=0)] = each
         if not isinstance(each.facts.live_computes, Unavailable):
             live.update(each.facts.live_computes)
 
     rows: dict[object, Headroom] = {}
     findings = []
-    for probe, facts in probes.items():
-        now = RuleContext(probe, _apply_limits(limits, facts), today, planned=live)
+    for probe, compute in probes.items():
+        now = RuleContext(probe, _apply_limits(limits, compute.facts), compute.today, planned=live)
         after = replace(now, planned={**live, **planned})
         for subject, measure in (("quota headroom", _measure_cores), ("subnet headroom", _measure_addresses)):
             try:

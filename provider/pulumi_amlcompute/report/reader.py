@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import TypeVar
 
 from ..arm.client import ArmClient, retry
@@ -31,10 +31,11 @@ _PARALLEL_READS = 8
 
 @dataclass(frozen=True)
 class ComputeFacts:
-    """The nodes that a cluster or an instance asks for, and the sizes, quota and network around it."""
+    """The nodes that a cluster or an instance asks for, and the sizes, quota and network around it today."""
 
     demand: ComputeDemand
     facts: Facts
+    today: date
 
 
 @dataclass
@@ -54,8 +55,8 @@ class ResourceFacts:
 
 @dataclass(frozen=True)
 class AzureSnapshot:
-    read_at: datetime
-    logged_in: bool
+    read_at: datetime | None
+    """None if Azure was not read."""
     resources: list[ResourceFacts]
 
 
@@ -67,7 +68,7 @@ def read_azure(previews: Sequence[Preview], log: Callable[[str], None]) -> Azure
     logged_in = any(each.compute_spec for each in resources) and _log_in(arm, log)
     reader = _ResourceReader(arm, logged_in)
     with ThreadPoolExecutor(_PARALLEL_READS) as pool:
-        return AzureSnapshot(read_at, logged_in, list(pool.map(reader.read, resources)))
+        return AzureSnapshot(read_at if logged_in else None, list(pool.map(reader.read, resources)))
 
 
 def _log_in(arm: ArmClient, log: Callable[[str], None]) -> bool:
@@ -90,6 +91,7 @@ class _OfflineReader(PreflightReader):
 
 class _ResourceReader:
     def __init__(self, arm: ArmClient, logged_in: bool) -> None:
+        self._today = arm.clock.now().date()
         self._computes = ComputeClient(arm)
         self._jobs = JobReader(arm, WorkspaceCache(arm))
         self._preflight = PreflightReader(self._computes) if logged_in else _OfflineReader(self._computes)
@@ -161,7 +163,7 @@ class _ResourceReader:
             workspace = self._preflight.workspace(demand.workspace_id)
             location = workspace if isinstance(workspace, Unavailable) else normalize_region(workspace.location)
             demand = replace(demand, location=location)
-        return ComputeFacts(demand, self._preflight.facts(demand))
+        return ComputeFacts(demand, self._preflight.facts(demand), self._today)
 
 
 def _can_end_jobs(resource: Resource) -> bool:

@@ -83,6 +83,7 @@ class Metadata(BaseModel):
     urn: str = Field("", alias="__urn")
     secrets: list[str] = Field([], alias="__secrets")
     replace_on: list[str] = Field([], alias="__replace_on")
+    added_arguments: str = Field("", alias="__added_arguments")
     server_overrides: dict[str, list[Any]] | str = Field({}, alias="__overruled")
     """Pulumi prints `[secret]` in place of the whole mapping if one value is secret."""
 
