@@ -59,7 +59,7 @@ def _drop_copied_segments(spec: type[WorkspaceResourceSpec], given: Values, old:
         id_name = spec.arguments()[name].part_of if name in spec.arguments() else None
         if id_name is None or id_name not in given:
             return False
-        return given[name] == old.get(name) or given[id_name] == old.get(id_name)
+        return any(given[key] == old.get(key) for key in (name, id_name))
 
     return {name: value for name, value in given.items() if not is_copied(name)}
 
