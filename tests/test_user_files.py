@@ -90,7 +90,7 @@ def test_every_way_of_saving_gives_the_same_value(text, encoding):
 )
 def test_a_broken_or_ambiguous_file_is_refused_without_quoting_it(content, code, line):
     with pytest.raises(FileError) as refusal:
-        load(content, most_megabytes=1)
+        load(content, max_megabytes=1)
 
     assert refusal.value.code == code
     assert refusal.value.diagnostic.subjects == (("f.json", f"line {line}") if line else ("f.json",))

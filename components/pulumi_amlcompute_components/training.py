@@ -11,7 +11,15 @@ from pulumi import Input, Output
 from typing_extensions import Never
 
 from pulumi_amlcompute import AmlCompute
-from pulumi_amlcompute._component_support import ClusterSpec, InvalidValue, conflicting_arguments, ids, invalid_argument
+from pulumi_amlcompute._component_support import (
+    UNKNOWN,
+    ClusterSpec,
+    InvalidValue,
+    allow_missing_keywords,
+    conflicting_arguments,
+    ids,
+    invalid_argument,
+)
 
 from .access import Grant, StorageAccess
 from .identity import ComputeIdentity
@@ -38,6 +46,7 @@ class TrainingCluster(pulumi.ComponentResource):
     client_id: Output[str | None]
     """The client id of `identity`."""
 
+    @allow_missing_keywords
     def __init__(
         self,
         name: str,
@@ -142,7 +151,7 @@ class TrainingCluster(pulumi.ComponentResource):
                 A change does not modify the cluster.
 
         Raises:
-            pulumi.RunError: An argument is unknown or invalid.
+            pulumi.RunError: An argument is missing, unknown or invalid.
         """
         parameters = dict(locals())
         given = {key: parameters.get(key) for key in ClusterSpec.arguments()} | unknown
@@ -150,6 +159,10 @@ class TrainingCluster(pulumi.ComponentResource):
         arguments.setdefault("compute_name", name)
 
         validator = Validator("TrainingCluster", name)
+        # Check the arguments' names before any child is registered. AmlCompute checks their values.
+        for problem in ClusterSpec.parse(dict.fromkeys(arguments, UNKNOWN))[1]:
+            validator.add(problem)
+        validator.raise_problems()
         workspace = validator.check_id("workspace_id", workspace_id, ids.WORKSPACE)
         creates_identity = storage is not None or roles is not None
         _check_identity(validator, identity, creates_identity, arguments)

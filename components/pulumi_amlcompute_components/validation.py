@@ -9,9 +9,9 @@ from pulumi_amlcompute._component_support import (
     Diagnostic,
     InvalidValue,
     argument_error,
+    ids,
     invalid_argument,
     is_deferred,
-    validate_id,
 )
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Validator:
 
     def check_id(self, argument: str, value: Any, resource_type: str) -> pulumi.Output[str]:
         """Return an ARM id of this type, in its usual spelling."""
-        return self.check(argument, value, lambda text: validate_id(text, resource_type))
+        return self.check(argument, value, lambda text: str(ids.parse(text, resource_type)))
 
     def check_choice(self, argument: str, value: object, choices: Sequence[str]) -> None:
         if value not in choices:

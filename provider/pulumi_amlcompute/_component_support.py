@@ -10,7 +10,7 @@ from .host.registration import argument_error
 from .model import ids
 from .model.azure import roles as built_in_roles
 from .model.azure.network import DOCKER_RANGE, NetworkRule, network_rules, usable_addresses
-from .model.diagnostics import Diagnostic, invalid_argument
-from .model.schema.arguments import InvalidValue, validate_id
+from .model.diagnostics import Diagnostic, InvalidValue, conflicting_arguments, invalid_argument, missing_argument
 from .model.schema.cluster import ClusterSpec
-from .model.schema.spec import conflicting_arguments, missing_argument
+from .model.values import UNKNOWN
+from .resources.base import allow_missing_keywords

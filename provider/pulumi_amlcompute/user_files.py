@@ -5,7 +5,9 @@ An error names the file, the line and the cause. It never quotes the file, which
 
 import json
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -55,23 +57,28 @@ def duplicate_key_error(name: str, line: int) -> FileError:
     return FileError(name, "This key appears twice.", line, remedy="Remove one of the two.", code="duplicate-key")
 
 
-def read_file(path: Path, most_megabytes: int = MAX_MEGABYTES) -> str:
-    """Return a file's text, as `read_stream` does."""
+def name_of_input(path: Path) -> str:
+    """Return what messages call a command's FILE argument, for which `-` is standard input."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def read_file(path: Path, max_megabytes: int = MAX_MEGABYTES) -> str:
+    """Return the text of a file, or of standard input for `-`, as `read_stream` does."""
     try:
-        with path.open("rb") as stream:
-            return read_stream(stream, str(path), most_megabytes)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
+            return read_stream(stream, name_of_input(path), max_megabytes)
     except OSError as error:
         cause = f"The file cannot be read ({error.strerror})."
         raise FileError(str(path), cause, remedy="Check the path.", code="unreadable-file") from None
 
 
-def read_stream(stream: BinaryIO, name: str, most_megabytes: int = MAX_MEGABYTES) -> str:
+def read_stream(stream: BinaryIO, name: str, max_megabytes: int = MAX_MEGABYTES) -> str:
     """Return UTF-8, UTF-16 or UTF-32 as text with no byte-order mark, and with `\\n` for every line end."""
     content = bytearray()
     while chunk := stream.read(2**20):
         content += chunk
-        if len(content) > most_megabytes * 2**20:
-            raise limit_error(name, f"The file is larger than {most_megabytes} MB.")
+        if len(content) > max_megabytes * 2**20:
+            raise limit_error(name, f"The file is larger than {max_megabytes} MB.")
     try:
         # This is exact. A statistical guess, such as charset_normalizer's, misreads some short files that are valid.
         text = content.decode(json.detect_encoding(content))

@@ -162,6 +162,9 @@ def find_problems(program, mocks=None, preview=False):
             "node_public_ip=True",
         ),
         (lambda: training(max_instances=2), "unknown-argument", "max_instances", "max_nodes"),
+        (lambda: training(max_node=2), "unknown-argument", "max_node", "TrainingCluster 'train'"),
+        (lambda: TrainingCluster("train", workspace_id=seed.WORKSPACE), "missing-argument", "vm_size", "'train'"),
+        (lambda: TrainingCluster("train", vm_size="Standard_DS3_v2"), "missing-argument", "workspace_id", "'train'"),
         (lambda: cluster(), "missing-argument", "vm_size", "'gpu'"),
         (lambda: cluster(size="Standard_DS3_v2"), "unknown-argument", "size", "vm_size"),
         (

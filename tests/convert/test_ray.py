@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pulumi_amlcompute.model.azure.hardware import gpus_of
+from pulumi_amlcompute.model.azure.hardware import find_gpus
 from support.convertible import ray_file
 from support.outside import scale, settings
 from support.programs import converted, declared, refused, warned
@@ -112,7 +112,7 @@ def test_the_examples_cluster_comes_up_and_fits_its_job(tmp_path, environment, o
     cluster, nodes = outside.get(job.compute), job.resources.instance_count
     assert isinstance(job.distribution, RayDistribution)
     assert nodes <= scale(cluster)["maxNodeCount"]
-    assert job.command.endswith(f"--expect {nodes * gpus_of(settings(cluster)['vmSize']).count}")
+    assert job.command.endswith(f"--expect {nodes * find_gpus(settings(cluster)['vmSize']).count}")
 
 
 def test_the_examples_job_fails_while_only_the_head_has_a_gpu(monkeypatch, capsys):

@@ -8,7 +8,6 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
-from pulumi_amlcompute.doctor.responses import RoleDefinition
 from pulumi_amlcompute.model.azure.roles import (
     BLOB_CONTRIBUTOR,
     BLOB_OWNER,
@@ -18,8 +17,7 @@ from pulumi_amlcompute.model.azure.roles import (
     READ_BLOBS,
     ROLE_GUIDS,
     WRITE_BLOBS,
-    Permission,
-    allows,
+    Role,
     find_built_in_role,
 )
 from pulumi_amlcompute.model.diagnostics import AmlComputeError
@@ -413,7 +411,7 @@ def test_a_datastore_with_the_name_of_a_topic_hides_no_rule(cluster):
 @pytest.mark.parametrize("bug", [KeyError, TypeError, AttributeError, ValueError])
 def test_a_bug_in_reading_a_fact_is_raised_and_not_reported_as_not_checked(cluster, monkeypatch, bug):
     custom_role(dataActions=["*"])(cluster)
-    monkeypatch.setattr("pulumi_amlcompute.doctor.reader.Role", mock.Mock(side_effect=bug))
+    monkeypatch.setattr(Role, "model_validate", mock.Mock(side_effect=bug))
 
     with pytest.raises(bug):
         cluster.findings()
@@ -468,7 +466,10 @@ def test_the_built_in_roles_allow_what_azures_definitions_do():
     }
 
     for guid in ROLE_GUIDS.values():
-        definition = RoleDefinition.model_validate({"properties": recorded[guid]})
-        azures = [Permission(each.data_actions, each.not_data_actions) for each in definition.permissions]
+        azures = Role.model_validate({"properties": recorded[guid]})
+        ours = find_built_in_role(guid)
         for action in (READ_BLOBS, WRITE_BLOBS, MOUNT_FILES):
-            assert allows(find_built_in_role(guid).data_permissions, action) == allows(azures, action), (guid, action)
+            assert ours.allows_data_action(action) == azures.allows_data_action(action), (
+                guid,
+                action,
+            )

@@ -10,7 +10,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.model.azure.hardware import gpus_of, retirement_of
+from pulumi_amlcompute.model.azure.hardware import find_gpus, find_retirement
 from pulumi_amlcompute.model.azure.network import network_rules
 from pulumi_amlcompute.preflight.responses import SecurityGroup
 from pulumi_amlcompute.preflight.rules.security_groups import find_denial
@@ -64,7 +64,7 @@ def test_every_recorded_gpu_size_has_a_model_and_the_same_count_but_one(bench):
     use_recorded_capacity(bench.world)
 
     differing = {
-        size["name"] for size in bench.world.sizes if size["gpus"] != getattr(gpus_of(size["name"]), "count", 0)
+        size["name"] for size in bench.world.sizes if size["gpus"] != getattr(find_gpus(size["name"]), "count", 0)
     }
 
     assert differing == {"Standard_ND96isr_H100_v5"}
@@ -82,12 +82,12 @@ def test_every_recorded_gpu_size_has_a_model_and_the_same_count_but_one(bench):
     ],
 )
 def test_a_retiring_size_has_a_date_and_a_successor(size, day, successor):
-    assert (retirement_of(size).on, retirement_of(size).successor) == (day, f"Standard_{successor}")
+    assert (find_retirement(size).on, find_retirement(size).successor) == (day, f"Standard_{successor}")
 
 
 @pytest.mark.parametrize("size", ["D2s_v3", "D4_v3", "NC4as_T4_v3", "NV6ads_A10_v5", "ND40rs_v2", "B2s_v2", "L8s_v3"])
 def test_look_alikes_do_not_retire(size):
-    assert retirement_of(f"Standard_{size}") is None
+    assert find_retirement(f"Standard_{size}") is None
 
 
 def test_only_a_higher_minimum_can_fail_an_update(bench):

@@ -26,7 +26,7 @@ class ProviderBug(Exception):
     """The provider reported `internal-error`. This is no AmlComputeError, so that no test takes it for a refusal."""
 
 
-def codes_in(text):
+def listed_codes(text):
     """Return the codes in a message: its own first, then those of the diagnostics that it lists."""
     return re.findall(r"^(?:  - )?\[([a-z-]+)\] ", str(text), re.MULTILINE)
 
@@ -36,12 +36,12 @@ def refused(code, *data):
     """Expect an AmlComputeError that has or lists this code, and whose message holds these names or values."""
     with pytest.raises(AmlComputeError) as caught:
         yield caught
-    assert code in codes_in(caught.value), caught.value
+    assert code in listed_codes(caught.value), caught.value
     assert [each for each in data if each not in str(caught.value)] == [], caught.value
 
 
 def _raise_failure(text):
-    code = codes_in(text)[0]
+    code = listed_codes(text)[0]
     if code == "internal-error":
         raise ProviderBug(text)
     raise AmlComputeError(text.removeprefix(f"[{code}] "), code=code)
@@ -87,7 +87,7 @@ class Driver:
 
     @property
     def codes(self):
-        return [codes_in(message)[0] for message in self.messages]
+        return [listed_codes(message)[0] for message in self.messages]
 
     def message(self, code):
         """Return the last warning or notice with this code."""

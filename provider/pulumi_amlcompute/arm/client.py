@@ -2,9 +2,7 @@
 
 import json
 import os
-import random
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
 from pydantic import AliasChoices, Field
@@ -12,27 +10,14 @@ from pydantic import AliasChoices, Field
 from ..model.azure.responses import AzureModel, UnexpectedResponse, parse_response
 from ..model.settings import ConfigLookup
 from ..model.values import Json
-from .deadline import Clock, Deadline
+from .deadline import Clock, Deadline, retry
 from .errors import ArmError, Response, TransientError, describe_response
 from .login import Login
 from .login_settings import LoginSettings
-from .pacing import Pacer, find_bucket
+from .pacing import BUCKET_OF_METHOD, Pacer
 from .transport import REQUEST_TIMEOUT_SECONDS, Transport
 
-T = TypeVar("T")
 ML_API = "2025-06-01"
-
-
-def retry(attempt: Callable[[], T], deadline: Deadline) -> T:
-    """Call `attempt` again, with exponential backoff, until it stops raising TransientError or the deadline passes."""
-    backoff = 0.25
-    while True:
-        try:
-            return attempt()
-        except TransientError as error:
-            seconds = max(error.retry_after, backoff * random.uniform(0.75, 1.25))
-            deadline.pause(seconds, "retrying a failed request", error.diagnostic.cause)
-            backoff = min(backoff * 2, 30)
 
 
 class Page(AzureModel):
@@ -126,7 +111,7 @@ class ArmClient:
         return target
 
     def _send_paced(self, method: str, url: str, token: str, body: Json | None, deadline: Deadline) -> Response:
-        bucket = find_bucket(method)
+        bucket = BUCKET_OF_METHOD[method]
         subscription = "/".join(urlsplit(url).path.lower().split("/")[:3])
         pacer = self._pacers.setdefault((subscription, bucket), Pacer(bucket, self.clock))
         if seconds := pacer.reserve():

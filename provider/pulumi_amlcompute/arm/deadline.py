@@ -1,11 +1,15 @@
-"""Time limits for waiting on Azure, and the progress messages that are shown during a wait."""
+"""Time limits for waiting on Azure, retries within them, and the progress messages that are shown during a wait."""
 
+import random
 import time
 from collections.abc import Callable
 from datetime import datetime, timezone
+from typing import TypeVar
 
 from ..model.diagnostics import AmlComputeError
+from .errors import TransientError
 
+T = TypeVar("T")
 _REPORT_INTERVAL_SECONDS = 10
 
 
@@ -70,3 +74,15 @@ class Deadline:
         """Return the seconds until the next poll: short at first, when most cluster operations end, and at most 15."""
         ceiling = max(0.5, min(self.elapsed / 40, 15))
         return max(0.1, min(self.elapsed / 4, ceiling))
+
+
+def retry(attempt: Callable[[], T], deadline: Deadline) -> T:
+    """Call `attempt` again, with exponential backoff, until it stops raising TransientError or the deadline passes."""
+    backoff = 0.25
+    while True:
+        try:
+            return attempt()
+        except TransientError as error:
+            seconds = max(error.retry_after, backoff * random.uniform(0.75, 1.25))
+            deadline.pause(seconds, "retrying a failed request", error.diagnostic.cause)
+            backoff = min(backoff * 2, 30)

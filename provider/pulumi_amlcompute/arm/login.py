@@ -202,7 +202,7 @@ def _read_cli_account() -> _CliAccount:
         reason = result.stderr.strip()
     except (OSError, UnicodeDecodeError, json.JSONDecodeError, subprocess.TimeoutExpired) as error:
         reason = str(error)
-    raise LoginError(f"The Azure CLI is not logged in ({reason}).", _HOW_TO_LOG_IN)
+    raise LoginError(f"The Azure CLI has no usable login: `az account show` failed ({reason}).", _HOW_TO_LOG_IN)
 
 
 def _raise_on_outage(exchange: Any) -> None:

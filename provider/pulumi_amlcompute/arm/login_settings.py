@@ -64,8 +64,8 @@ class LoginSettings:
 
     @staticmethod
     def describe(key: str) -> str:
-        """Return the config key and the variable of a setting, for a message."""
-        return f"azure-native:{key} or {_VARIABLES[key][-1]}"
+        """Return the config key and the variables of a setting, for a message."""
+        return " or ".join([f"azure-native:{key}", *_VARIABLES[key]])
 
     @property
     def secrets(self) -> list[str]:

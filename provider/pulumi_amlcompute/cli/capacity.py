@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..model.spelling import family_key
 from .options import Output, OutputFormat, with_workspace
 from .printing import print_list, print_note
 
@@ -68,10 +67,11 @@ def usage(
 @with_workspace
 def quota(workspace: "Workspace", location: Location = None, output: OutputFormat = Output.TABLE) -> None:
     """List the limits on cores for each VM family."""
+    from ..preflight.rules.workspace_limits import limits_by_family
+
     quotas = [row for row in workspace.quotas(location) if row.workspace_id is None or row.is_of(workspace.id)]
-    workspace_limits = {family_key(row.family): row.limit for row in quotas if row.workspace_id}
-    families = sorted((row for row in quotas if not row.workspace_id), key=lambda row: family_key(row.family))
-    rows = [(row.family, row.limit, workspace_limits.get(family_key(row.family), row.limit)) for row in families]
+    limits = limits_by_family(quotas, workspace.id)
+    rows = [(each.family, each.subscription, each.workspace) for _, each in sorted(limits.items())]
     limit_headers = ("SUBSCRIPTION", "WORKSPACE")
     print_list(quotas, output, "limits", ("FAMILY", *limit_headers), rows, numeric=limit_headers)
 

@@ -1,6 +1,5 @@
 """The verbs that print a Pulumi program: `convert` makes it from files, and `export` from a live workspace."""
 
-import sys
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,6 +32,7 @@ def convert(
     amlcompute convert cluster.yml instance.yml > __main__.py
     """
     from ..convert.files import convert_files
+    from ..user_files import name_of_input, read_file
 
     workspace = None
     if resource_group and workspace_name and workspace_id is None and subscription is None:
@@ -41,7 +41,8 @@ def convert(
     elif any(option is not None for option in (workspace_id, resource_group, workspace_name, subscription)):
         opened = options.open_workspace(workspace_id, resource_group, workspace_name, subscription)
         workspace = {"workspace_id": opened.id}
-    _print_program(convert_files(map(_read_input, files), date.today(), workspace, _find_configured_workspace))
+    texts = ((name_of_input(file), read_file(file)) for file in files)
+    _print_program(convert_files(texts, date.today(), workspace, _find_configured_workspace))
 
 
 @options.with_workspace
@@ -73,15 +74,6 @@ def _print_program(program: "Program") -> None:
     print_output(program.text)
     for warning in program.warnings:
         print_note(f"warning: {warning}")
-
-
-def _read_input(file: Path) -> tuple[str, str]:
-    """Return the name to use in messages, and the text."""
-    from ..user_files import read_file, read_stream
-
-    if str(file) == "-":
-        return "standard input", read_stream(sys.stdin.buffer, "standard input")
-    return str(file), read_file(file)
 
 
 def _find_configured_workspace() -> str | None:

@@ -13,11 +13,12 @@ from ..model.schema.attached import OWN_ARGUMENTS, AttachedSpec, compute_type_of
 from ..model.schema.cluster import ClusterSpec
 from ..model.schema.compute import WORKSPACE_PARTS, ComputeSpec
 from ..model.schema.kinds import COMPUTE_SPECS
+from ..model.spelling import normalize_word
 from ..model.values import UNKNOWN, Values, map_leaves
 from .drafts import WORKSPACE_ID, ConfigRef, Draft, config_refs, is_literal, lacks_key
-from .fields import Field, is_placeholder, normalize
+from .fields import Field, is_placeholder
 
-COMPUTE_TYPES = {normalize(name): (name, spec) for spec in COMPUTE_SPECS.values() for name in spec.compute_types}
+COMPUTE_TYPES = {normalize_word(name): (name, spec) for spec in COMPUTE_SPECS.values() for name in spec.compute_types}
 """ARM's `computeType` and its spec, by the type's normalized name."""
 WORKSPACE_ARGUMENTS = frozenset({"workspace_id", *WORKSPACE_PARTS})
 SSH_PORT = "remote_login_port_public_access"
@@ -108,7 +109,7 @@ class DraftBuilder:
             self.conversion.warn_ignored(compute_id, "its value is not the ARM id of a compute")
 
     def require_hidden_password(self, origin: Field) -> None:
-        """Read the password of a cluster's administrator from config, for a file that Azure's response was saved to."""
+        """Azure never returns the password of a cluster's administrator, so read it from stack config."""
         if "admin_username" in self.values:
             password = ConfigRef(secret=True, optional="admin_user_ssh_key" in self.values)
             self.set_default("admin_user_password", password, origin)
@@ -125,7 +126,7 @@ class DraftBuilder:
         for path in read_only_paths:
             self.source[path].skip()
         for path, default in azure_defaults.items():
-            if normalize(self.source[path].node.value) == normalize(default):
+            if normalize_word(self.source[path].node.value) == normalize_word(default):
                 self.source[path].skip()
 
     def warn_about_unread_keys(self, suggestions: Mapping[str, str]) -> None:
@@ -140,7 +141,7 @@ class DraftBuilder:
     def finish(self) -> None:
         """Add the draft to the conversion, or warn that it is left out. Raise with all problems of its values."""
         tags = self.values.get("tags")
-        identity_type = normalize(self.values.get("identity_type"))
+        identity_type = normalize_word(self.values.get("identity_type"))
         if isinstance(tags, dict) and OwnerTag.from_tags(tags):
             because = f"its {OWNER_TAG_NAME} tag shows that a Pulumi stack already owns it"
             self.conversion.warn_left_out(self._origins["tags"], because)
@@ -154,12 +155,12 @@ class DraftBuilder:
 
     def _resolve_ssh_port(self) -> None:
         """Spell out what Azure does with NotSpecified: it opens a cluster's SSH port unless there is a subnet."""
-        if self.spec is not ClusterSpec or normalize(self.values.get(SSH_PORT)) != "notspecified":
+        if self.spec is not ClusterSpec or normalize_word(self.values.get(SSH_PORT)) != "notspecified":
             return
         subnet = self.values.get("subnet_id") or self.values.get("subnet_name")
         if subnet is None:
             self.values[SSH_PORT] = "Enabled"
-            self.comments.append("The file does not close the SSH port, so Azure opens it. AmlCompute would close it.")
+            self.comments.append(f"The file leaves SSH open, so this program does too. To close it, remove {SSH_PORT}.")
         elif not any(ref.optional for ref in config_refs(subnet)):
             del self.values[SSH_PORT]
 

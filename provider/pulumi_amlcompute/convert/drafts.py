@@ -87,9 +87,11 @@ def map_config_refs(change: Callable[[ConfigRef], ConfigRef], value: Any) -> Any
     """Return the value with `change` applied to each of its references to stack config."""
 
     def change_leaf(leaf: Any) -> Any:
+        if not isinstance(leaf, FromConfig):
+            return leaf
         return join_text(part if isinstance(part, str) else change(part) for part in parts_of(leaf))
 
-    return map_leaves(lambda leaf: change_leaf(leaf) if isinstance(leaf, FromConfig) else leaf, value)
+    return map_leaves(change_leaf, value)
 
 
 def is_literal(value: Any) -> bool:

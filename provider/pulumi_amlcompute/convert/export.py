@@ -40,7 +40,8 @@ def export_computes(computes: Iterable[LiveCompute], workspace_id: ArmId, worksp
             warnings.append(Diagnostic("warning", "left-out", f"Compute {live.name!a} is left out, because {reason}."))
     if not drafts:
         cause = f"Workspace {workspace_id.name!r} has no compute that can be exported."
-        raise AmlComputeError(cause, code="nothing-to-export", details=warnings)
+        remedy = "Check the workspace's name. A compute that a stack already owns needs no export."
+        raise AmlComputeError(cause, remedy, code="nothing-to-export", details=warnings)
     return Program(write_program(drafts, _PURPOSE, [warning.text for warning in warnings]), warnings)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from ..model.spelling import normalize_word
 from ..model.values import drop_none
 from ..user_files import FileError, file_location
 from .documents import Node
@@ -14,11 +15,6 @@ from .drafts import ConfigRef, FromConfig, Text, has_secret
 _TRUE = ("true", "yes", "on", "y", "t", "1")
 _FALSE = ("false", "no", "off", "n", "f", "0")
 _PLACEHOLDER = re.compile(r"<[\w .-]+>|\$\{[^{}]+\}|\$\([\w.]+\)|\{\{[^{}]+\}\}|\A\$[A-Za-z_]\w*\Z")
-
-
-def normalize(word: object) -> str:
-    """Remove case and separators, so that `maxInstances`, `Max_Instances` and `max-instances` are equal."""
-    return re.sub(r"[\s_-]", "", str(word)).lower()
 
 
 def is_placeholder(value: object) -> bool:
@@ -62,7 +58,7 @@ class Field:
             self._read = True
             return self._child(key, Node(ConfigRef(secret=has_secret(self.node.value), optional=True), self.node.line))
         self.members()
-        found = self._by_key.get(normalize(key), [])
+        found = self._by_key.get(normalize_word(key), [])
         if len(found) > 1:
             cause = f"This is the same key as {found[0].path} in line {found[0].node.line}."
             raise found[1].error(cause, "Remove one of the two.", code="duplicate-key")
@@ -74,7 +70,7 @@ class Field:
 
     def has(self, *keys: str) -> bool:
         """Whether this is a mapping with any of these keys."""
-        return any(normalize(key) in self._by_key for key in keys)
+        return any(normalize_word(key) in self._by_key for key in keys)
 
     def error(self, cause: str, remedy: str, code: str = "invalid-value") -> FileError:
         return FileError(self.file, cause, self.node.line, remedy=remedy, code=code, key=self.path)
@@ -105,7 +101,7 @@ class Field:
     def as_keyword(self) -> str:
         """Return the normalized text, or "" if it is missing or comes from config."""
         text = self.as_text()
-        return normalize(text) if isinstance(text, str) else ""
+        return normalize_word(text) if isinstance(text, str) else ""
 
     def as_int(self) -> Any:
         text = self._scalar(int)
@@ -188,5 +184,5 @@ class Field:
     def _by_key(self) -> dict[str, list["Field"]]:
         found: dict[str, list[Field]] = {}
         for key, child in self._children.items():
-            found.setdefault(normalize(key), []).append(child)
+            found.setdefault(normalize_word(key), []).append(child)
         return found

@@ -8,7 +8,7 @@ from itertools import count
 from ..model.diagnostics import AmlComputeError
 from ..model.values import Values
 from ..user_files import FileError
-from ..workspace import config_file
+from ..workspace.config import CONFIG_KEYS, parse_workspace_id
 from .builder import WORKSPACE_ARGUMENTS, Conversion
 from .documents import parse_documents
 from .drafts import RESOURCE_GROUP, SUBSCRIPTION, WORKSPACE_ID, Draft, config_refs, lacks_key, map_config_refs
@@ -79,7 +79,7 @@ def _read(document: Field, conversion: Conversion, today: date) -> None:
         _read_listing(document, conversion, today)
     elif az_ml.matches(document):
         az_ml.read(document, conversion)
-    elif document.has("scope") or all(map(document.has, config_file.KEYS)):
+    elif document.has("scope") or all(map(document.has, CONFIG_KEYS)):
         _read_workspace_config(document, conversion)
     else:
         raise document.error("This is not a format that can be converted.", _FORMATS, code="unknown-format")
@@ -97,8 +97,8 @@ def _read_listing(document: Field, conversion: Conversion, today: date) -> None:
 
 
 def _read_workspace_config(document: Field, conversion: Conversion) -> None:
-    config = {key: document[key].as_text() for key in ("scope", *config_file.KEYS)}
-    workspace_id = str(config_file.workspace_in(config, document.file))
+    config = {key: document[key].as_text() for key in ("scope", *CONFIG_KEYS)}
+    workspace_id = str(parse_workspace_id(config, document.file))
     if conversion.workspace_id and conversion.workspace_id.lower() != workspace_id.lower():
         cause = "An earlier file names a different workspace."
         raise document.error(cause, "Give only one config.json.", code="conflicting-keys")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.spelling import did_you_mean
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Unavailable
 from ..workspace.connection import Connection
 from .diagnosis import Diagnosis, diagnose, diagnose_missing
 from .reader import DoctorReader, map_in_parallel

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import get_args
 
 from ..model.azure.computes import LiveCompute
-from ..model.azure.record import Record
+from ..model.azure.responses import Record
 from ..model.diagnostics import Diagnostic, Severity, not_checked
 from ..model.ids import ArmId
-from ..preflight.evaluation import Rules, run_rules
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Rules, Unavailable, run_rules
 from .facts import ComputeFacts, MissingCompute
 from .rules import access, firewall, missing, nodes, state
-
-_SEVERITY_ORDER = ("error", "warning", "not checked")
 
 
 class Finding(Record):
@@ -74,6 +72,6 @@ def _to_diagnosis(compute: ArmId, diagnostics: Iterable[Diagnostic]) -> Diagnosi
             fix=each.remedy or None,
             command=each.command or None,
         )
-        for each in sorted(diagnostics, key=lambda each: _SEVERITY_ORDER.index(each.severity))
+        for each in sorted(diagnostics, key=lambda each: get_args(Severity).index(each.severity))
     )
     return Diagnosis(name=compute.name, id=str(compute), findings=tuple(dict.fromkeys(findings)))

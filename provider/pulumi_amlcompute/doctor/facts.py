@@ -7,7 +7,7 @@ from ..model.azure.roles import Permission, Role
 from ..model.diagnostics import Severity
 from ..model.ids import ArmId
 from ..preflight.context import RuleContext
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Unavailable
 from ..preflight.responses import name_of
 from .responses import Datastore, PrivateEndpoint, StorageAccount, WorkspaceStorage
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import product
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -14,7 +15,8 @@ from ..model.azure.responses import parse_response
 from ..model.azure.roles import Permission, Role, find_built_in_role
 from ..model.diagnostics import AmlComputeError
 from ..preflight.context import RuleContext
-from ..preflight.facts import ComputeDemand, Unavailable
+from ..preflight.evaluation import Unavailable, or_unavailable, require
+from ..preflight.facts import ComputeDemand
 from ..preflight.reader import NETWORK_API, PreflightReader
 from ..preflight.responses import name_of
 from . import responses
@@ -59,6 +61,7 @@ class DoctorReader(PreflightReader):
         datastores = self._read_datastores({name.lower() for name in datastore_names})
         accounts = [] if isinstance(datastores, Unavailable) else [each.account for each in datastores]
         account_ids = {account.id for account in accounts if isinstance(account, StorageAccount)}
+        grants = {key: self._read_grants(*key) for key in product(identities, account_ids)}
         return ComputeFacts(
             id=self._workspace_id.child("computes", live.name),
             context=RuleContext(demand, self.facts(demand), self._arm.clock.now().date(), creates=False, old=demand),
@@ -66,7 +69,7 @@ class DoctorReader(PreflightReader):
             datastores=datastores,
             subnet_permissions=self._read_permissions(demand.subnet_id) if isinstance(demand.subnet_id, str) else [],
             principals={identity: self._read_principal(identity) for identity in identities},
-            grants={(who, where): self._read_grants(who, where) for who in identities for where in account_ids},
+            grants=grants,
         )
 
     def search_for(self, compute: ids.ArmId) -> MissingCompute:
@@ -93,17 +96,15 @@ class DoctorReader(PreflightReader):
     def list_datastores(self) -> list[Datastore] | Unavailable:
         return self.get_all(Datastore, "the workspace's datastores", f"{self._workspace_id}/datastores")
 
+    @or_unavailable
     def _read_workspace_storage(self) -> WorkspaceStorage | Unavailable:
-        workspace = self.workspace(str(self._workspace_id))
-        if isinstance(workspace, Unavailable):
-            return workspace
+        workspace = require(self.workspace(str(self._workspace_id)))
         title = "the workspace's storage settings"
         return self.read(title, None, lambda _: parse_response(WorkspaceStorage, workspace.body, "them"))
 
-    def _read_datastores(self, names: set[str]) -> list[DatastoreFacts] | Unavailable:
-        datastores = self.list_datastores()
-        if isinstance(datastores, Unavailable):
-            return datastores
+    @or_unavailable
+    def _read_datastores(self, names: set[str]) -> list[DatastoreFacts]:
+        datastores = require(self.list_datastores())
         wanted = (each for each in datastores if not names or each.is_system or each.name.lower() in names)
         return [self._read_datastore(each) for each in wanted]
 
@@ -150,6 +151,7 @@ class DoctorReader(PreflightReader):
         found = self.find(responses.ManagedIdentity, "identity", identity.resource_id, _IDENTITY_API)
         return found.principal_id if isinstance(found, responses.ManagedIdentity) else found
 
+    @or_unavailable
     def _read_grants(self, identity: Identity, account: ids.ArmId) -> list[Grant] | Unavailable:
         if not identity.principal_id:
             return Unavailable(f"Azure reports no principal id for the {identity}")
@@ -157,17 +159,12 @@ class DoctorReader(PreflightReader):
         query = f"$filter=assignedTo('{quote(identity.principal_id, safe='')}')"
         path = f"{account}/{_AUTHORIZATION}/roleAssignments?{query}"
         title = f"the role assignments on {account.name}"
-        listed = self.get_all(responses.RoleAssignment, title, path, _AUTHORIZATION_API)
-        if isinstance(listed, Unavailable):
-            return listed
+        listed = require(self.get_all(responses.RoleAssignment, title, path, _AUTHORIZATION_API))
         return [Grant(each.scope, self._read_role(each.role_definition_id), bool(each.condition)) for each in listed]
 
     def _read_role(self, definition_id: str) -> Role | Unavailable:
         def fetch(deadline: Deadline) -> Role:
-            body = self._arm.fetch(definition_id, deadline, _AUTHORIZATION_API).body
-            role = parse_response(responses.RoleDefinition, body, "it")
-            permissions = tuple(Permission(each.data_actions, each.not_data_actions) for each in role.permissions)
-            return Role(role.role_name, permissions)
+            return parse_response(Role, self._arm.fetch(definition_id, deadline, _AUTHORIZATION_API).body, "it")
 
         # Cache by GUID, because one role has a different id in each subscription.
         guid = name_of(definition_id).lower()
@@ -175,11 +172,7 @@ class DoctorReader(PreflightReader):
 
     def _read_permissions(self, subnet_id: str) -> list[Permission] | Unavailable:
         title = f"the login's permissions on the subnet {name_of(subnet_id)}"
-        path = f"{subnet_id}/{_AUTHORIZATION}/permissions"
-        listed = self.get_all(responses.PermissionBlock, title, path, _AUTHORIZATION_API)
-        if isinstance(listed, Unavailable):
-            return listed
-        return [Permission(each.actions, each.not_actions) for each in listed]
+        return self.get_all(Permission, title, f"{subnet_id}/{_AUTHORIZATION}/permissions", _AUTHORIZATION_API)
 
 
 def _job_identities(live: LiveCompute) -> list[Identity]:

@@ -123,15 +123,3 @@ class RoleAssignment(AzureModel):
     scope: str = at("properties.scope")
     role_definition_id: str = at("properties.roleDefinitionId")
     condition: str = at("properties.condition", "")
-
-
-class PermissionBlock(AzureModel):
-    actions: tuple[str, ...] = ()
-    not_actions: tuple[str, ...] = ()
-    data_actions: tuple[str, ...] = ()
-    not_data_actions: tuple[str, ...] = ()
-
-
-class RoleDefinition(AzureModel):
-    role_name: str = at("properties.roleName")
-    permissions: tuple[PermissionBlock, ...] = at("properties.permissions")

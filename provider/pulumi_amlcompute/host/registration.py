@@ -11,10 +11,9 @@ import pulumi
 from pulumi import Output, ResourceOptions, dynamic
 
 from ..model import ids
-from ..model.diagnostics import Diagnostic, invalid_argument
+from ..model.diagnostics import Diagnostic, InvalidValue, invalid_argument
 from ..model.owner_tag import owner_hash
 from ..model.planning.state import STABLE_OUTPUT_NAMES, ResourceMetadata
-from ..model.schema.arguments import InvalidValue, validate_id
 from ..model.schema.spec import Spec
 from ..model.values import Values, leaves
 from .keys import HAS_PENDING_DEPENDENCIES, PREVIEW, STABLE_OUTPUTS
@@ -61,7 +60,7 @@ def register_existing(
 
     def canonicalize(text: str) -> str:
         try:
-            return ids.parse(validate_id(text, ids.COMPUTE), ids.COMPUTE).canonical
+            return ids.parse(text, ids.COMPUTE).canonical
         except InvalidValue as error:
             problem = invalid_argument("id", error.cause, error.remedy)
             raise argument_error(spec.noun, name, [problem]) from None

@@ -2,9 +2,8 @@
 
 import secrets
 
-from ..arm.client import retry
 from ..arm.computes import OperationResult
-from ..arm.deadline import TimedOut
+from ..arm.deadline import TimedOut, retry
 from ..arm.errors import TransientError
 from ..model.azure.computes import FAILED, IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError

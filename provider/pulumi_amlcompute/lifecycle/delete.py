@@ -1,7 +1,6 @@
 """Deletes a compute, if this resource still owns it and the guard on jobs allows it, and waits until it is gone."""
 
-from ..arm.client import retry
-from ..arm.deadline import Deadline, TimedOut
+from ..arm.deadline import Deadline, TimedOut, retry
 from ..arm.errors import ArmError
 from ..model.azure.computes import IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError

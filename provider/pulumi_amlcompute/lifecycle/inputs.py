@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..arm.client import retry
+from ..arm.deadline import retry
 from ..model import ids
 from ..model.azure.computes import LiveWorkspace
 from ..model.diagnostics import AmlComputeError

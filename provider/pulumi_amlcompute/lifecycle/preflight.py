@@ -9,8 +9,9 @@ from ..model.planning.state import Inputs
 from ..model.schema.attached import api_version_of
 from ..model.schema.compute import ComputeSpec
 from ..model.values import UNKNOWN, Values, is_known
-from ..preflight.context import grows
-from ..preflight.facts import ComputeDemand, Unavailable
+from ..preflight.context import RuleContext, grows
+from ..preflight.evaluation import Unavailable
+from ..preflight.facts import ComputeDemand
 from ..preflight.reader import PreflightReader
 from ..preflight.rules.attachment import check_attachment
 from ..preflight.runner import run_preflight_rules
@@ -74,7 +75,8 @@ def _check_machines(
     old = ComputeDemand.from_inputs(spec, {**default_location, **old_values}) if old_values else None
     facts = session.preflight_reader.facts(new)
     today = session.arm.clock.now().date()
-    context = session.planned_computes.add(new, old, creates, facts, today, call.has_pending_dependencies)
+    context = RuleContext(new, facts, today, creates, old, has_pending_dependencies=call.has_pending_dependencies)
+    context = session.planned_computes.add(context)
     findings = run_preflight_rules(context)
     replaces = creates and old is not None
     if not call.preview and _fatal_findings(call, findings, replaces):

@@ -12,7 +12,7 @@ from ..model.schema.arguments import Change
 from ..model.schema.quota import QuotaSpec, by_family
 from ..model.spelling import family_key
 from ..model.values import Json, Values, drop_none, is_known
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Unavailable
 from ..preflight.rules.workspace_limits import check_limits_allowed, check_limits_overwritten, limits_by_family
 from .diff import DiffResult
 from .inputs import complete_inputs, find_workspace

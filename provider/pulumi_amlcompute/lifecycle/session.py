@@ -24,7 +24,7 @@ class Reporter(Protocol):
     def report(self, diagnostic: Diagnostic) -> None: ...
 
 
-class Owners:
+class NameReservations:
     """Which resource of the program has each name, such as a compute's id. The first one to ask keeps it."""
 
     def __init__(self) -> None:
@@ -67,9 +67,9 @@ class Session:
         self.jobs = JobReader(arm, self.workspaces)
         self.preflight_reader = PreflightReader(self.computes)
         self.planned_computes = PlannedComputes()
-        self.declared_names = Owners()
+        self.declared_names = NameReservations()
         """Finds two resources with one name."""
-        self.managed_ids = Owners()
+        self.managed_ids = NameReservations()
         """The ids whose resources have passed `check`. Deleting another resource leaves these in place."""
         self._histories: dict[str, ResourceHistory] = {}
         self._reported_groups: set[str] = set()

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from ..arm.client import retry
-from ..arm.deadline import TimedOut
+from ..arm.deadline import TimedOut, retry
 from ..model.azure.computes import FAILED, LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.owner_tag import OwnerTag

@@ -54,7 +54,7 @@ class Diagnostic:
         elif self.subjects:
             cause = f"{', '.join(self.subjects)}: {cause}"
         if self.details:
-            return f"{bulleted(cause, self.details)}\n{self.remedy}".strip()
+            return "\n".join([cause, *(f"  - {item}" for item in self.details), self.remedy]).strip()
         return f"{cause} {self.remedy}".strip()
 
     def __str__(self) -> str:
@@ -98,20 +98,35 @@ class AmlComputeError(Exception):
         self.diagnostic = replace(self.diagnostic, remedy=f"{self.diagnostic.remedy} {advice}".strip())
 
 
+class InvalidValue(ValueError):
+    """Raised by a validator. The cause and the remedy are complete sentences."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+        self.remedy = remedy
+
+
 def invalid_argument(names: str | Iterable[str], cause: str, remedy: str = "") -> Diagnostic:
-    """Return the error for one bad argument, or for several that conflict."""
+    """Return the error for a bad value of one or more arguments."""
     subjects = (names,) if isinstance(names, str) else tuple(names)
     return Diagnostic("error", "invalid-argument", cause, remedy, subjects)
+
+
+def missing_argument(names: Iterable[str], cause: str, remedy: str) -> Diagnostic:
+    """Return the error for an argument that is required, always or because another one is given."""
+    return Diagnostic("error", "missing-argument", cause, remedy, tuple(names))
+
+
+def conflicting_arguments(names: Iterable[str], cause: str, remedy: str) -> Diagnostic:
+    """Return the error for arguments that are each valid but cannot be used together."""
+    return Diagnostic("error", "conflicting-arguments", cause, remedy, tuple(names))
 
 
 def not_checked(what: str | Iterable[str], because: str, code: str = NOT_CHECKED, group: str = "") -> Diagnostic:
     """Return the notice "Could not check <what>, because <because>."."""
     subjects = (what,) if isinstance(what, str) else tuple(what)
     return Diagnostic("not checked", code, because, subjects=subjects, group=group)
-
-
-def bulleted(heading: str, items: Iterable[object]) -> str:
-    return "\n".join([heading, *(f"  - {item}" for item in items)])
 
 
 def join_with_and(items: Sequence[str]) -> str:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from .diagnostics import InvalidValue
+
 WORKSPACE = "Microsoft.MachineLearningServices/workspaces"
 COMPUTE = f"{WORKSPACE}/computes"
 SUBNET = "Microsoft.Network/virtualNetworks/subnets"
@@ -66,9 +68,9 @@ def try_parse(text: object, resource_type: str | None = None) -> ArmId | None:
 
 
 def parse(text: object, resource_type: str) -> ArmId:
-    """Return the id. Raise ValueError, showing the expected shape, if it is not one of that type."""
+    """Return the id. Raise InvalidValue, showing the expected shape, if it is not one of that type."""
     parsed = try_parse(text, resource_type)
     if parsed is None:
         shape = ArmId("<subscription>", "<group>", resource_type, ("<name>",) * resource_type.count("/"))
-        raise ValueError(f"{text!r} is not an id of the right type; use the form {shape}")
+        raise InvalidValue(f"The value {text!r} is not an ARM id of the right type.", f"Use the form {shape}.")
     return parsed

@@ -12,6 +12,11 @@ def normalize_region(value: Any) -> str:
     return str(value).lower().replace(" ", "")
 
 
+def normalize_word(word: object) -> str:
+    """Remove case and separators, so that `maxInstances`, `Max_Instances` and `max-instances` are equal."""
+    return re.sub(r"[\s_-]", "", str(word)).lower()
+
+
 @cache
 def family_key(family: str) -> str:
     """Return a key that is the same for every way in which Azure spells one VM family."""

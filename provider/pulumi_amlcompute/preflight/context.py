@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from ..model.azure.capacity import VmSize
-from .evaluation import require
-from .facts import ComputeDemand, Facts, Unavailable
+from .evaluation import Unavailable, require
+from .facts import ComputeDemand, Facts
 
 
 def grows(old: ComputeDemand, new: ComputeDemand) -> bool:

@@ -1,14 +1,29 @@
-"""Runs rules for the preflight and the doctor. A rule that lacks a fact is reported as "not checked"."""
+"""Runs rules for the preflight and the doctor. A rule that needs an `Unavailable` fact is reported as "not checked"."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import ParamSpec, TypeVar
 
 from ..model.diagnostics import NOT_CHECKED, Diagnostic
-from .facts import Unavailable
 
 T = TypeVar("T")
+Parameters = ParamSpec("Parameters")
 Rules = Mapping[str, Sequence[Callable[[T], Iterable[Diagnostic]]]]
 """Rules by topic. A topic, such as "quota", completes the sentence "Could not check ..."."""
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """Takes the place of a fact that could not be read or is not known yet."""
+
+    reason: str
+    """A clause that can follow "because"."""
+    shared: bool = True
+    """True if the reason is the same for every compute, so that it is reported only once."""
+    pending: bool = False
+    """True if the fact will be known during `pulumi up`."""
+    not_found: bool = False
+    """True if Azure answered 404."""
 
 
 class CannotCheck(Exception):
@@ -24,6 +39,18 @@ def require(fact: T | Unavailable) -> T:
     if isinstance(fact, Unavailable):
         raise CannotCheck(fact)
     return fact
+
+
+def or_unavailable(function: Callable[Parameters, T]) -> Callable[Parameters, T | Unavailable]:
+    """Let a function that derives one fact from others use `require`. It then returns the `Unavailable` that it met."""
+
+    def guarded(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> T | Unavailable:
+        try:
+            return function(*arguments, **keywords)
+        except CannotCheck as error:
+            return error.fact
+
+    return guarded
 
 
 def run_rules(rules: Rules[T], context: T, root_cause: Unavailable | None = None) -> list[Diagnostic]:

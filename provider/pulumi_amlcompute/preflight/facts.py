@@ -13,21 +13,8 @@ from ..model.schema.compute import ComputeSpec
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.spelling import normalize_region
 from ..model.values import Values, drop_none, is_known
+from .evaluation import Unavailable
 from .responses import CountedCompute, Lock, SecurityGroup, Subnet, VirtualNetwork
-
-
-@dataclass(frozen=True)
-class Unavailable:
-    """Takes the place of a fact that could not be read or is not known yet."""
-
-    reason: str
-    """A clause that can follow "because"."""
-    shared: bool = True
-    """True if the reason is the same for every compute, so that it is reported only once."""
-    pending: bool = False
-    """True if the fact will be known during `pulumi up`."""
-    not_found: bool = False
-    """True if Azure answered 404."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,8 @@ from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.azure.responses import AzureModel, parse_response
 from ..model.diagnostics import AmlComputeError
 from ..model.spelling import normalize_region
-from .facts import ComputeDemand, Facts, Unavailable
+from .evaluation import Unavailable, or_unavailable, require
+from .facts import ComputeDemand, Facts
 from .responses import Lock, SecurityGroup, Subnet, VirtualNetwork, name_of
 
 T = TypeVar("T")
@@ -56,11 +57,10 @@ class PreflightReader:
 
         return self.read(f"the workspace {name_of(workspace_id)}", workspace_id.lower(), fetch)
 
+    @or_unavailable
     def sizes(self, workspace_id: str, location: str) -> dict[str, VmSize] | Unavailable:
         """Return the region's VM sizes, by lower-case name."""
-        sizes = self._read_regional("sizes", workspace_id, location, RegionClient.sizes)
-        if isinstance(sizes, Unavailable):
-            return sizes
+        sizes = require(self._read_regional("sizes", workspace_id, location, RegionClient.sizes))
         return {size.name.lower(): size for size in sizes} or Unavailable(f"Azure lists no VM sizes in {location}")
 
     def usages(self, workspace_id: str, location: str) -> list[Usage] | Unavailable:
@@ -128,7 +128,7 @@ class PreflightReader:
                 "usages": pool.submit(_read_if_known, self.usages, compute.workspace_id, compute.location),
                 "quotas": pool.submit(_read_if_known, self.quotas, compute.workspace_id, compute.location),
                 "live_computes": pool.submit(_read_if_known, self.live_computes, compute.workspace_id),
-                "locks": pool.submit(_read_if_known, self._read_locks, compute.workspace_id, compute),
+                "locks": pool.submit(self._read_locks, compute),
             }
             network_facts = self._read_network(compute.subnet_id)
         return Facts(**network_facts, **{name: future.result() for name, future in futures.items()})
@@ -144,8 +144,9 @@ class PreflightReader:
                 facts["security_group"] = self.get(SecurityGroup, "network security group", group_id, NETWORK_API)
         return facts
 
-    def _read_locks(self, workspace_id: str, compute: ComputeDemand) -> list[Lock] | Unavailable:
-        resource_ids = [workspace_id]
+    @or_unavailable
+    def _read_locks(self, compute: ComputeDemand) -> list[Lock]:
+        resource_ids = [require(compute.workspace_id)]
         if isinstance(compute.subnet_id, str) and compute.public_ip is not False:
             # With public IP addresses, scaling creates a load balancer in the virtual network's resource group.
             resource_ids.append(compute.subnet_id)
@@ -154,10 +155,8 @@ class PreflightReader:
             group_id = "/".join(resource_id.split("/")[:5])
             title = f"the locks of resource group {name_of(group_id)}"
             locks = self.get_all(Lock, title, f"{group_id}/providers/Microsoft.Authorization/locks", _LOCKS_API)
-            if isinstance(locks, Unavailable):
-                return locks
             # Keep the locks on the group and on its subscription. Azure also lists those on single resources.
-            found += [lock for lock in locks if f"{group_id}/".startswith(f"{lock.scope}/")]
+            found += [lock for lock in require(locks) if f"{group_id}/".startswith(f"{lock.scope}/")]
         return list(dict.fromkeys(found))
 
     def _read_regional(

@@ -1,12 +1,12 @@
 """Lists the preflight rules, runs them on a compute, and keeps track of the other computes in the same run."""
 
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from ..model.diagnostics import NOT_CHECKED, Diagnostic
 from .context import RuleContext
-from .evaluation import Rules, run_rules
-from .facts import ComputeDemand, Facts, Unavailable
+from .evaluation import Rules, Unavailable, run_rules
+from .facts import ComputeDemand
 from .rules import cost, network, quota, sizes
 
 RULES: Rules[RuleContext] = {
@@ -35,35 +35,29 @@ def run_preflight_rules(context: RuleContext) -> list[Diagnostic]:
 class PlannedComputes:
     """The computes of one run, which share quota and subnets, and the findings already reported about them."""
 
-    def __init__(self) -> None:
-        self.planned: dict[str, ComputeDemand | None] = {}
+    def __init__(self, planned: Mapping[str, ComputeDemand | None] | None = None) -> None:
+        self._planned = dict(planned or {})
         """By key. None means that the run deletes the compute."""
         self._added_by_region: dict[object, set[str]] = {}
         self._reported: set[object] = set()
 
     def add_existing(self, compute: ComputeDemand) -> None:
         """Record a compute that no rule runs on, so that it still counts toward the limits that computes share."""
-        self.planned[compute.key] = compute
+        self._planned[compute.key] = compute
 
-    def add(
-        self,
-        new: ComputeDemand,
-        old: ComputeDemand | None,
-        creates: bool,
-        facts: Facts,
-        today: date,
-        has_pending_dependencies: bool = False,
-    ) -> RuleContext:
-        """Record a compute that is created, replaced or scaled up, and return the context for its rules."""
+    def add(self, context: RuleContext) -> RuleContext:
+        """Record a compute that is created, replaced or scaled up. Return its context with the run's other computes."""
+        new = context.new
+        old = context.old
         subscription = tuple(str(new.workspace_id).split("/")[:3])
         added = self._added_by_region.setdefault((subscription, new.location), set())
         added_earlier = len(added) - 1 if new.key in added else len(added)
-        if creates and (old is None or old.location != new.location):
+        if context.creates and (old is None or old.location != new.location):
             added.add(new.key)
         if old:
-            self.planned.setdefault(old.key, None)
-        self.planned[new.key] = new
-        return RuleContext(new, facts, today, creates, old, self.planned, added_earlier, has_pending_dependencies)
+            self._planned.setdefault(old.key, None)
+        self._planned[new.key] = new
+        return replace(context, planned=self._planned, computes_added_earlier=added_earlier)
 
     def take_unreported(self, compute: ComputeDemand, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
         """Return the findings that this run has not reported yet, and record them as reported."""

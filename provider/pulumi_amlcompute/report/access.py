@@ -6,10 +6,11 @@ from typing import Literal
 
 from ..model.azure import roles
 from ..model.diagnostics import Diagnostic, not_checked
+from ..model.planning.state import name_in_urn
 from ..model.values import UNKNOWN
 from .model import Access, Finding
 from .previews import Preview
-from .steps import SECRET, Step, StepState, name_in
+from .steps import SECRET, Step, StepState
 
 _ROLE_ASSIGNMENT_TYPE = re.compile(r"azure-native:authorization(/\w+)?:RoleAssignment")
 _ACCOUNT_OR_WIDER = re.compile(
@@ -39,7 +40,7 @@ def list_access_changes(preview: Preview) -> Iterator[Access]:
     names = {str(each.old.outputs.get("principal_id")): each.name for each in preview.resources if each.old}
     for step in preview.other_steps:
         if step.old_state and step.old_state.type.endswith(":UserAssignedIdentity"):
-            names.setdefault(str(step.old_state.outputs.get("principalid")), name_in(step.urn))
+            names.setdefault(str(step.old_state.outputs.get("principalid")), name_in_urn(step.urn))
 
     for step in filter(is_role_assignment, preview.other_steps):
         old = None if step.op == "create" else step.old_state
@@ -88,7 +89,7 @@ def _describe_access(stack: str, action: Literal["gain", "lose"], state: StepSta
     principal, role_id, scope = _read_grant(state)
     if principal in _HIDDEN_VALUES:
         # Name the resources that the id comes from.
-        principal = ", ".join(map(name_in, state.property_dependencies.get("principalId") or ())) or principal
+        principal = ", ".join(map(name_in_urn, state.property_dependencies.get("principalId") or ())) or principal
     principal = names.get(principal, principal)
     role = roles.role_name(role_id)
     is_wide = role in _WRITE_ROLES and bool(_ACCOUNT_OR_WIDER.fullmatch(scope))

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
 from ..model.diagnostics import Severity, not_checked
-from ..preflight.facts import Unavailable
+from ..model.planning.state import name_in_urn
+from ..preflight.evaluation import Unavailable
 from .access import check_access, is_role_assignment, list_access_changes
 from .changes import check_change, choose_actions, describe_change
 from .costs import add_up_costs, check_prices
@@ -12,8 +13,7 @@ from .findings import run_preflight
 from .headroom import measure_headroom
 from .model import PREVIEW_FAILED, Action, Change, Costs, Finding, OtherChange, Report
 from .previews import Preview
-from .reader import AzureSnapshot, ComputeFacts, ResourceFacts
-from .steps import name_in
+from .reader import AzureSnapshot, ComputeInAzure, ResourceFacts
 from .verdict import add_verdict
 
 
@@ -55,7 +55,7 @@ def build_report(
     return add_verdict(report, gates, cost_limit, jobs_unknown)
 
 
-def _list_remaining_computes(actions: list[tuple[ResourceFacts, Action | None]]) -> Iterator[ComputeFacts]:
+def _list_remaining_computes(actions: list[tuple[ResourceFacts, Action | None]]) -> Iterator[ComputeInAzure]:
     """Yield what exists in Azure after the change, including computes that only leave the stack."""
     # Those come first, so that a resource that takes one of them over overrides it.
     for facts, action in sorted(actions, key=lambda pair: pair[1] != "forget"):
@@ -89,4 +89,4 @@ def _list_other_changes(previews: Sequence[Preview]) -> Iterator[OtherChange]:
             action = "forget" if step.op == "delete" and state.retain_on_delete else step.op
             shown_as_access = is_role_assignment(step) and action in ("create", "replace", "delete")
             if not shown_as_access:
-                yield OtherChange(stack=preview.stack, type=state.type, name=name_in(step.urn), action=action)
+                yield OtherChange(stack=preview.stack, type=state.type, name=name_in_urn(step.urn), action=action)

@@ -8,7 +8,7 @@ from ..model.diagnostics import ADOPTING, Diagnostic, not_checked
 from ..model.planning.plan import Difference, differences_from_live, mask_secrets, with_change
 from ..model.schema import arguments
 from ..model.values import UNKNOWN, format_value, is_known, map_leaves
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Unavailable
 from .costs import price_change
 from .model import Action, Change, Field, Finding
 from .previews import Resource

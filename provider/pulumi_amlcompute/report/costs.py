@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from ..preflight.evaluation import CannotCheck, require
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Unavailable, or_unavailable, require
 from ..preflight.rules.cost import Cost, monthly_cost
 from .model import Action, Costs, Finding, MonthlyCost
-from .reader import ComputeFacts, ResourceFacts
+from .reader import ComputeInAzure, ResourceFacts
 
 
 def price_change(facts: ResourceFacts, action: Action) -> Costs:
@@ -16,7 +15,7 @@ def price_change(facts: ResourceFacts, action: Action) -> Costs:
     return Costs(before=before, after=before if action == "forget" else after)
 
 
-def add_up_costs(computes: Collection[ComputeFacts]) -> MonthlyCost | None:
+def add_up_costs(computes: Collection[ComputeInAzure]) -> MonthlyCost | None:
     """Return None if any price is missing, because the sum of the rest would be mistaken for the total."""
     prices = [price for price in map(_price_compute, computes) if isinstance(price, MonthlyCost)]
     currencies = {each.at_max.currency for each in prices} or {"USD"}
@@ -35,16 +34,14 @@ def check_prices(facts: ResourceFacts) -> Iterator[Finding]:
             yield facts.resource.make_not_checked("cost", price)
 
 
-def _price_compute(compute: ComputeFacts) -> MonthlyCost | Unavailable:
+@or_unavailable
+def _price_compute(compute: ComputeInAzure) -> MonthlyCost | Unavailable:
     demand = compute.demand
-    try:
-        if size := require(compute.facts.sizes).get(require(demand.vm_size)):
-            at_min = monthly_cost(size, require(demand.priority), require(demand.os_type), require(demand.min_nodes))
-            at_max = monthly_cost(size, require(demand.priority), require(demand.os_type), require(demand.max_nodes))
-            if at_min and at_max:
-                return MonthlyCost(at_min=at_min, at_max=at_max)
-    except CannotCheck as error:
-        return error.fact
+    if size := require(compute.facts.sizes).get(require(demand.vm_size)):
+        at_min = monthly_cost(size, require(demand.priority), require(demand.os_type), require(demand.min_nodes))
+        at_max = monthly_cost(size, require(demand.priority), require(demand.os_type), require(demand.max_nodes))
+        if at_min and at_max:
+            return MonthlyCost(at_min=at_min, at_max=at_max)
     return Unavailable(f"Azure lists no {demand.priority} price for {demand.spelled_size} in {demand.location}")
 
 

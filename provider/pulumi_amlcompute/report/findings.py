@@ -14,14 +14,13 @@ from .reader import ResourceFacts
 
 def run_preflight(resources: Sequence[ResourceFacts], planned: Mapping[str, ComputeDemand | None]) -> Iterator[Finding]:
     """`planned` holds every compute after the change, so that a shared limit is checked against their sum."""
-    computes = PlannedComputes()
-    computes.planned.update(planned)
+    computes = PlannedComputes(planned)
     for facts in resources:
-        context = _make_context(computes, facts)
+        context = _make_context(facts)
         if context is None:
             yield from _relay_warnings(facts, covered_codes=set())
             continue
-        diagnostics = run_preflight_rules(context)
+        diagnostics = run_preflight_rules(computes.add(context))
         for diagnostic in computes.take_unreported(context.new, diagnostics):
             yield _make_finding(facts, diagnostic)
         covered_codes = {each.code for each in diagnostics}
@@ -32,7 +31,7 @@ def run_preflight(resources: Sequence[ResourceFacts], planned: Mapping[str, Comp
         yield from _relay_warnings(facts, covered_codes)
 
 
-def _make_context(computes: PlannedComputes, facts: ResourceFacts) -> RuleContext | None:
+def _make_context(facts: ResourceFacts) -> RuleContext | None:
     """Return the input for the rules, or None unless the compute is created, replaced or enlarged."""
     resource = facts.resource
     if facts.after is None or resource.op == "same":
@@ -47,7 +46,8 @@ def _make_context(computes: PlannedComputes, facts: ResourceFacts) -> RuleContex
         return None
     if old and not creates and not grows(old, new):
         return None
-    return computes.add(new, old, creates, facts.after.facts, facts.after.today, resource.has_pending_dependencies)
+    pending = resource.has_pending_dependencies
+    return RuleContext(new, facts.after.facts, facts.after.today, creates, old, has_pending_dependencies=pending)
 
 
 def _make_finding(facts: ResourceFacts, diagnostic: Diagnostic) -> Finding:

@@ -10,8 +10,8 @@ from ..model.schema.quota import QuotaSpec
 from ..model.spelling import family_key
 from ..model.values import Values, is_known
 from ..preflight.context import RuleContext
-from ..preflight.evaluation import CannotCheck, require
-from ..preflight.facts import ComputeDemand, Facts, Unavailable
+from ..preflight.evaluation import CannotCheck, Unavailable, require
+from ..preflight.facts import ComputeDemand, Facts
 from ..preflight.rules.network import total_max_nodes_in_subnet
 from ..preflight.rules.quota import (
     computes_in_region,
@@ -22,7 +22,7 @@ from ..preflight.rules.quota import (
 )
 from .model import Finding, Headroom
 from .previews import Resource
-from .reader import ComputeFacts, ResourceFacts
+from .reader import ComputeInAzure, ResourceFacts
 
 _KeyedRows = Iterator[tuple[object, Headroom]]
 """Each row comes with a key that identifies its limit, because several computes can share one."""
@@ -31,7 +31,7 @@ _WorkspaceLimits = dict[tuple[str, str], int | None]
 
 
 def measure_headroom(
-    changed: Sequence[ResourceFacts], remaining: Iterable[ComputeFacts], planned: Mapping[str, ComputeDemand | None]
+    changed: Sequence[ResourceFacts], remaining: Iterable[ComputeInAzure], planned: Mapping[str, ComputeDemand | None]
 ) -> tuple[list[Headroom], list[Finding]]:
     """Return the limits that the change affects, the tightest first, and findings for those that could not be read."""
     limits = _find_new_limits([each.resource for each in changed if each.resource.spec is QuotaSpec])
@@ -39,7 +39,7 @@ def measure_headroom(
     affected = [compute for each in changed for compute in (each.before, each.after) if compute]
     affected += [each for each in remaining if each.demand.workspace_id in limited_workspaces]
     # A probe is a compute with no name and no nodes. It selects a quota and a subnet without using any of them.
-    probes: dict[ComputeDemand, ComputeFacts] = {}
+    probes: dict[ComputeDemand, ComputeInAzure] = {}
     live: dict[str, ComputeDemand] = {}
     for each in affected:
         probes[replace(each.demand, key="", name="", spelled_size="", min_nodes=0, max_nodes=0)] = each
@@ -91,21 +91,22 @@ def _measure_cores(now: RuleContext, after: RuleContext) -> _KeyedRows:
     if size is None:
         return
     sizes = require(now.facts.sizes)
-    pools, missing_usage = subscription_quotas(size, require(now.new.priority), require(now.facts.usages))
-    if not isinstance(now.facts.quotas, Unavailable) and (own_pool := workspace_quota(now, size)):
-        pools.append(own_pool)
-    for pool in pools:
-        computes_now = [each for each in computes_in_region(now) if pool.workspace_id in (None, each.workspace_id)]
-        computes_after = [each for each in computes_in_region(after) if pool.workspace_id in (None, each.workspace_id)]
-        used_by_others = max(0, pool.used - count_cores(pool, computes_now, sizes, at_max_nodes=False))
-        promised = count_cores(pool, computes_after, sizes, at_max_nodes=True)
-        name = f"{pool.title} in {now.new.location}"
-        if pool.workspace_id:
-            name = f"{size.family} in the workspace {pool.workspace_id.rpartition('/')[2]}"
-        left = pool.limit - promised - used_by_others
-        row = Headroom(name=name, unit="cores", limit=pool.limit, used=pool.used, promised=promised, left=left)
-        yield (pool.workspace_id or subscription_prefix(now), name), row
-    require(missing_usage or now.facts.quotas)
+    quotas, missing_usage = subscription_quotas(size, require(now.new.priority), require(now.facts.usages))
+    if not isinstance(now.facts.quotas, Unavailable) and (own_quota := workspace_quota(now, size)):
+        quotas.append(own_quota)
+    for quota in quotas:
+        computes_now = [each for each in computes_in_region(now) if quota.workspace_id in (None, each.workspace_id)]
+        computes_after = [each for each in computes_in_region(after) if quota.workspace_id in (None, each.workspace_id)]
+        used_by_others = max(0, quota.used - count_cores(quota, computes_now, sizes, at_max_nodes=False))
+        promised = count_cores(quota, computes_after, sizes, at_max_nodes=True)
+        name = f"{quota.title} in {now.new.location}"
+        if quota.workspace_id:
+            name = f"{size.family} in the workspace {quota.workspace_id.rpartition('/')[2]}"
+        left = quota.limit - promised - used_by_others
+        row = Headroom(name=name, unit="cores", limit=quota.limit, used=quota.used, promised=promised, left=left)
+        yield (quota.workspace_id or subscription_prefix(now), name), row
+    require(missing_usage)
+    require(now.facts.quotas)
 
 
 def _measure_addresses(now: RuleContext, after: RuleContext) -> _KeyedRows:

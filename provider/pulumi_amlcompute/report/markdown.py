@@ -39,7 +39,7 @@ class _SectionWriter:
 
     def write_all(self) -> list[Section]:
         report = self._report
-        headroom_columns = ("Limit on", "Limit", "In use now", "At maximum nodes", "Left")
+        headroom_columns = ("Quota or subnet", "Limit", "In use now", "At maximum nodes", "Left")
         return [
             Section("", [f"- **Fails:** {prose(str(each))}" for each in report.failures]),
             self._write_changes("Destructive changes", [each for each in report.changes if each.action in DESTRUCTIVE]),
@@ -183,7 +183,7 @@ def _write_total_cost(costs: Costs) -> Section:
     if any(each and each.at_max.high for each in (costs.before, costs.after)):
         rows = [_format_total("Before", costs.before), _format_total("After", costs.after)]
     title = f"Cost of all computes, for {HOURS_PER_MONTH} hours"
-    return _make_section(title, rows, "Month", "At minimum nodes", "At maximum nodes")
+    return _make_section(title, rows, "When", "At minimum nodes", "At maximum nodes")
 
 
 def _format_total(label: str, cost: MonthlyCost | None) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainSerializer
 
 from ..arm.jobs import ActiveJobs
-from ..model.azure.record import Record
+from ..model.azure.responses import Record
 from ..model.diagnostics import Diagnostic
 from ..preflight.rules.cost import Cost
 

@@ -3,7 +3,6 @@
 The values of secret arguments are dropped here, so no other part of the report can print them.
 """
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -12,16 +11,17 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from ..model.azure.responses import describe_validation_error
 from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
 from ..model.planning.plan import Difference, plan
-from ..model.planning.state import Inputs, State
+from ..model.planning.state import Inputs, State, name_in_urn
 from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..model.schema.kinds import SPECS
 from ..model.values import UNKNOWN, Json, Values, leaves
-from ..preflight.facts import Unavailable
-from ..user_files import FileError, parse_json, read_file, read_stream
+from ..preflight.evaluation import Unavailable
+from ..user_files import FileError, name_of_input, parse_json, read_file
 from .model import PREVIEW_FAILED, Finding
-from .steps import SECRET, ComputeArguments, Metadata, PreviewFile, QuotaArguments, Step, name_in
+from .steps import SECRET, ComputeArguments, Metadata, PreviewFile, QuotaArguments, Step
 
 Side = TypeVar("Side", Inputs, State)
 _TYPE_PREFIX = "pulumi-python:dynamic/amlcompute:"
@@ -64,7 +64,7 @@ class Resource:
     @property
     def name(self) -> str:
         name = self.values.get("compute_name")
-        return name if isinstance(name, str) else name_in(self.urn)
+        return name if isinstance(name, str) else name_in_urn(self.urn)
 
     @property
     def compute_spec(self) -> type[ComputeSpec] | None:
@@ -104,11 +104,9 @@ def load_preview(file: Path, log: Callable[[str], None]) -> Preview:
     Bad input gives a preview with an error and raises nothing. A report is then still printed, and replaces the
     comment about an earlier commit.
     """
-    is_stdin = str(file) == "-"
-    name = "standard input" if is_stdin else str(file)
+    name = name_of_input(file)
     try:
-        text = read_stream(sys.stdin.buffer, name, _MAX_MEGABYTES) if is_stdin else read_file(file, _MAX_MEGABYTES)
-        return _parse_preview(parse_json(text, name), name)
+        return _parse_preview(parse_json(read_file(file, _MAX_MEGABYTES), name), name)
     except AmlComputeError as error:
         log(f"error: {error}")
         return Preview(name, errors=[error.diagnostic])
@@ -118,7 +116,8 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
     try:
         document = PreviewFile.model_validate(json)
     except ValidationError as error:
-        raise InvalidPreview(file_name, f"The JSON is not a Pulumi preview ({_describe(error)}).") from None
+        cause = f"The JSON is not a Pulumi preview ({describe_validation_error(error)})."
+        raise InvalidPreview(file_name, cause) from None
     stack = _find_stack_name(document) or file_name
     errors = [each.text for each in document.diagnostics if each.severity == "error"]
     if document.maybe_corrupt and not errors:
@@ -137,13 +136,6 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
     preview = Preview(stack, omits_unchanged=omits_unchanged, refreshed="refresh" in listed)
     _add_steps(preview, steps, document, file_name)
     return preview
-
-
-def _describe(error: ValidationError) -> str:
-    """Name the first problem. pydantic's own text would quote the input, which may hold a secret."""
-    first = error.errors()[0]
-    path = ".".join(map(str, first["loc"])) or "top level"
-    return f"{path}: {first['msg']}"
 
 
 def _find_stack_name(document: PreviewFile) -> str | None:
@@ -192,7 +184,7 @@ def _add_steps(preview: Preview, steps: list[Step], document: PreviewFile, file_
             warnings.setdefault(message.urn, []).append(Diagnostic.from_warning(message.text))
 
     for step in steps:
-        damaged = f"The step for {name_in(step.urn)!r} is damaged"
+        damaged = f"The step for {name_in_urn(step.urn)!r} is damaged"
         state = step.old_state if step.op == "delete" else step.new_state
         if state is None:
             raise InvalidPreview(file_name, f"{damaged} (its oldState or newState is missing).")
@@ -222,7 +214,7 @@ def _add_steps(preview: Preview, steps: list[Step], document: PreviewFile, file_
                 warnings=list(dict.fromkeys(warnings.get(step.urn, ()))),
             )
         except ValidationError as error:
-            raise InvalidPreview(file_name, f"{damaged} ({_describe(error)}).") from None
+            raise InvalidPreview(file_name, f"{damaged} ({describe_validation_error(error)}).") from None
         preview.resources.append(resource)
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import TypeVar
 
-from ..arm.client import ArmClient, retry
+from ..arm.client import ArmClient
 from ..arm.computes import ComputeClient
-from ..arm.deadline import Deadline
+from ..arm.deadline import Deadline, retry
 from ..arm.jobs import ActiveJobs, JobReader
 from ..arm.login_settings import LoginSettings
 from ..arm.workspaces import WorkspaceCache
@@ -20,7 +20,8 @@ from ..model.planning.wire import from_wire
 from ..model.schema.compute import ComputeSpec
 from ..model.spelling import normalize_region
 from ..model.values import UNKNOWN, Values, drop_none, is_known
-from ..preflight.facts import ComputeDemand, Facts, Unavailable
+from ..preflight.evaluation import Unavailable
+from ..preflight.facts import ComputeDemand, Facts
 from ..preflight.reader import PreflightReader
 from .previews import Preview, Resource
 
@@ -30,7 +31,7 @@ _PARALLEL_READS = 8
 
 
 @dataclass(frozen=True)
-class ComputeFacts:
+class ComputeInAzure:
     """The nodes that a cluster or an instance asks for, and the sizes, quota and network around it today."""
 
     demand: ComputeDemand
@@ -49,8 +50,8 @@ class ResourceFacts:
     """None if this kind of change cannot end a job."""
     why_not_ours: str | None = None
     """For a delete, why the compute in Azure does not belong to this resource any more."""
-    before: ComputeFacts | None = None
-    after: ComputeFacts | None = None
+    before: ComputeInAzure | None = None
+    after: ComputeInAzure | None = None
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ class _ResourceReader:
         else:
             result.jobs = found
 
-    def _read_surroundings(self, resource: Resource, values: Values) -> ComputeFacts | None:
+    def _read_surroundings(self, resource: Resource, values: Values) -> ComputeInAzure | None:
         """Return None for an attached compute, whose machines cost nothing in Azure ML and take no quota."""
         spec = resource.compute_spec
         if spec is None or "vm_size" not in spec.arguments():
@@ -163,7 +164,7 @@ class _ResourceReader:
             workspace = self._preflight.workspace(demand.workspace_id)
             location = workspace if isinstance(workspace, Unavailable) else normalize_region(workspace.location)
             demand = replace(demand, location=location)
-        return ComputeFacts(demand, self._preflight.facts(demand), self._today)
+        return ComputeInAzure(demand, self._preflight.facts(demand), self._today)
 
 
 def _can_end_jobs(resource: Resource) -> bool:

@@ -13,11 +13,6 @@ _PULUMI_UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 _Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 
 
-def name_in(urn: str) -> str:
-    """Return the resource's name from its URN."""
-    return urn.split("::", 3)[-1]
-
-
 class _PreviewModel(BaseModel):
     """Accepts keys in any letter case. A null or an empty string counts as a missing key."""
 

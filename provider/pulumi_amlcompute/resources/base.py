@@ -12,8 +12,9 @@ from .._provider import Provider
 from ..host.options import is_deferred, parse_timeouts
 from ..host.properties import redact_diagnostic
 from ..host.registration import apply_when_known, argument_error, register_existing, register_managed
+from ..model.diagnostics import missing_argument
 from ..model.planning.state import OUTPUT_NAMES
-from ..model.schema.spec import Spec, missing_argument
+from ..model.schema.spec import Spec
 from ..model.values import UNKNOWN, Values, drop_none, map_leaves
 
 Constructor = TypeVar("Constructor", bound=Callable[..., None])

@@ -11,6 +11,7 @@ from ..model import ids
 from ..model.azure.capacity import Quota, Usage
 from ..model.azure.responses import parse_response
 from ..model.azure.runs import ACTIVE_STATUSES, Labels, Node, Run
+from ..model.diagnostics import InvalidValue
 from ..model.settings import WAIT_SECONDS
 from ..model.spelling import did_you_mean
 from .config import find_config, read_config
@@ -36,8 +37,8 @@ class Workspace:
     def __init__(self, workspace_id: str) -> None:
         try:
             parsed = ids.parse(workspace_id, ids.WORKSPACE)
-        except ValueError as error:
-            raise BadArgument(f"workspace_id is invalid: {error}.", "Copy the id from the Azure portal.") from None
+        except InvalidValue as error:
+            raise BadArgument(f"workspace_id: {error.cause}", error.remedy) from None
         self._connection = Connection(ArmClient.logged_in(), parsed)
 
     @classmethod

@@ -1,13 +1,17 @@
 """Finds and reads the `config.json` that Azure ML studio offers for download, and that Microsoft's SDKs write."""
 
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ..model import ids
 from ..model.diagnostics import AmlComputeError
 from ..user_files import FileError, parse_json, read_file
-from .config_file import REMEDY, workspace_in
 
+CONFIG_KEYS = ("subscription_id", "resource_group", "workspace_name")
+_REMEDY = "Download the workspace's config.json from Azure ML studio."
 _FOLDERS = (".azureml", "aml_config", ".")
 _FILES = ("config.json", "project.json")
 _MAX_MEGABYTES = 1
@@ -34,7 +38,7 @@ def find_config(start: Path) -> Path:
     candidates = (directory / folder / file for folder in _FOLDERS for file in _FILES for directory in directories)
     if found := next(filter(os.path.isfile, candidates), None):
         return found
-    raise NoConfig(f"There is no config.json in {resolved}, in its .azureml folder or in a directory above it.", REMEDY)
+    raise NoConfig(f"There is no config.json in {resolved}, its .azureml folder or a directory above it.", _REMEDY)
 
 
 def read_config(file: Path) -> ids.ArmId:
@@ -42,9 +46,25 @@ def read_config(file: Path) -> ids.ArmId:
     name = str(file)
     document = parse_json(read_file(file, _MAX_MEGABYTES), name)
     if not isinstance(document, dict):
-        raise FileError(name, "The file holds a list instead of a workspace's settings.", remedy=REMEDY)
+        raise FileError(name, "The file holds a list instead of a workspace's settings.", remedy=_REMEDY)
     config: dict[str, object] = {}
     for key, value in document.items():
         if config.setdefault(key.strip().lower(), value) != value:
             raise FileError(name, "A key appears in two letter cases, with different values.", remedy="Keep only one.")
-    return workspace_in(config, name)
+    return parse_workspace_id(config, name)
+
+
+def parse_workspace_id(config: Mapping[str, Any], name: str) -> ids.ArmId:
+    """Return the workspace's id. The keys of `config` must be in lower case. `name` is the file's name, for errors."""
+    if scope := config.get("scope"):
+        # azureml-core's `write_config` uses this form. A project's scope has more segments after the workspace.
+        if workspace := ids.try_parse("/".join(str(scope).strip().split("/")[:9]), ids.WORKSPACE):
+            return workspace
+        raise FileError(name, "The Scope is not the id of a workspace.", remedy=_REMEDY)
+    if missing := [key for key in CONFIG_KEYS if config.get(key) in (None, "")]:
+        raise FileError(name, f"The file lacks {', '.join(missing)}.", remedy=_REMEDY)
+    for key in CONFIG_KEYS:
+        if not isinstance(config[key], str) or not re.fullmatch(ids.SEGMENT, config[key].strip()):
+            raise FileError(name, f"The {key} is not a valid name.", remedy="Write it as Azure shows it, in quotes.")
+    subscription, group, workspace_name = (config[key].strip() for key in CONFIG_KEYS)
+    return ids.ArmId(subscription, group, ids.WORKSPACE, (workspace_name,))

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from ..arm.client import retry
-from ..arm.deadline import Deadline
+from ..arm.deadline import Deadline, retry
 from ..arm.errors import Response
 from ..arm.jobs import JobReader
 from ..model.azure.computes import NO_REASON, LiveCompute

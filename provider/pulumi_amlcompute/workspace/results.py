@@ -4,8 +4,7 @@ import copy
 from typing import Any
 
 from ..model.azure.computes import FAILED, NO_REASON, LiveCompute, describe_errors
-from ..model.azure.record import Record
-from ..model.azure.responses import parse_response
+from ..model.azure.responses import Record, parse_response
 from ..model.diagnostics import AmlComputeError
 from ..model.planning.wire import from_wire
 from ..model.schema.attached import AttachedSpec

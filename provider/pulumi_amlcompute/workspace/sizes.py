@@ -6,9 +6,9 @@ from datetime import date
 
 from ..arm.computes import ComputeClient
 from ..model.azure.capacity import Usage, VmSize
-from ..model.azure.hardware import gpus_of, retirement_of
+from ..model.azure.hardware import find_gpus, find_retirement
 from ..model.spelling import normalize_region
-from ..preflight.facts import Unavailable
+from ..preflight.evaluation import Unavailable, or_unavailable, require
 from ..preflight.reader import PreflightReader
 from ..preflight.rules.quota import CoreQuota, count_cores, subscription_quotas, workspace_quotas
 from .connection import Connection
@@ -38,26 +38,22 @@ def list_sizes(connection: Connection, location: str | None) -> list[Size]:
     return [_add_details(size, usages, own_quotas) for size in usable]
 
 
+@or_unavailable
 def _read_workspace_quotas(
     reader: PreflightReader, workspace_id: str, location: str, sizes: Mapping[str, VmSize]
-) -> list[CoreQuota] | Unavailable:
+) -> list[CoreQuota]:
     """Return the workspace's own quotas, with the cores that its computes in the region use now."""
-    rows = reader.quotas(workspace_id, location)
-    if isinstance(rows, Unavailable):
-        return rows
-    quotas = workspace_quotas(rows, workspace_id)
-    computes = reader.live_computes(workspace_id) if quotas else {}
-    if isinstance(computes, Unavailable):
-        return computes
+    quotas = workspace_quotas(require(reader.quotas(workspace_id, location)), workspace_id)
+    computes = require(reader.live_computes(workspace_id)) if quotas else {}
     in_region = [compute for compute in computes.values() if compute.location == normalize_region(location)]
     return [replace(quota, used=count_cores(quota, in_region, sizes, at_max_nodes=False)) for quota in quotas]
 
 
 def _add_details(size: VmSize, usages: list[Usage] | Unavailable, own_quotas: list[CoreQuota] | Unavailable) -> Size:
     fields = dict(size)
-    if gpus := gpus_of(size.name):
+    if gpus := find_gpus(size.name):
         fields.update(gpus=gpus.count, gpu_model=gpus.model, gpu_memory_gb=gpus.memory_gb)
-    if retirement := retirement_of(size.name):
+    if retirement := find_retirement(size.name):
         fields.update(retires_on=retirement.on, successor=retirement.successor)
     fields["dedicated_nodes"] = _count_free_nodes(size, "dedicated", usages, own_quotas)
     fields["lowpriority_nodes"] = _count_free_nodes(size, "lowpriority", usages, []) if size.low_priority_capable else 0

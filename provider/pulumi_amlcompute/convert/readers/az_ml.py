@@ -126,6 +126,7 @@ def matches(document: Field) -> bool:
 
 
 def read(document: Field, conversion: Conversion) -> None:
+    # If neither key has a value, the error should name `type`.
     type_field = document["type"] or document["compute_type"] or document["type"]
     schema = _SCHEMA_NAME.search(document["$schema"].as_keyword())
     type_name = type_field.as_keyword() or (schema and _TYPES_BY_SCHEMA.get(schema[1], schema[1]))

@@ -30,7 +30,6 @@ _MAX_LENGTH = 100_000
 _Int = Annotated[int, Interval(ge=-(2**63), lt=2**63)]
 _Sequence = str | list[Any]
 _Collection = _Sequence | dict[Any, Any]
-_Any = list[Any]
 
 
 class ExpressionError(Exception):
@@ -99,7 +98,8 @@ def _resource_id(own_group: Text, *values: Any) -> Text:
     _require(positions)
     scope = values[: positions[0]]
     resource_type, *names = values[positions[0] :]
-    subscription, group = (SUBSCRIPTION, own_group)[: 2 - len(scope)] + scope
+    subscription = scope[0] if len(scope) == 2 else SUBSCRIPTION
+    group = scope[-1] if scope else own_group
     namespace, *types = resource_type.strip("/").split("/")
     _require(len(types) == len(names))
     path = [part for kind, name in zip(types, names, strict=True) for part in (f"/{kind}/", name)]
@@ -159,17 +159,17 @@ _SUBSCRIPTION_ID = join_text(["/subscriptions/", SUBSCRIPTION])
 # These give the right result even if a part of an argument comes from config.
 _FOR_ANY_ARGUMENTS: dict[str, Function] = {
     GET_MEMBER: (tuple[Any, str], _get_member),
-    "concat": (_Any, _concat),
-    "format": (_Any, _format),
-    "createarray": (_Any, lambda *values: list(values)),
-    "createobject": (_Any, _create_object),
-    "union": (_Any, _union),
-    "string": (_Any, _join),
-    "int": (_Any, _join),
+    "concat": (list, _concat),
+    "format": (list, _format),
+    "createarray": (list, lambda *values: list(values)),
+    "createobject": (list, _create_object),
+    "union": (list, _union),
+    "string": (list, _join),
+    "int": (list, _join),
     "length": (tuple[_Collection], len),
     "empty": (tuple[_Collection | None], operator.not_),
-    "coalesce": (_Any, lambda *values: next((value for value in values if value is not None), None)),
-    "tryget": (_Any, _try_get),
+    "coalesce": (list, lambda *values: next((value for value in values if value is not None), None)),
+    "tryget": (list, _try_get),
     "subscription": (tuple[()], lambda: {"subscriptionId": SUBSCRIPTION, "id": _SUBSCRIPTION_ID, **_TENANT}),
     "tenant": (tuple[()], _TENANT.copy),
 }
@@ -206,4 +206,4 @@ def group_functions(group: Text) -> dict[str, Function]:
     """Return the functions that depend on the resource group to which a template is deployed."""
     group_id = join_text([_SUBSCRIPTION_ID, "/resourceGroups/", group])
     properties = {"name": group, "location": ConfigRef("location", optional=True), "id": group_id}
-    return {"resourcegroup": (tuple[()], properties.copy), "resourceid": (_Any, partial(_resource_id, group))}
+    return {"resourcegroup": (tuple[()], properties.copy), "resourceid": (list, partial(_resource_id, group))}

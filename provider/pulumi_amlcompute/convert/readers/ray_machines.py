@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from ...model.azure.hardware import gpus_of, retirement_of
+from ...model.azure.hardware import find_gpus, find_retirement
 from ...model.diagnostics import Diagnostic
 
 _GPU_SERIES = re.compile(r"(standard_)?n[cdvg]\d", re.IGNORECASE)
@@ -16,7 +16,7 @@ _GRID_DRIVER = re.compile(r"\bgrid\b|NvidiaGpuDriver", re.IGNORECASE)
 
 def check_driver(size: str, publisher: str, image: str, commands: str) -> Iterator[Diagnostic]:
     """Warn if neither the image (its offer and SKU) nor the setup commands bring the driver that the GPU needs."""
-    has_gpu = gpus_of(size) or _GPU_SERIES.match(size)
+    has_gpu = find_gpus(size) or _GPU_SERIES.match(size)
     is_plain_image = publisher.lower() in _PLAIN_OS_PUBLISHERS and not _IMAGE_WITH_DRIVER.search(image)
     if has_gpu and is_plain_image and not _INSTALLS_DRIVER.search(commands):
         cause = f"{size} has a GPU, but its image from {publisher} has no GPU driver, so Ray cannot use the GPU."
@@ -30,7 +30,7 @@ def check_driver(size: str, publisher: str, image: str, commands: str) -> Iterat
 
 def check_gpu_count(size: str, declared: float | None) -> Iterator[Diagnostic]:
     """Warn if the file declares a number of GPUs that the size does not have."""
-    gpus = gpus_of(size)
+    gpus = find_gpus(size)
     if gpus is None and _GPU_SERIES.match(size):  # This is a GPU size that we do not know.
         return
     count = gpus.count if gpus else 0
@@ -44,7 +44,7 @@ def check_size(size: str, today: date) -> Iterator[Diagnostic]:
     if _has_a10(size):
         cause = "Azure ML may not offer A10 sizes for clusters."
         yield Diagnostic("warning", "a10-size", cause, "Run `amlcompute sizes` to see which sizes it offers.")
-    if retirement := retirement_of(size):
+    if retirement := find_retirement(size):
         is_past = retirement.on <= today
         retires = "was retired" if is_past else "retires"
         cause = f"{size} {retires} on {retirement.on}, and gets no nodes after that date."
@@ -53,5 +53,5 @@ def check_size(size: str, today: date) -> Iterator[Diagnostic]:
 
 
 def _has_a10(size: str) -> bool:
-    gpus = gpus_of(size)
+    gpus = find_gpus(size)
     return gpus is not None and gpus.model == "A10"

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from ...model.azure import roles
 from ...model.diagnostics import Diagnostic
-from ...preflight.evaluation import CannotCheck, require
-from ...preflight.facts import Unavailable
+from ...preflight.evaluation import CannotCheck, Unavailable, require
 from ..commands import az_target, shell_command
 from ..facts import ComputeFacts, DatastoreFacts, Grant, Identity
 from ..responses import Datastore, StorageAccount
@@ -55,7 +54,7 @@ def _find_role(grants: list[Grant], access: _Access) -> roles.Role | None:
     for grant in grants:
         if isinstance(grant.role, Unavailable):
             uncertain = grant.role
-        elif roles.allows(grant.role.data_permissions, access.action):
+        elif grant.role.allows_data_action(access.action):
             if not grant.has_condition:
                 return grant.role
             uncertain = Unavailable(f"the role {grant.role.name} is assigned on {grant.scope} under a condition")
@@ -103,7 +102,7 @@ def check_role(storage: DatastoreFacts, compute: ComputeFacts) -> Iterator[Diagn
     for identity in unauthorized:
         cause = f"The compute's {identity} has no role that lets it {access.verb} {storage.title} ({place})."
         if role_names := sorted({require(grant.role).name for grant in grants[identity]}):
-            cause += f" There it has only {', '.join(role_names)}."
+            cause += f" Its only roles at that scope are {', '.join(role_names)}."
         if datastore.service == "dfs":
             cause += " Access control lists can also allow this, and were not read."
         severity = storage.severity

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...model.diagnostics import Diagnostic
-from ...preflight.evaluation import CannotCheck, require
-from ...preflight.facts import Unavailable
+from ...preflight.evaluation import CannotCheck, Unavailable, require
 from ..commands import az_target, shell_command
 from ..facts import ComputeFacts, DatastoreFacts
 from ..responses import StorageAccount

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from ...model.diagnostics import Diagnostic
 from ...model.spelling import did_you_mean
-from ...preflight.evaluation import CannotCheck, require
-from ...preflight.facts import Unavailable
+from ...preflight.evaluation import CannotCheck, Unavailable, require
 from ..commands import amlcompute_command
 from ..facts import MissingCompute
 
@@ -14,10 +13,10 @@ def check_other_workspaces(compute: MissingCompute) -> Iterator[Diagnostic]:
     """Report each workspace that has a compute of this name, or else that none has. Then say what was not searched."""
     name = compute.id.name
     workspace = compute.id.parent
-    cause = f"The workspace {workspace.name} has no compute {name}."
+    cause = f"The workspace {workspace.name!r} has no compute {name!r}."
     remedy = "A job names its compute by compute_name, which can differ from the resource's name in Pulumi."
     if compute.names_in_workspace is None:
-        cause = f"The resource group {workspace.group} has no workspace {workspace.name}."
+        cause = f"The resource group {workspace.group!r} has no workspace {workspace.name!r}."
         remedy = "Correct the workspace's name and resource group."
     elif isinstance(compute.names_in_workspace, list):
         remedy = f"{did_you_mean(name, compute.names_in_workspace)} {remedy}".strip()

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.azure.roles import allows
 from ...model.diagnostics import Diagnostic
-from ...preflight.evaluation import Rules, require
-from ...preflight.facts import Unavailable
+from ...preflight.evaluation import Rules, Unavailable, require
 from ...preflight.responses import name_of
 from ...preflight.rules import network, quota, sizes
 from ..commands import shell_command
@@ -68,7 +66,8 @@ def check_subnet_permissions(compute: ComputeFacts) -> Iterator[Diagnostic]:
     if not subnet_id or subnet is None:
         return
     permissions = require(compute.subnet_permissions)
-    if denied := {verb: action for verb, action in _SUBNET_ACTIONS.items() if not allows(permissions, action)}:
+    allowed = {action for action in _SUBNET_ACTIONS.values() if any(each.allows(action) for each in permissions)}
+    if denied := {verb: action for verb, action in _SUBNET_ACTIONS.items() if action not in allowed}:
         scope = subnet_id if isinstance(subnet, Unavailable) else subnet.id
         cause = (
             f"This login may not {' or '.join(denied)} the subnet {name_of(scope)}, so it cannot create or replace "

@@ -9,8 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, SkipValidation, ValidationErro
 
 from ..owner_tag import OwnerTag
 from ..values import Json
-from .record import Record
-from .responses import at, parsing
+from .responses import Record, at, parsing
 
 IN_PROGRESS = ("Creating", "Updating", "Deleting")
 FAILED = ("Failed", "Canceled")

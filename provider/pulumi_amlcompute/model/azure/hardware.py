@@ -75,18 +75,18 @@ def _normalize_size(size: str) -> str:
     return size.lower().removeprefix("standard_").removesuffix("_promo")
 
 
-def gpus_of(size: str) -> Gpus | None:
+def find_gpus(size: str) -> Gpus | None:
     """Return a size's GPUs, or None if it has none or is not in the table above."""
     return _GPUS.get(_normalize_size(size))
 
 
-def retirement_of(size: str) -> Retirement | None:
+def find_retirement(size: str) -> Retirement | None:
     """Return a size's retirement, or None if we know of none."""
     for pattern, day, successors in _RETIREMENTS:
         if match := re.fullmatch(pattern, _normalize_size(size)):
             # A GPU size that is not in the table counts as one GPU. Other sizes go by the number in their name.
             needed = 1 if successors is _T4 else int(match[match.lastindex or 1])
-            if gpus := gpus_of(size):
+            if gpus := find_gpus(size):
                 needed = gpus.count
             smallest = min((capacity for capacity in successors if capacity >= needed), default=max(successors))
             return Retirement(day, f"Standard_{successors[smallest]}")

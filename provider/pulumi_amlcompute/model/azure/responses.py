@@ -9,7 +9,6 @@ from pydantic.alias_generators import to_camel
 
 from ..diagnostics import AmlComputeError
 from ..values import drop_none
-from .record import Record
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 _FROM_AZURE = "from Azure"
@@ -19,6 +18,12 @@ class UnexpectedResponse(AmlComputeError):
     """Azure answered with something that this package cannot use."""
 
     default_code = "unexpected-response"
+
+
+class Record(pydantic.BaseModel):
+    """Immutable data. `model_dump_json` saves it, and `model_validate_json` loads it again."""
+
+    model_config = pydantic.ConfigDict(frozen=True, defer_build=True)
 
 
 class AzureModel(Record):
@@ -70,8 +75,12 @@ def parsing(what: str) -> Iterator[None]:
     try:
         yield
     except pydantic.ValidationError as error:
-        # The values are left out, because a response can hold a secret.
-        first = error.errors()[0]
-        path = ".".join(map(str, first["loc"])) or "the body"
-        cause = f"Azure returned {what} in an unexpected form ({path}: {first['msg']})."
+        cause = f"Azure returned {what} in an unexpected form ({describe_validation_error(error)})."
         raise UnexpectedResponse(cause, "Please report this to pulumi-amlcompute.") from None
+
+
+def describe_validation_error(error: pydantic.ValidationError) -> str:
+    """Name the first problem. pydantic's own text would quote the input, which may hold a secret."""
+    first = error.errors()[0]
+    path = ".".join(map(str, first["loc"])) or "top level"
+    return f"{path}: {first['msg']}"

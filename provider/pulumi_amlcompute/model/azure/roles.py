@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from .responses import AzureModel, at
 
 READ_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/read"
 WRITE_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/write"
@@ -41,29 +42,32 @@ def role_name(role: str) -> str:
     return next((name for name, each in ROLE_GUIDS.items() if each == guid), guid)
 
 
-@dataclass(frozen=True)
-class Permission:
+class Permission(AzureModel):
     """One permission block of a role definition. Another block or role can still allow what this one excepts."""
 
-    allowed: tuple[str, ...]
-    excepted: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    not_actions: tuple[str, ...] = ()
+    data_actions: tuple[str, ...] = ()
+    not_data_actions: tuple[str, ...] = ()
+
+    def allows(self, action: str) -> bool:
+        return _matches(self.actions, action) and not _matches(self.not_actions, action)
 
 
-def allows(permissions: Iterable[Permission], action: str) -> bool:
-    """Return whether any block allows the action. Patterns may contain `*`, and letter case is ignored."""
+class Role(AzureModel):
+    """A role definition."""
 
-    def matches(patterns: Iterable[str]) -> bool:
-        return any(re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), action, re.I) for pattern in patterns)
+    name: str = at("properties.roleName")
+    permissions: tuple[Permission, ...] = at("properties.permissions")
 
-    return any(matches(block.allowed) and not matches(block.excepted) for block in permissions)
+    def allows_data_action(self, action: str) -> bool:
+        blocks = (each for each in self.permissions if _matches(each.data_actions, action))
+        return any(not _matches(each.not_data_actions, action) for each in blocks)
 
 
-@dataclass(frozen=True)
-class Role:
-    """A role definition, with only its data-plane permissions."""
-
-    name: str
-    data_permissions: tuple[Permission, ...]
+def _matches(patterns: Iterable[str], action: str) -> bool:
+    """Patterns may contain `*`, and letter case is ignored."""
+    return any(re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), action, re.I) for pattern in patterns)
 
 
 _DATA_ACTIONS = {
@@ -80,4 +84,5 @@ def find_built_in_role(role: str) -> Role | None:
     The role has only the data actions that this module names.
     """
     name = role_name(role)
-    return Role(name, (Permission(_DATA_ACTIONS.get(name, ())),)) if name in ROLE_GUIDS else None
+    permission = Permission(data_actions=_DATA_ACTIONS.get(name, ()))
+    return Role(name=name, permissions=(permission,)) if name in ROLE_GUIDS else None

@@ -83,7 +83,7 @@ def arguments_in(properties: Mapping[str, Any]) -> Values:
 
 
 def name_in_urn(urn: str) -> str:
-    return urn.rpartition("::")[2]
+    return urn.split("::", 3)[-1]
 
 
 @dataclass(frozen=True)

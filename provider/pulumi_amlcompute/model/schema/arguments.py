@@ -1,6 +1,5 @@
 """`argument` declares one argument of a spec. The other functions compare values, check ids and parse Azure's JSON."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, Field, TypeAdapter, WrapValidator
 
 from .. import ids
+from ..spelling import normalize_word
 from ..values import is_known
 
 T = TypeVar("T")
@@ -84,31 +84,9 @@ def argument(change: Change, doc: str, *validators: object, default: Any = None,
     return field
 
 
-class InvalidValue(ValueError):
-    """Raised by a validator. The cause and the remedy are complete sentences."""
-
-    def __init__(self, cause: str, remedy: str) -> None:
-        super().__init__(f"{cause} {remedy}")
-        self.cause = cause
-        self.remedy = remedy
-
-
-def validate_id(text: object, resource_type: str) -> str:
-    """Return the ARM id in its usual spelling. Raise InvalidValue if the text is not an id of this type."""
-    parsed = ids.try_parse(text, resource_type)
-    if parsed is None:
-        form = ids.ArmId("<subscription>", "<group>", resource_type, ("<name>",) * resource_type.count("/"))
-        raise InvalidValue(f"The value {text!r} is not an ARM id of the right type.", f"Use the form {form}.")
-    return str(parsed)
-
-
 def id_of(resource_type: str) -> AfterValidator:
-    """Accept the ARM id of a resource of this type."""
-    return AfterValidator(lambda text: validate_id(text, resource_type))
-
-
-def _strip_separators(text: object) -> str:
-    return re.sub(r"[\s_-]", "", str(text)).lower()
+    """Accept the ARM id of a resource of this type, and return it in its usual spelling."""
+    return AfterValidator(lambda text: str(ids.parse(text, resource_type)))
 
 
 def spelled_as(*words: str) -> Callable[[Any], Any]:
@@ -116,8 +94,8 @@ def spelled_as(*words: str) -> Callable[[Any], Any]:
 
     The function returns any other value unchanged.
     """
-    spellings = {_strip_separators(word): word for word in words}
-    return lambda value: spellings.get(_strip_separators(value), value)
+    spellings = {normalize_word(word): word for word in words}
+    return lambda value: spellings.get(normalize_word(value), value)
 
 
 def _keep_placeholder(value: Any, validate: Callable[[Any], Any]) -> Any:

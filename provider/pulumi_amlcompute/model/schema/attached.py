@@ -7,11 +7,10 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from .. import ids
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, InvalidValue, conflicting_arguments
 from ..values import Values, is_known
-from .arguments import Change, InvalidValue, argument, ignore_case
+from .arguments import Change, argument, ignore_case
 from .compute import PROPERTIES, ComputeSpec, name_argument
-from .spec import conflicting_arguments
 from .validators import OptionalText, matching, whole_number
 
 # Each row has the resource's type, ARM's `computeType` for it, and an API version with which to read the resource.

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, conflicting_arguments, missing_argument
 from ..spelling import normalize_region
 from ..values import UNKNOWN, Values, is_known
 from .arguments import Change, argument, decode_text, seconds_in, spelled_as
 from .compute import PROPERTIES, VirtualMachineSpec, name_argument
-from .spec import conflicting_arguments, missing_argument
 from .validators import OptionalText, matching, one_of, whole_number
 
 

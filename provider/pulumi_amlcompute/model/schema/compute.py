@@ -9,11 +9,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator
 
 from .. import ids
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, InvalidValue, conflicting_arguments, missing_argument
 from ..owner_tag import OWNER_TAG_NAME
 from ..values import UNKNOWN, Json, Values, is_known
-from .arguments import Arg, Change, InvalidValue, argument, decode_text, id_of, ignore_case, parse_as, spelled_as
-from .spec import Spec, conflicting_arguments, missing_argument
+from .arguments import Arg, Change, argument, decode_text, id_of, ignore_case, parse_as, spelled_as
+from .spec import Spec
 from .validators import NONE_IF_EMPTY, OptionalText, matching, one_of
 
 WORKSPACE_PARTS = ("subscription_id", "resource_group_name", "workspace_name")

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import Annotated
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, missing_argument
 from ..values import Json, Values, get_path, is_known
 from .arguments import Change, argument, decode_text, ignore_case, seconds_in
 from .compute import PROPERTIES, VirtualMachineSpec, name_argument
 from .schedules import MAX_SCHEDULES, Schedules, decode_schedules, encode_schedules, normalize_schedules
 from .scripts import SetupScripts, decode_scripts, encode_scripts
-from .spec import missing_argument
 from .validators import NONE_IF_EMPTY, OptionalText, matching, one_of, whole_number
 
 _GUID = matching(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "Use a GUID.")

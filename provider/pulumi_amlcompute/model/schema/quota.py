@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from ..diagnostics import InvalidValue
 from ..spelling import family_key
-from .arguments import Change, InvalidValue, T, argument
+from .arguments import Change, T, argument
 from .compute import WorkspaceResourceSpec
 from .validators import matching, whole_number
 

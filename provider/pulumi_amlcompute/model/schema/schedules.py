@@ -8,8 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, StrictBool
 from typing_extensions import Required, TypedDict
 
 from ..azure.responses import AzureModel
+from ..diagnostics import InvalidValue
 from ..values import Json, drop_none
-from .arguments import InvalidValue, OrPlaceholder, parse_as
+from .arguments import OrPlaceholder, parse_as
 from .validators import matching, one_of, whole_number
 
 MAX_SCHEDULES = 4

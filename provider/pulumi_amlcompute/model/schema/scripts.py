@@ -8,8 +8,9 @@ from pydantic import AfterValidator
 from typing_extensions import TypedDict
 
 from ..azure.responses import AzureModel
+from ..diagnostics import InvalidValue
 from ..values import Json, drop_none
-from .arguments import InvalidValue, OrPlaceholder, decode_text, parse_as
+from .arguments import OrPlaceholder, decode_text, parse_as
 from .validators import whole_number
 
 _ARM_KEYS = {"creation": "creationScript", "startup": "startupScript"}

@@ -12,19 +12,9 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, ValidatorFunctionWrapHandler
 from pydantic import field_validator as validator
 
-from ..diagnostics import Diagnostic, invalid_argument
+from ..diagnostics import Diagnostic, InvalidValue, invalid_argument, missing_argument
 from ..values import UNKNOWN, Values, drop_none, is_known
-from .arguments import Arg, InvalidValue
-
-
-def missing_argument(names: Collection[str], cause: str, remedy: str) -> Diagnostic:
-    """Return the error for an argument that is required, always or because another one is given."""
-    return replace(invalid_argument(names, cause, remedy), code="missing-argument")
-
-
-def conflicting_arguments(names: Collection[str], cause: str, remedy: str) -> Diagnostic:
-    """Return the error for arguments that are each valid but cannot be used together."""
-    return replace(invalid_argument(names, cause, remedy), code="conflicting-arguments")
+from .arguments import Arg
 
 
 class Spec(BaseModel):
@@ -65,7 +55,7 @@ class Spec(BaseModel):
             if field.is_required() and name not in values:
                 values[name] = UNKNOWN
                 if name not in misspelt:
-                    remedy = f"Add {name}. {cls.arguments()[name].doc}"
+                    remedy = f"Add {cls._describe_argument(name)}."
                     problems.append(missing_argument([name], "This argument is required.", remedy))
         parsed = cls.model_validate(values, context=problems)
         values = drop_none({name: getattr(parsed, name) for name in values})
@@ -96,11 +86,17 @@ class Spec(BaseModel):
         return our_names[closest[0]] if closest else None
 
     @classmethod
+    def _describe_argument(cls, name: str) -> str:
+        """Return the name, with the first sentence of its meaning in brackets."""
+        meaning = cls.arguments()[name].doc.partition(". ")[0].rstrip(".")
+        return f"{name} ({meaning[0].lower()}{meaning[1:]})"
+
+    @classmethod
     def _describe_unknown_argument(cls, name: str) -> Diagnostic:
         remedy = f"Remove it. The arguments are {', '.join(cls.model_fields)}."
         if intended := cls._guess_argument(name):
-            remedy = f"Use {intended} instead. {cls.arguments()[intended].doc}"
-        return Diagnostic("error", "unknown-argument", f"{cls.kind} has no argument of this name.", remedy, (name,))
+            remedy = f"Use {cls._describe_argument(intended)} instead."
+        return Diagnostic("error", "unknown-argument", "There is no argument of this name.", remedy, (name,))
 
     @validator("*", mode="wrap")
     @classmethod

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from .arguments import InvalidValue, spelled_as
+from ..diagnostics import InvalidValue
+from .arguments import spelled_as
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Checks that the Azure resource behind an attached compute exists."""
 
 from ...model.diagnostics import Diagnostic, Severity, not_checked
-from ..facts import Unavailable
+from ..evaluation import Unavailable
 
 
 def check_attachment(resource_id: str, found: object, may_be_created: bool) -> list[Diagnostic]:

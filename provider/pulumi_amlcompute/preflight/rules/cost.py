@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from ...model.azure.capacity import VmSize
-from ...model.azure.record import Record
+from ...model.azure.responses import Record
 from ...model.diagnostics import Diagnostic, plural
 from ..context import RuleContext
-from ..evaluation import CannotCheck, require
-from ..facts import Unavailable
+from ..evaluation import CannotCheck, Unavailable, require
 
 HOURS_PER_MONTH = 730
 

@@ -9,8 +9,8 @@ from ...model.azure.capacity import Quota, Usage, VmSize
 from ...model.diagnostics import Diagnostic, plural
 from ...model.spelling import family_key
 from ..context import RuleContext
-from ..evaluation import CannotCheck, require
-from ..facts import ComputeDemand, Unavailable
+from ..evaluation import CannotCheck, Unavailable, require
+from ..facts import ComputeDemand
 
 REQUEST_QUOTA = "Request more quota in Azure ML studio, under Quota"
 
@@ -117,7 +117,7 @@ def workspace_quota(context: RuleContext, size: VmSize) -> CoreQuota | None:
 
 
 def _readable_quotas(context: RuleContext, size: VmSize) -> list[CoreQuota]:
-    """Return the quotas that apply. The first two rules below report those that could not be read."""
+    """Return the quotas that apply. Other rules report those that could not be read."""
     quotas, _ = subscription_quotas(size, require(context.new.priority), require(context.facts.usages))
     own = None if isinstance(context.facts.quotas, Unavailable) else workspace_quota(context, size)
     return [*quotas, own] if own else quotas

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from ...model.azure.capacity import VmSize
-from ...model.azure.hardware import retirement_of
+from ...model.azure.hardware import find_retirement
 from ...model.diagnostics import Diagnostic
 from ..context import RuleContext
-from ..evaluation import require
-from ..facts import Unavailable
+from ..evaluation import Unavailable, require
 from .quota import subscription_quotas
 
 _SUGGESTIONS = 3
@@ -38,7 +37,7 @@ def _closest_sizes(wanted: str, listed: VmSize | None, offered: Iterable[VmSize]
 
 
 def _is_retired(size: str, today: date) -> bool:
-    retirement = retirement_of(size)
+    retirement = find_retirement(size)
     return retirement is not None and retirement.on <= today
 
 
@@ -72,7 +71,7 @@ def check_size_offered(context: RuleContext) -> Iterator[Diagnostic]:
     new = context.new
     location = require(new.location)
     listed = require(context.facts.sizes).get(require(new.vm_size))
-    retirement = retirement_of(new.spelled_size) if _is_retired(new.spelled_size, context.today) else None
+    retirement = find_retirement(new.spelled_size) if _is_retired(new.spelled_size, context.today) else None
     successor = _suggest_successor(context, retirement.successor) if retirement else None
     remedy = successor or _suggest_closest(context, listed)
     if listed and listed.serves(new.compute_type):
@@ -91,7 +90,7 @@ def check_size_offered(context: RuleContext) -> Iterator[Diagnostic]:
 
 def check_retirement(context: RuleContext) -> Iterator[Diagnostic]:
     """Warn of a size that has a retirement date, unless `check_size_offered` already reports the size."""
-    retirement = retirement_of(require(context.new.vm_size))
+    retirement = find_retirement(require(context.new.vm_size))
     if retirement is None:
         return
     remedy = f"Its successor is {retirement.successor}."
