@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import runpy
+import signal
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,8 @@ from . import EXIT_ERROR_ALREADY_LOGGED
 
 def main(settings_json: str, program: str) -> int:
     """Run the program, and return the exit status. `settings_json` holds the arguments of `pulumi.runtime.Settings`."""
+    # The engine interrupts a program whose run has failed. Python would answer that with a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     config.set_all_config(config.get_config_env(), config.get_config_secret_keys_env())
     settings = json.loads(settings_json)
     pulumi.runtime.configure(pulumi.runtime.Settings(**settings))
