@@ -40,7 +40,8 @@ from typing import Any, Literal
 from pulumi import Input, Output, ResourceOptions
 from typing_extensions import Never
 
-from .base import ComputeResource, SpecResource, allow_missing_keywords, collect_arguments
+from ..host.registration import allow_missing_keywords
+from .base import ComputeResource, SpecResource, collect_arguments
 '''
 
 _RESOURCE_CLASS = '''

@@ -366,7 +366,7 @@ def test_a_compute_in_another_workspace_is_found_there(cluster):
     cluster.outside.workspace = f"{seed.WORKSPACE}s"
     (same,) = cluster.findings()
     assert (same.rule, same.command) == (finding.rule, finding.command)
-    assert "workspace workspaces" in same.evidence
+    assert "'workspaces'" in same.evidence
 
 
 def test_a_name_that_is_nowhere_gets_the_nearest_and_what_was_not_searched(cluster):

@@ -4,8 +4,9 @@ The engine tells a dynamic provider very little: not the resource's URN, its opt
 whether this is a preview. So the constructor sends those facts as hidden inputs, whose names start with `__`.
 """
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import pulumi
 from pulumi import Output, ResourceOptions, dynamic
@@ -19,6 +20,8 @@ from ..model.values import Values, leaves
 from .keys import HAS_PENDING_DEPENDENCIES, PREVIEW, STABLE_OUTPUTS
 from .options import engine_options, has_pending_dependencies, is_deferred, parse_timeouts
 from .outputs import untrack
+
+Constructor = TypeVar("Constructor", bound=Callable[..., None])
 
 
 def register_managed(
@@ -72,6 +75,16 @@ def register_existing(
     meta = ResourceMetadata(spec.kind, timeouts=parse_timeouts(opts)[0], external=True)
     props = {**props, **meta.to_properties(), STABLE_OUTPUTS: None, "__urn": _predict_urn(resource, name, opts)}
     dynamic.Resource.__init__(resource, provider, name, props, opts)
+
+
+def allow_missing_keywords(constructor: Constructor) -> Constructor:
+    """Give every keyword parameter the default None at run time, while type checkers still see which are required.
+
+    A program that omits one then gets the spec's error, with all its other problems, instead of a TypeError. A call
+    to `.get` or with `opts.id` needs no arguments at all.
+    """
+    constructor.__kwdefaults__ = dict.fromkeys(inspect.getfullargspec(constructor).kwonlyargs)
+    return constructor
 
 
 def argument_error(noun: str, name: str, problems: Iterable[Diagnostic]) -> pulumi.RunError:

@@ -1,8 +1,6 @@
 """The behaviour of the resources' constructors: validate the arguments, then register the resource with Pulumi."""
 
-import inspect
-from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import pulumi
 from pulumi import dynamic
@@ -16,18 +14,6 @@ from ..model.diagnostics import missing_argument
 from ..model.planning.state import OUTPUT_NAMES
 from ..model.schema.spec import Spec
 from ..model.values import UNKNOWN, Values, drop_none, map_leaves
-
-Constructor = TypeVar("Constructor", bound=Callable[..., None])
-
-
-def allow_missing_keywords(constructor: Constructor) -> Constructor:
-    """Give every keyword parameter the default None at run time, while type checkers still see which are required.
-
-    A program that omits one then gets the spec's error, with all its other problems, instead of a TypeError. A call
-    to `.get` or with `opts.id` needs no arguments at all.
-    """
-    constructor.__kwdefaults__ = dict.fromkeys(inspect.getfullargspec(constructor).kwonlyargs)
-    return constructor
 
 
 def collect_arguments(parameters: Values) -> Values:

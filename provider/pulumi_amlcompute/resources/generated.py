@@ -9,13 +9,14 @@ from typing import Any, Literal
 from pulumi import Input, Output, ResourceOptions
 from typing_extensions import Never
 
+from ..host.registration import allow_missing_keywords
 from ..model.schema.attached import AttachedSpec
 from ..model.schema.cluster import ClusterSpec
 from ..model.schema.instance import InstanceSpec
 from ..model.schema.quota import QuotaSpec
 from ..model.schema.schedules import Schedule
 from ..model.schema.scripts import SetupScripts
-from .base import ComputeResource, SpecResource, allow_missing_keywords, collect_arguments
+from .base import ComputeResource, SpecResource, collect_arguments
 
 
 class _WorkspaceResourceOutputs:

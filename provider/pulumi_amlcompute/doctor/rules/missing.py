@@ -26,7 +26,7 @@ def check_other_workspaces(compute: MissingCompute) -> Iterator[Diagnostic]:
     if not found_in:
         yield Diagnostic("error", "not-found", cause, remedy)
     for other in found_in:
-        found = f"The workspace {other.name}, in the resource group {other.group}, has a compute named {name}."
+        found = f"The workspace {other.name!r}, in the resource group {other.group!r}, has a compute {name!r}."
         remedy = "Submit the job to that workspace, or change the compute's workspace_id. To check that compute, run:"
         command = amlcompute_command("doctor", other.child("computes", name))
         yield Diagnostic("error", "wrong-workspace", f"{cause} {found}", remedy, command=command)
