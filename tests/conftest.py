@@ -1,6 +1,7 @@
 """Options, markers and the fixtures that all tests share."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -38,6 +39,9 @@ def pytest_configure(config):
         raise pytest.UsageError("set AMLCOMPUTE_TEST_WORKSPACE_ID to the id of a workspace that has no computes")
     Stack.full = config.getoption("--full") or config.getoption("--azure")
     is_first_process = not hasattr(config, "workerinput") and not os.environ.get("PYTEST_CURRENT_TEST")
+    if is_first_process and signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        # A background job ignores SIGINT, and so would Pulumi's plugins. Each command would wait 5 s for them to end.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     if is_first_process and not Stack.full:
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(FAST_STARTUP), os.environ.get("PYTHONPATH")]))
     if is_first_process and "not engine" not in config.getoption("markexpr"):
