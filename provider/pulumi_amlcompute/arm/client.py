@@ -14,7 +14,7 @@ from .deadline import Clock, Deadline, retry
 from .errors import ArmError, Response, TransientError, describe_response
 from .login import Login
 from .login_settings import LoginSettings
-from .pacing import BUCKET_OF_METHOD, Pacer
+from .pacing import Pacer, find_bucket
 from .transport import REQUEST_TIMEOUT_SECONDS, Transport
 
 ML_API = "2025-06-01"
@@ -111,7 +111,7 @@ class ArmClient:
         return target
 
     def _send_paced(self, method: str, url: str, token: str, body: Json | None, deadline: Deadline) -> Response:
-        bucket = BUCKET_OF_METHOD[method]
+        bucket = find_bucket(method)
         subscription = "/".join(urlsplit(url).path.lower().split("/")[:3])
         pacer = self._pacers.setdefault((subscription, bucket), Pacer(bucket, self.clock))
         if seconds := pacer.reserve():

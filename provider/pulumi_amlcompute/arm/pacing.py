@@ -6,9 +6,13 @@ from .deadline import Clock
 
 # ARM's token buckets, per subscription and principal: (size, refill per second).
 _BUCKETS = {"reads": (250, 25), "writes": (200, 10), "deletes": (200, 10)}
-BUCKET_OF_METHOD = {"GET": "reads", "PUT": "writes", "POST": "writes", "DELETE": "deletes"}
 # Tokens that are left unused, because a whole connection pool's requests can reach ARM at the same moment.
 _SAFETY_MARGIN = 35
+
+
+def find_bucket(method: str) -> str:
+    """Return the name of the token bucket that ARM charges for an HTTP method."""
+    return {"GET": "reads", "DELETE": "deletes"}.get(method, "writes")
 
 
 class Pacer:

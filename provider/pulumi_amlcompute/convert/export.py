@@ -8,7 +8,7 @@ from ..model.ids import ArmId
 from ..model.planning.wire import from_wire
 from ..model.schema.attached import OWN_ARGUMENTS, AttachedSpec
 from ..model.schema.cluster import ClusterSpec
-from ..model.schema.compute import ComputeSpec
+from ..model.schema.compute import PROPERTIES, ComputeSpec
 from ..model.schema.instance import InstanceSpec
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.values import Values, drop_none, get_path
@@ -144,7 +144,7 @@ def _comment_on_gaps(draft: Draft, live: LiveCompute, reported: Values) -> None:
         draft.comments.append(f"Azure did not return {assumed}, so this program assumes the default. Check it.")
     undeclared = []
     for key, default in _AZURE_DEFAULTS.items():
-        path = f"properties.properties.{key}"
+        path = f"{PROPERTIES}.{key}"
         if path not in paths.values() and get_path(live.body, path) not in (None, [], default):
             undeclared.append(key)
     if names := ", ".join(undeclared):

@@ -12,6 +12,7 @@ from ..model.values import Values, is_known
 from ..preflight.context import RuleContext
 from ..preflight.evaluation import CannotCheck, Unavailable, require
 from ..preflight.facts import ComputeDemand, Facts
+from ..preflight.responses import name_of
 from ..preflight.rules.network import total_max_nodes_in_subnet
 from ..preflight.rules.quota import (
     computes_in_region,
@@ -101,7 +102,7 @@ def _measure_cores(now: RuleContext, after: RuleContext) -> _KeyedRows:
         promised = count_cores(quota, computes_after, sizes, at_max_nodes=True)
         name = f"{quota.title} in {now.new.location}"
         if quota.workspace_id:
-            name = f"{size.family} in the workspace {quota.workspace_id.rpartition('/')[2]}"
+            name = f"{size.family} in the workspace {name_of(quota.workspace_id)}"
         left = quota.limit - promised - used_by_others
         row = Headroom(name=name, unit="cores", limit=quota.limit, used=quota.used, promised=promised, left=left)
         yield (quota.workspace_id or subscription_prefix(now), name), row

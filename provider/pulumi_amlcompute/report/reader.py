@@ -15,6 +15,7 @@ from ..arm.login_settings import LoginSettings
 from ..arm.workspaces import WorkspaceCache
 from ..model.azure.computes import IN_PROGRESS
 from ..model.diagnostics import AmlComputeError
+from ..model.planning.plan import IDENTITY_ARGUMENTS
 from ..model.planning.state import Inputs, State
 from ..model.planning.wire import from_wire
 from ..model.schema.compute import ComputeSpec
@@ -130,7 +131,7 @@ class _ResourceReader:
         existing |= dict.fromkeys(result.resource.secrets.intersection(drop_none(existing)), UNKNOWN)
         result.existing = existing
         result.before = self._read_surroundings(result.resource, {**new.values, **drop_none(existing)})
-        if any(existing.get(name) != new.values.get(name) for name in ("identity_type", "identity_ids")):
+        if any(existing.get(name) != new.values.get(name) for name in IDENTITY_ARGUMENTS):
             self._read_jobs(result, new)
 
     def _read_jobs(self, result: ResourceFacts, side: Inputs | State) -> None:

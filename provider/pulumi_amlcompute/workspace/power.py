@@ -6,7 +6,7 @@ from ..arm.deadline import Deadline, retry
 from ..arm.errors import Response
 from ..arm.jobs import JobReader
 from ..model.azure.computes import NO_REASON, LiveCompute
-from ..model.diagnostics import AmlComputeError
+from ..model.diagnostics import JOBS_RUNNING, AmlComputeError
 from .connection import Connection
 from .results import Status
 from .waiting import describe_transition, poll, require_provisioned, require_type
@@ -32,7 +32,7 @@ def change_power_state(
     if action != "start" and not force and (jobs := job_reader.jobs_on(compute, before, deadline)):
         cause = f"Instance {before.name!r} is running {jobs}, so it did not {action}."
         remedy = "Let the jobs finish, or use --force (force=True) to kill them."
-        raise AmlComputeError(cause, remedy, code="jobs-running")
+        raise AmlComputeError(cause, remedy, code=JOBS_RUNNING)
 
     accepted = _send_once(connection, before, action, deadline)
     if not wait:

@@ -8,13 +8,13 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from ...model.schema.cluster import ClusterSpec
+from ...model.schema.compute import PROPERTIES
 from ...model.schema.instance import InstanceSpec
 from ...model.values import Values, set_path
 from ..builder import COMPUTE_TYPES, DEFAULT_FLAGS, SSH_PORT, Conversion, DraftBuilder
 from ..drafts import ConfigRef, FromConfig, is_literal
 from ..fields import Field
 
-_INNER = "properties.properties"
 _TRIGGER = dict.fromkeys(["timeZone", "startTime", "triggerType"], str)  # azure-ai-ml repeats the type in here.
 _PATTERN = {"hours": [int], "minutes": [int], "weekDays": [str], "monthDays": [int]}
 _SCHEDULE = {
@@ -35,15 +35,17 @@ _READ_ONLY = [
     *_paths("identity", "principalId tenantId"),
     *_paths("properties", "createdOn modifiedOn computeLocation isAttachedCompute"),
     *_paths("properties", "provisioningState provisioningErrors provisioningWarnings"),
-    *_paths(_INNER, "allocationState allocationStateTransitionTime currentNodeCount targetNodeCount nodeStateCounts"),
-    *_paths(_INNER, "errors state lastOperation createdBy connectivityEndpoints applications versions osImageMetadata"),
-    *_paths(_INNER, "updateStatus sshSettings.adminUserName sshSettings.sshPort address ipAddress virtualMachineSize"),
+    *_paths(PROPERTIES, "allocationState allocationStateTransitionTime"),
+    *_paths(PROPERTIES, "currentNodeCount targetNodeCount nodeStateCounts"),
+    *_paths(PROPERTIES, "errors state lastOperation createdBy connectivityEndpoints"),
+    *_paths(PROPERTIES, "applications versions osImageMetadata updateStatus"),
+    *_paths(PROPERTIES, "sshSettings.adminUserName sshSettings.sshPort address ipAddress virtualMachineSize"),
 ]
 _AZURE_DEFAULTS = {
-    **{f"{_INNER}.{key}": default for key, default in DEFAULT_FLAGS.items()},
-    **dict.fromkeys(_paths(_INNER, "isolatedNetwork enableBatchPrivateLink"), False),
-    f"{_INNER}.applicationSharingPolicy": "shared",
-    f"{_INNER}.computeInstanceAuthorizationType": "personal",
+    **{f"{PROPERTIES}.{key}": default for key, default in DEFAULT_FLAGS.items()},
+    **dict.fromkeys(_paths(PROPERTIES, "isolatedNetwork enableBatchPrivateLink"), False),
+    f"{PROPERTIES}.applicationSharingPolicy": "shared",
+    f"{PROPERTIES}.computeInstanceAuthorizationType": "personal",
 }
 
 
@@ -69,9 +71,9 @@ def read(body: Field, conversion: Conversion, outer_values: Values) -> None:
     builder = DraftBuilder(body, *COMPUTE_TYPES[type_field.as_keyword()], conversion)
     if builder.spec is ClusterSpec:
         right_key = "scaleSettings.nodeIdleTimeBeforeScaleDown, with a duration such as PT120S"
-        builder.reject_wrong_idle_time([f"{_INNER}.idleTimeBeforeShutdown"], right_key)
+        builder.reject_wrong_idle_time([f"{PROPERTIES}.idleTimeBeforeShutdown"], right_key)
     if builder.spec is InstanceSpec:
-        wrong_paths = _paths(_INNER, "scaleSettings.nodeIdleTimeBeforeScaleDown nodeIdleTimeBeforeScaleDown")
+        wrong_paths = _paths(PROPERTIES, "scaleSettings.nodeIdleTimeBeforeScaleDown nodeIdleTimeBeforeScaleDown")
         builder.reject_wrong_idle_time(wrong_paths, "idleTimeBeforeShutdown, with a duration such as PT30M")
     compute_name = outer_values.get("compute_name") or body["name"].as_text()
     for name, value in {**outer_values, "compute_name": compute_name}.items():
@@ -159,15 +161,18 @@ def _apply_defaults(builder: DraftBuilder) -> None:
     builder.set_default("compute_name", ConfigRef(), body["name"])
     if builder.spec is InstanceSpec and "enable_node_public_ip" not in builder.values:
         status: Values = {}
-        for path in [f"{_INNER}.state", *_paths(f"{_INNER}.connectivityEndpoints", "publicIpAddress privateIpAddress")]:
+        for path in [
+            f"{PROPERTIES}.state",
+            *_paths(f"{PROPERTIES}.connectivityEndpoints", "publicIpAddress privateIpAddress"),
+        ]:
             if isinstance(body[path].node.value, str):
                 set_path(status, path, body[path].node.value)
         if InstanceSpec.inferred(status).get("enable_node_public_ip") is False:
             builder.set_default("enable_node_public_ip", False)
     if builder.spec is ClusterSpec:
         if "max_nodes" not in builder.values:
-            raise body[f"{_INNER}.scaleSettings.maxNodeCount"].missing_error()
+            raise body[f"{PROPERTIES}.scaleSettings.maxNodeCount"].missing_error()
         builder.set_default(SSH_PORT, "NotSpecified")
         builder.set_default("disable_local_auth", False)
         if body["properties.createdOn"]:
-            builder.require_hidden_password(body[f"{_INNER}.userAccountCredentials"])
+            builder.require_hidden_password(body[f"{PROPERTIES}.userAccountCredentials"])
