@@ -9,7 +9,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.doctor.checkup import run_doctor
+from pulumi_amlcompute.doctor import run_doctor
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.az_commands import az_grant
 from pulumi_amlcompute.workspace.connection import Connection

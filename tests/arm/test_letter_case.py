@@ -8,7 +8,7 @@ from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.model.azure.runs import Run
-from pulumi_amlcompute.preflight.access.responses import EndpointConnection, OutboundRule
+from pulumi_amlcompute.model.azure.storage import EndpointConnection, OutboundRule
 from support.driver import Bench, refused
 
 WORDS = rb'"(InProgress|Succeeded|Failed|Creating|Deleting|Running|Enabled|Disabled|NotSpecified|Linux|Dedicated)"'

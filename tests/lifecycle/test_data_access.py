@@ -20,7 +20,7 @@ from pulumi_amlcompute.model.azure.roles import (
     ROLE_GUIDS,
 )
 from pulumi_amlcompute.model.settings import Settings
-from pulumi_amlcompute.preflight.reader import NETWORK_API
+from pulumi_amlcompute.review.facts import NETWORK_API
 from support.healthy_cluster import DATASETS, SIZE, HealthyCluster
 
 UNKNOWN = pulumi.output.UNKNOWN

@@ -4,6 +4,10 @@ from datetime import date
 from unittest import mock
 
 import pytest
+from pulumi_amlcompute.preflight.context import RuleContext
+from pulumi_amlcompute.preflight.facts import ComputeDemand
+from pulumi_amlcompute.preflight.reader import PreflightReader
+from pulumi_amlcompute.preflight.runner import run_preflight_rules
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
@@ -11,10 +15,6 @@ from pulumi_amlcompute.arm.computes import ComputeClient
 from pulumi_amlcompute.model.azure.computes import LiveCompute
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.values import UNKNOWN
-from pulumi_amlcompute.preflight.context import RuleContext
-from pulumi_amlcompute.preflight.facts import ComputeDemand
-from pulumi_amlcompute.preflight.reader import PreflightReader
-from pulumi_amlcompute.preflight.runner import run_preflight_rules
 from support.capacity import add_lock, add_subnet
 from support.driver import ProviderBug
 from support.loopback import client_for

@@ -3,7 +3,7 @@
 import json
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.doctor.checkup import run_doctor
+from pulumi_amlcompute.doctor import run_doctor
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.workspace.connection import Connection
 from support.capacity import add_route_table

@@ -5,10 +5,10 @@ from datetime import date
 
 import pytest
 
+from pulumi_amlcompute.model.azure.capacity import SPOT_ESTIMATE
 from pulumi_amlcompute.model.azure.hardware import can_recommend, find_retirement, is_restricted_family
-from pulumi_amlcompute.preflight.rules.cost import SPOT_ESTIMATE
-from pulumi_amlcompute.preflight.rules.quota import REQUEST_QUOTA
-from pulumi_amlcompute.preflight.rules.workspace_limits import FamilyLimits, check_limits_allowed
+from pulumi_amlcompute.review.quotas import REQUEST_QUOTA
+from pulumi_amlcompute.review.rules.workspace_limits import FamilyLimits, check_limits_allowed
 from support.capacity import set_limit, use_recorded_capacity
 from support.driver import refused
 from support.shared import needs_shared

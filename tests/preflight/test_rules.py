@@ -7,15 +7,15 @@ from datetime import date
 from ipaddress import IPv4Network
 
 import pytest
+from pulumi_amlcompute.preflight.rules import retirement
+from pulumi_amlcompute.preflight.runner import PREFLIGHT_CODES, RULES
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.model.azure.hardware import find_gpus, find_retirement
 from pulumi_amlcompute.model.azure.network import network_rules
-from pulumi_amlcompute.preflight.responses import SecurityGroup
-from pulumi_amlcompute.preflight.rules import retirement
-from pulumi_amlcompute.preflight.rules.security_groups import find_denial
-from pulumi_amlcompute.preflight.runner import PREFLIGHT_CODES, RULES
+from pulumi_amlcompute.model.azure.network_resources import SecurityGroup
+from pulumi_amlcompute.model.azure.security_groups import find_denial
 from support.capacity import add_subnet, security_rule, set_limit, use_recorded_capacity
 from support.outside import writes
 from support.shared import needs_shared

@@ -9,7 +9,7 @@ from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.login import issue_token
 from amlcompute_sandbox.emulator.messages import ML, Request
 from amlcompute_sandbox.testing.mock_azure_native import MockAzureNative, ProviderSettings
-from pulumi_amlcompute.doctor.checkup import run_doctor
+from pulumi_amlcompute.doctor import run_doctor
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.workspace.connection import Connection
 from support.driver import Bench

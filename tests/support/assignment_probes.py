@@ -3,9 +3,9 @@
 The probe grants Reader on the workspace to the identity of its own empty cluster, and revokes that again.
 """
 
+from pulumi_amlcompute.arm.assignments import AssignmentClient
 from pulumi_amlcompute.arm.deadline import Deadline
 from pulumi_amlcompute.arm.errors import ArmError
-from pulumi_amlcompute.lifecycle.assignment_client import AssignmentClient
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.azure.roles import ROLE_GUIDS
 from pulumi_amlcompute.model.planning.assignments import find_mark, with_derived_values

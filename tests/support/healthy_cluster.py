@@ -3,7 +3,7 @@
 import uuid
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.doctor.checkup import run_doctor
+from pulumi_amlcompute.doctor import run_doctor
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.azure.roles import BLOB_READER, ROLE_GUIDS
 from pulumi_amlcompute.workspace.connection import Connection

@@ -33,7 +33,7 @@ def sizes(
 
     The price is Azure's list price for one Linux node. NODES is how many more nodes the free quota allows.
     """
-    from ..preflight.rules.cost import SPOT_ESTIMATE
+    from ..model.azure.capacity import SPOT_ESTIMATE
 
     found = sorted(workspace.sizes(location), key=_sort_key)
     if gpu:
@@ -77,7 +77,7 @@ def quota(workspace: "Workspace", location: Location = None, output: OutputForma
 
     The limits are the subscription's and this workspace's. To see how many cores are in use, run `amlcompute usage`.
     """
-    from ..preflight.rules.workspace_limits import limits_by_family
+    from ..review.rules.workspace_limits import limits_by_family
 
     quotas = [row for row in workspace.quotas(location) if row.workspace_id is None or row.is_of(workspace.id)]
     limits = limits_by_family(quotas, workspace.id)

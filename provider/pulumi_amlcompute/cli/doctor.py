@@ -2,21 +2,29 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
 from ..model import ids
-from ..model.diagnostics import plural
+from ..model.diagnostics import Severity, plural
 from .options import Output, OutputFormat, compute_names, require_name, with_workspace
 from .printing import print_result, printable, terminal_width
 
 if TYPE_CHECKING:
-    from ..doctor.diagnosis import Diagnosis, Finding
+    from ..doctor import Diagnosis, Finding
     from ..workspace import Workspace
 
 _INDENT = "    "
 _MIN_WIDTH = 30
+_SKIPPED_DATASTORES = (
+    "A compute is examined only for the workspace's own storage and the data on which it has a role. So some were not "
+    "examined for these datastores: {}. If a compute should read one, run the doctor with its name and --datastore."
+)
+_NEVER_EXAMINED = (
+    "The doctor does not examine DNS, firewalls on the route, deny assignments, Data Lake access control lists, the "
+    "container registry, or the rights of a job that runs as its submitter."
+)
 _NAME_HELP = "The compute to check. Default: all."
 
 
@@ -28,7 +36,10 @@ def doctor(
     ] = None,
     datastore: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Check only this datastore and the workspace's own. Can be repeated."),
+        typer.Option(
+            metavar="NAME",
+            help="Check only this datastore, which the compute should read, and the workspace's own. Repeatable.",
+        ),
     ] = None,
     output: OutputFormat = Output.TABLE,
 ) -> None:
@@ -36,9 +47,9 @@ def doctor(
 
     If the workspace has no compute called NAME, the doctor looks for one in other workspaces. Each finding has a cause
     and a fix. This command changes nothing in Azure. The exit status is 1 if there is an error or a warning, but not
-    for a check that could not run.
+    for a notice or for a check that could not run.
     """
-    from ..doctor.checkup import run_doctor
+    from ..doctor import run_doctor
     from ..workspace.client import connection_of
 
     diagnoses = run_doctor(connection_of(workspace), name, datastore or [])
@@ -56,7 +67,7 @@ def format_diagnoses(diagnoses: Sequence["Diagnosis"], width: int | None) -> str
             names_by_finding.setdefault(finding, []).append(diagnosis.name)
 
     lines = []
-    for finding in sorted(names_by_finding, key=lambda finding: finding.level == "not checked"):
+    for finding in sorted(names_by_finding, key=lambda finding: get_args(Severity).index(finding.level)):
         lines.append(_wrap(f"{', '.join(names_by_finding[finding])}: {finding.level} [{finding.rule}]", width))
         lines.append(_wrap(finding.evidence, width, _INDENT))
         if finding.fix:
@@ -73,7 +84,10 @@ def format_diagnoses(diagnoses: Sequence["Diagnosis"], width: int | None) -> str
     summary = f"Found problems in {affected} of {total}." if affected else f"Found no problems in {total}."
     if any(finding.level == "not checked" for finding in names_by_finding):
         summary += " Some checks could not run."
-    return "\n".join([*lines, _wrap(summary, width)])
+    lines.append(_wrap(summary, width))
+    if skipped := sorted({name for each in diagnoses for name in each.skipped_datastores}):
+        lines.append(_wrap(_SKIPPED_DATASTORES.format(", ".join(skipped)), width))
+    return "\n".join([*lines, _wrap(_NEVER_EXAMINED, width)])
 
 
 def _wrap(text: str, width: int | None, indent: str = "") -> str:

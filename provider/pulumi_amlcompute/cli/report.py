@@ -48,10 +48,10 @@ def report(
     """Turn Pulumi previews into one pull-request comment.
 
     The comment shows the changes, the jobs and schedules at risk, cost, quota and access. The exit status is 1 if a
-    preview failed, if Azure would refuse a change, or if another provider would delete a compute that the program uses.
+    preview failed, if a change cannot be deployed, or if another provider would delete a compute that the program uses.
 
     \b
-    AMLCOMPUTE_PREFLIGHT=warn pulumi preview --json --show-sames --refresh | amlcompute report
+    pulumi preview --json --show-sames --refresh | amlcompute report
     """
     gates = set(" ".join(fail_on or ()).lower().replace(",", " ").split())
     if unknown := gates.difference(GATES):
@@ -64,10 +64,10 @@ def report(
     from ..report.build import build_report
     from ..report.markdown import render_comment
     from ..report.previews import load_preview
-    from ..report.reader import read_azure
+    from ..report.reviewing import review_previews
 
     previews = [load_preview(file, print_note) for file in files or [Path("-")]]
-    result = build_report(previews, read_azure(previews, print_note), gates, cost_limit)
+    result = build_report(previews, review_previews(previews, print_note), gates, cost_limit)
     print_result(result, output, lambda: render_comment(result))
     for failure in result.failures:
         print_note(f"error: {failure}")

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from ..model import ids
-from ..model.azure.hardware import is_retired
+from ..model.azure.hardware import check_retirement_date, is_retired
 from ..model.diagnostics import AmlComputeError, Diagnostic, invalid_argument, join_with_and, plural
 from ..model.owner_tag import OWNER_TAG_NAME, OwnerTag
 from ..model.planning.live_settings import azure_defaults
@@ -20,7 +20,6 @@ from ..model.schema.kinds import COMPUTE_SPECS
 from ..model.schema.ssh_keys import is_file_path, is_private_key, public_key_algorithm
 from ..model.spelling import normalize_word
 from ..model.values import UNKNOWN, Values, leaves, map_leaves
-from ..preflight.rules.retirement import check_retirement_date
 from .credentials import SCRIPT_TEXTS
 from .drafts import (
     WORKSPACE_ID,

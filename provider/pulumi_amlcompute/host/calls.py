@@ -13,18 +13,18 @@ from pulumi import dynamic
 
 from ..arm.client import ArmClient
 from ..arm.login_settings import LoginSettings
+from ..lifecycle.diff import DiffResult
 from ..lifecycle.enforce import check_loss
-from ..lifecycle.guard import Loss
 from ..lifecycle.kinds import LIFECYCLES, Lifecycle
-from ..lifecycle.naming import name_checked_step
-from ..lifecycle.session import Call, Session, WriteNote
+from ..lifecycle.session import Call, Session, WriteNote, name_checked_step
 from ..model.diagnostics import AmlComputeError, Diagnostic
+from ..model.planning.planned_workspace import DeclaredWorkspace
 from ..model.planning.secrets import redact_diagnostic, secret_values
 from ..model.planning.state import Inputs, ResourceMetadata, State, arguments_in, name_in_urn
 from ..model.planning.step import Operation
 from ..model.settings import WHEN_BUSY_KEY, ConfigLookup, Settings
 from ..model.values import Json, is_known
-from ..preflight.planned_workspace import DeclaredWorkspace
+from ..review.guard import GuardFacts, Loss
 from .display import Display, Log, log_to_engine
 from .engine import EngineBoundTransport
 from .internals import engine_address, set_up_provider
@@ -36,11 +36,11 @@ from .keys import (
     PREVIEW,
     PROTECT,
     PROVIDER_SUBSCRIPTION,
+    REFUSAL_FILE,
     SAVED_LIMITS,
     SAVED_OUTPUTS,
     STABLE_OUTPUTS,
     STACK_MARK,
-    WOULD_FAIL,
 )
 from .properties import from_pulumi, to_pulumi
 
@@ -97,19 +97,25 @@ class Host:
                 if not call.preview:
                     self._arm.credentials.schedule_login_before_oidc_expiry()
                 old_inputs = Inputs.from_properties(old) if old else None
-                call.advance(stack_mark=new.get(STACK_MARK, ""))
+                call.advance(
+                    stack_mark=new.get(STACK_MARK, ""),
+                    has_pending_dependencies=HAS_PENDING_DEPENDENCIES in new,
+                    declared_workspace=DeclaredWorkspace(**new.get(DECLARED_WORKSPACE, {})),
+                    refusal_file=new.get(REFUSAL_FILE, ""),
+                )
                 name_checked_step(call, old_inputs, State.from_properties(saved) if saved else None)
-                inputs, stable_outputs = lifecycle.check(call, arguments_in(new), old_inputs)
-                call.advance(inputs=inputs)
+                stable_outputs: Json = {}
+                with _refusing_later(call):
+                    inputs, stable_outputs = lifecycle.check(call, arguments_in(new), old_inputs)
+                    call.advance(inputs=inputs)
+                checked = call.step.resource
         except AmlComputeError as error:
             # Given a property's name, the engine would print that property's value, which may be a secret.
             return dynamic.CheckResult(news, [dynamic.CheckFailure("", str(error))])
-        properties = inputs.to_properties()
+        properties = checked.to_properties()
         if stable_outputs:
             properties[STABLE_OUTPUTS] = stable_outputs
-        if call.step.fails_preview:
-            properties[WOULD_FAIL] = True
-        return dynamic.CheckResult(to_pulumi(properties, inputs.meta.secrets), [])
+        return dynamic.CheckResult(to_pulumi(properties, checked.meta.secrets), [])
 
     def diff(self, olds: Json, news: Json) -> dynamic.DiffResult:
         """Compare the old outputs with the new inputs."""
@@ -119,7 +125,9 @@ class Host:
             call.advance(old_state=state)
             if not is_known(new):
                 self._report_withdrawn_force(call)
-            result = lifecycle.diff(call, state, Inputs.from_properties(new))
+            result = DiffResult(has_changes=True)
+            with _refusing_later(call):
+                result = lifecycle.diff(call, state, Inputs.from_properties(new))
             if result.replaces and call.step.operation is Operation.UPDATE:
                 call.advance(operation=Operation.REPLACE)
         return dynamic.DiffResult(
@@ -167,7 +175,9 @@ class Host:
         self._is_preview = PREVIEW in old
         with self._start_call(old) as (_, call):
             state = State.from_properties(old)
-            check_loss(call, state.compute_id, Loss.ACCESS, lost_access, state)
+            check_loss(
+                call, state.compute_id, GuardFacts(state.compute_id.name, Loss.ACCESS, lost_access=lost_access), state
+            )
 
     def _report_withdrawn_force(self, call: Call[Any]) -> None:
         if call.session.settings != Settings.read(self._config, self._environment):
@@ -199,8 +209,6 @@ class Host:
                 meta,
                 display,
                 preview=self._is_preview,
-                has_pending_dependencies=HAS_PENDING_DEPENDENCIES in properties,
-                declared_workspace=DeclaredWorkspace(**properties.get(DECLARED_WORKSPACE, {})),
                 ignored_arguments=properties.get(IGNORED_ARGUMENTS, ()),
                 provider_subscription=properties.get(PROVIDER_SUBSCRIPTION),
                 is_protected=PROTECT in properties,
@@ -223,6 +231,16 @@ class Host:
             self._session = self._session or Session(self._arm, settings)
             self._session.settings = settings
             return self._session
+
+
+@contextmanager
+def _refusing_later(call: Call[Any]) -> Iterator[None]:
+    """Let a preview go on after a refusal. A subclass of the error is a failure to reach Azure, which would repeat."""
+    try:
+        yield
+    except AmlComputeError as error:
+        if type(error) is not AmlComputeError or not call.refuse_later(error.diagnostic):
+            raise
 
 
 def _describe_bug() -> Diagnostic:

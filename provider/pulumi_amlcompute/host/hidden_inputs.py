@@ -7,7 +7,10 @@ whether this is a preview. So the program sends those facts as inputs, after it 
 import asyncio
 import copy
 import re
+import tempfile
+import uuid
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pulumi
@@ -28,11 +31,11 @@ from .keys import (
     PREVIEW,
     PROTECT,
     PROVIDER_SUBSCRIPTION,
+    REFUSAL_FILE,
     SAVED_LIMITS,
     SAVED_OUTPUTS,
     STABLE_OUTPUTS,
     STACK_MARK,
-    WOULD_FAIL,
 )
 from .options import (
     apply_when_known,
@@ -96,11 +99,11 @@ def describe_managed(
         hidden |= drop_none({PROVIDER_SUBSCRIPTION: find_provider_subscription(opts)})
     if pulumi.runtime.is_dry_run():
         hidden[PREVIEW] = True
+        hidden[REFUSAL_FILE] = str(Path(tempfile.gettempdir(), f"amlcompute-{uuid.uuid4()}"))
         if deferred or opts.depends_on is not None:
             hidden[HAS_PENDING_DEPENDENCIES] = has_pending_dependencies(deferred.values(), opts)
             if "vm_size" in spec.arguments():
                 hidden[DECLARED_WORKSPACE] = describe_workspace(deferred, opts)
-                hidden[WOULD_FAIL] = None
     return hidden
 
 

@@ -15,8 +15,8 @@ In a preview Pulumi echoes the inputs as outputs, so the constructor can read th
 DECLARED_WORKSPACE = "__declared_workspace"
 """Set by the constructor during a preview: what the program says about the workspace. `check` does not return it."""
 
-WOULD_FAIL = "__would_fail"
-"""Set by `check` during a preview, if the program must fail that preview once every compute has been checked."""
+REFUSAL_FILE = "__refusal_file"
+"""Set by the constructor during a preview: the file that the provider creates if it refuses the step. Not stored."""
 
 IGNORED_ARGUMENTS = "__ignored"
 """Set by the constructor: the arguments in `ignore_changes`, whose old values the engine keeps. It is not stored."""

@@ -9,18 +9,12 @@ from typing import Any
 import pulumi
 
 from ..model.diagnostics import Diagnostic, invalid_argument
+from ..model.planning.planned_workspace import ACCESS_TYPES, NETWORK_TYPES
 from ..model.planning.state import DEFAULT_TIMEOUTS
-from ..preflight.planned_workspace import NETWORK_TYPES
 from .internals import find_options
 
 _UNIT_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = rf"(\d+(?:\.\d*)?|\.\d+)({'|'.join(_UNIT_SECONDS)})"
-# A resource of these types cannot be a workspace or a subnet, or contain one, so creating it affects no check.
-_ACCESS_TYPES = (
-    "azure-native:authorization:",
-    "azure-native:managedidentity:",
-    "pulumi-python:dynamic/amlcompute:RoleAssignment",
-)
 
 
 def parse_timeouts(opts: pulumi.ResourceOptions) -> tuple[dict[str, float], list[Diagnostic]]:
@@ -71,7 +65,7 @@ async def has_pending_dependencies(inputs: Iterable[pulumi.Output[Any]], opts: p
         output = dependency.id
         if resource_type in NETWORK_TYPES:
             output = getattr(dependency, "provisioning_state", output)
-        if not resource_type.startswith(_ACCESS_TYPES) and not await output.is_known():
+        if not resource_type.startswith(ACCESS_TYPES) and not await output.is_known():
             return True
     return None
 

@@ -1,4 +1,4 @@
-"""Finds what the program says about a compute's workspace, and fails a preview at its end. This runs in the program.
+"""Finds what the program says about a compute's workspace. This runs in the program.
 
 azure-native's resources are recognized by their type tokens, because importing that package takes seconds.
 """
@@ -6,14 +6,11 @@ azure-native's resources are recognized by their type tokens, because importing 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
-from weakref import WeakSet
 
 import pulumi
 from pulumi import Output, Resource, ResourceOptions
 
-from ..model.diagnostics import Diagnostic
-from ..model.values import Json
-from ..preflight.planned_workspace import (
+from ..model.planning.planned_workspace import (
     GROUP_TYPE,
     LOCATION_KEY,
     SUBSCRIPTION_KEY,
@@ -21,11 +18,10 @@ from ..preflight.planned_workspace import (
     WORKSPACE_TYPE,
     DeclaredWorkspace,
 )
+from ..model.values import Json
 from .internals import DYNAMIC_PACKAGE, find_inputs
 from .options import list_dependencies, list_depends_on
 from .providers import find_provider
-
-_failed_stacks: WeakSet[Resource] = WeakSet()
 
 
 async def describe_workspace(deferred: Mapping[str, Output[Any]], opts: ResourceOptions) -> Json | None:
@@ -53,25 +49,6 @@ async def describe_workspace(deferred: Mapping[str, Output[Any]], opts: Resource
         uses_login_subscription=workspace is not None and not provider and not find_provider(opts, DYNAMIC_PACKAGE),
     )
     return {name: value for name, value in asdict(declared).items() if value} or None
-
-
-def fail_preview_if(would_fail: Output[Any]) -> None:
-    """Fail the preview if the output is true, but only once every resource has been checked.
-
-    An error from `check` would end the preview at once, and hide what is wrong with the other computes. The SDK raises
-    an error from an `apply` only when no registration is outstanding.
-    """
-
-    def fail(is_refused: object) -> None:
-        stack = pulumi.runtime.get_root_resource()
-        # The SDK would print a second error with a traceback.
-        if is_refused is True and stack is not None and stack not in _failed_stacks:
-            _failed_stacks.add(stack)
-            cause = "Azure would refuse the computes that are marked would-fail."
-            remedy = "Correct those computes. If a check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
-            raise pulumi.RunError(str(Diagnostic("error", "preflight-failed", cause, remedy)))
-
-    would_fail.apply(fail)
 
 
 def _find_only(type_token: str, resources: Iterable[Any]) -> pulumi.CustomResource | None:

@@ -4,51 +4,53 @@ The engine calls `check` with the old inputs for a resource in state, and withou
 """
 
 import shlex
+from dataclasses import replace
 
 from ..model import ids
-from ..model.azure.computes import FAILED, LiveCompute, LiveWorkspace
+from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.planning.live_settings import keepable_arguments
-from ..model.planning.ownership import ExistingCompute, Takeover
 from ..model.planning.plan import server_filled_values
 from ..model.planning.state import Inputs, name_in_urn
-from ..model.planning.updates import keeps_old_compute
 from ..model.planning.wire import from_wire
 from ..model.schema.compute import ComputeSpec, has_system_identity
 from ..model.schema.instance import InstanceSpec
 from ..model.values import UNKNOWN, Json, Values, drop_none
-from ..preflight.rules.doubtful_values import check_doubtful_values
-from .access import check_access, check_live_identities
 from .create import nothing_to_import
-from .data_access import changes_access, check_data_access, without_run_only_grant_keys
-from .enforce import preview_max_nodes
 from .inputs import complete_inputs, find_workspace
 from .instance_names import require_free_in_region
 from .live_settings import carry_over_settings
-from .preflight import count_toward_quota, run_preflight
 from .read import read_before_change, read_in_full
-from .replacement import check_deletion, require_name_to_be_freed, require_not_imported
+from .replacement import require_replaceable
+from .reviewing import review_step
 from .session import Call
+
+_STORED_GRANT_KEYS = ("principal", "role", "scope", "external")
 
 
 def check(call: Call[ComputeSpec], given: Values, old_inputs: Inputs | None) -> tuple[Inputs, Json]:
-    """Return the inputs to store, and the outputs that an update would leave unchanged."""
-    inputs = without_run_only_grant_keys(complete_inputs(call, given, old_inputs))
+    """Return the inputs to store, and the outputs that an update would leave unchanged. `diff` reviews an update."""
+    inputs = _without_run_only_grant_keys(complete_inputs(call, given, old_inputs))
+    call.advance(inputs=inputs, grants=call.meta.grants)
     if inputs.has_known_id:
         _require_consistent_id(call, inputs)
-    _warn_of_doubtful_values(call, inputs, old_inputs)
-    if old_inputs:
-        count_toward_quota(call, inputs)
-        check_access(call, inputs, old_inputs)
-        if changes_access(call, inputs, old_inputs):
-            check_data_access(call, inputs, old_inputs, kept=None)
-    else:
+    if not old_inputs:
         inputs = _check_create(call, inputs)
+
     # A compute with a new id is not this resource's until the check for its replacement has passed.
     if inputs.has_known_id and (old_inputs is None or inputs.is_same_compute(old_inputs)):
         call.session.managed_ids.reserve(inputs.compute_id.canonical, call.meta.urn)
     stable_outputs = _stable_outputs(call, inputs, old_inputs) if old_inputs else {}
     return inputs, stable_outputs
+
+
+def _without_run_only_grant_keys(inputs: Inputs) -> Inputs:
+    """Drop what the program says about its grants for this run only, so that a preview and `up` agree on the inputs."""
+    grants = {
+        name: {key: grant[key] for key in _STORED_GRANT_KEYS if key in grant}
+        for name, grant in inputs.meta.grants.items()
+    }
+    return replace(inputs, meta=replace(inputs.meta, grants=grants))
 
 
 def _require_consistent_id(call: Call[ComputeSpec], inputs: Inputs) -> None:
@@ -62,12 +64,6 @@ def _require_consistent_id(call: Call[ComputeSpec], inputs: Inputs) -> None:
         if imported is None or imported.canonical != compute.canonical:
             cause = f"The import_ option is {import_id!r}, but the arguments describe {compute}."
             raise AmlComputeError(cause, "Make them agree, or remove import_.", code="import-id-mismatch")
-
-
-def _warn_of_doubtful_values(call: Call[ComputeSpec], inputs: Inputs, old_inputs: Inputs | None) -> None:
-    # The second check of a replacement would only repeat the first.
-    if call.session.settings.preflight != "off" and call.step.inputs is None:
-        call.report(*check_doubtful_values(inputs.values, old_inputs.values if old_inputs else {}))
 
 
 def _stable_outputs(call: Call[ComputeSpec], inputs: Inputs, old: Inputs) -> Json:
@@ -92,34 +88,28 @@ def _stable_outputs(call: Call[ComputeSpec], inputs: Inputs, old: Inputs) -> Jso
 def _check_create(call: Call[ComputeSpec], inputs: Inputs) -> Inputs:
     """Check a create or a replacement. Return the inputs to create the compute with."""
     replaced = call.step.old_state
-    if replaced:
-        require_not_imported(inputs)
+    if replaced and inputs.meta.import_id:
+        cause = "A resource with the import_ option cannot be replaced."
+        raise AmlComputeError(cause, "Remove the option.", code="import-replaced")
     workspace = find_workspace(call, inputs.values)
-    live = _read_compute_with_name(call, inputs) if workspace and inputs.has_known_id else None
-    keeps_name = replaced is not None and inputs.has_known_id and replaced.is_same_compute(inputs)
-    if workspace and live and live.provisioning_state != "Deleting":
-        is_replaced = keeps_name and replaced is not None and not replaced.why_not_ours(live)
-        if replaced and is_replaced:
-            require_name_to_be_freed(call, replaced, inputs)
-        else:
-            _check_takeover(call, inputs, live, workspace)
-        # If the live compute is kept, as in an adoption, it is checked like an update.
-        live_values = {**inputs.values, **drop_none(from_wire(call.spec, live))}
-        run_preflight(call, inputs, live_values, creates=is_replaced or live.provisioning_state in FAILED)
-    else:
-        # A replacement frees the quota and the addresses of the old compute, if that one is deleted first.
-        old_values = replaced.values if replaced and not keeps_old_compute(replaced, inputs) else None
-        run_preflight(call, inputs, old_values, creates=True)
-        if workspace and inputs.has_known_id and live is None and call.spec is InstanceSpec:
-            require_free_in_region(call, inputs, workspace.location)
-    check_data_access(call, inputs, call.step.old_inputs, kept=None if keeps_name else live)
+    holder = _read_compute_with_name(call, inputs) if workspace and inputs.has_known_id else None
+    old = None
+    if replaced:
+        keeps_name = inputs.has_known_id and replaced.is_same_compute(inputs)
+        old = holder if keeps_name else read_before_change(call, replaced)
+    call.advance(live=old, name_holder=holder)
+
+    if replaced and call.step.own_compute:
+        require_replaceable(call, replaced, inputs)
+    if other := call.step.other_compute:
+        _require_no_other_manager(call, inputs)
+        call.advance(name_holder=read_in_full(call, other, inputs.values))
+    review_step(call)
+    if workspace and inputs.has_known_id and holder is None and call.spec is InstanceSpec:
+        require_free_in_region(call, inputs, workspace.location)
     if replaced is None:
         return inputs
-    old = live if keeps_name else read_before_change(call, replaced)
-    old = None if old is None or replaced.why_not_ours(old) else old
-    if old:
-        check_deletion(call, replaced, inputs)
-    return carry_over_settings(call, replaced, inputs, old)
+    return carry_over_settings(call, replaced, inputs, None if old is None or replaced.why_not_ours(old) else old)
 
 
 def _read_compute_with_name(call: Call[ComputeSpec], inputs: Inputs) -> LiveCompute | None:
@@ -134,25 +124,6 @@ def _read_compute_with_name(call: Call[ComputeSpec], inputs: Inputs) -> LiveComp
     if live and live.provisioning_state == "Creating":
         call.advance(found_creating=live.created_on)
     return live
-
-
-def _check_takeover(call: Call[ComputeSpec], inputs: Inputs, live: LiveCompute, workspace: LiveWorkspace) -> None:
-    """Refuse a name that is taken, or announce that the compute with that name will be adopted or finished."""
-    settings = call.session.settings
-    existing = ExistingCompute(call.spec, inputs, read_in_full(call, live, inputs.values), call.step.stack_mark)
-    now = call.session.arm.clock.now()
-    takeover = existing.decide(settings, now)
-    if takeover is Takeover.RESUME:
-        # `create` never resumes a busy compute, and by then a replacement has deleted the old one.
-        jobs = call.session.jobs.jobs_on(inputs.compute_id, live, call.deadline("read"))
-        takeover = existing.decide(settings, now, busy=bool(jobs))
-    _require_no_other_manager(call, inputs)
-    # Azure leaves values out while an operation is in progress. `create` compares them later.
-    is_settled = live.provisioning_state == "Succeeded"
-    changes = existing.changes(takeover, workspace.managed_network) if is_settled else None
-    call.report(existing.announcement(takeover, changes))
-    check_live_identities(call, inputs, live, changes or [])
-    preview_max_nodes(call, inputs.compute_id, live, changes or [])
 
 
 def _require_no_other_manager(call: Call[ComputeSpec], inputs: Inputs) -> None:

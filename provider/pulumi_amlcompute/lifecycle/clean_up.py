@@ -8,8 +8,8 @@ from ..model.planning import write_notes
 from ..model.planning.origin import Origin
 from ..model.planning.ownership import ExistingCompute
 from ..model.planning.state import State
+from ..review.guard import Loss
 from .delete import delete_compute
-from .guard import Loss
 from .write import ComputeWriter
 
 

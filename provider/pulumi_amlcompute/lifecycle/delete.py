@@ -6,9 +6,9 @@ from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
 from ..model.planning.state import State, name_in_urn
 from ..model.schema.compute import ComputeSpec
-from .disks import require_consent_if_adopted
-from .enforce import GuardedStep
-from .guard import Loss
+from ..review.guard import GuardFacts, Loss
+from ..review.losses import protects_disk, refuse_adopted_instance
+from .enforce import check_loss
 from .session import Call
 from .write import operation_failed
 
@@ -59,8 +59,11 @@ def _is_about_to_replace(call: Call[ComputeSpec], manager: str, state: State) ->
 def _attempt_delete(call: Call[ComputeSpec], state: State, loss: Loss, deadline: Deadline) -> None:
     computes = call.session.computes
     compute = state.compute_id
-    require_consent_if_adopted(call, state)
-    live = GuardedStep(call, compute, loss).wait_until_allowed(computes.get, deadline, state)
+    if state.is_adopted and protects_disk(state, call.session.settings):
+        live = computes.get(compute, deadline)
+        if live and live.provisioning_state != "Deleting" and not state.why_not_ours(live):
+            raise AmlComputeError.from_diagnostics([refuse_adopted_instance(state)])
+    live = check_loss(call, compute, GuardFacts(compute.name, loss), state, deadline)
     if live is None:
         return
     if reason := state.why_not_ours(live):

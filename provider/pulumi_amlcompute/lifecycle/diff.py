@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ..model.azure.computes import FAILED_OR_DELETING, LiveCompute
 from ..model.diagnostics import not_checked
+from ..model.planning.access import changes_access
+from ..model.planning.machines import Machines
 from ..model.planning.plan import Difference, drop_outdated_overrides, plan, program_changes, with_change
 from ..model.planning.state import Inputs, State
 from ..model.planning.step import Operation
@@ -13,19 +15,15 @@ from ..model.planning.updates import (
     reason_to_recreate,
     require_ours,
     require_updatable,
-    with_size_after_update,
 )
 from ..model.schema.arguments import Change
 from ..model.schema.compute import ComputeSpec
 from ..model.values import is_known
-from .access import check_live_identities
-from .disks import refuse_erasing_changes
-from .enforce import preview_max_nodes
 from .live_settings import with_settings_to_keep
-from .preflight import run_preflight
 from .read import read_before_change, read_changed_arguments, read_confirmed, read_unread_arguments
-from .replacement import check_deletion_with_dependency
-from .resize import check_resize
+from .replacement import check_deletion_with_dependency, refuse_erasing_changes
+from .resize import require_resizable
+from .reviewing import review_step
 from .session import Call
 
 
@@ -58,14 +56,20 @@ def diff(call: Call[ComputeSpec], state: State, inputs: Inputs) -> DiffResult:
         return DiffResult(True, tuple(each.name for each in fixed), creates_first(state, inputs))
     needs_write = bool(changes) or needs_new_owner_tag(spec, state, inputs)
     will_write = needs_write and is_checked
+    has_new_access = (
+        is_checked and old_inputs is not None and changes_access(old_inputs, inputs, call.step.grants or {})
+    )
+    live = None
     if will_write or state.outputs.get("provisioning_state") in FAILED_OR_DELETING:
         live = read_confirmed(call, state)
         if reason := reason_to_recreate(spec, state, inputs, live):
             if is_checked:
                 call.warn("recreating", f"The {spec.noun} will be created again, because {reason}.")
             return DiffResult(True, ("provisioning_state",))
-        if live and will_write:
-            _check_update(call, state, inputs, live, changes)
+    if will_write or has_new_access:
+        _check_update(call, state, inputs, live or read_confirmed(call, state), changes if will_write else None)
+    elif is_checked and "location" in state.values:
+        call.session.facts.run.add_unchanged(Machines(spec.compute_type(state.values), state.values))
     # If the program now asks for what Azure has already, state must record that. Otherwise a later change in Azure
     # would be taken for a change of the program.
     follows_azure = any(each.change is not Change.IN_PLACE for each in program_changes(spec, state, inputs))
@@ -83,15 +87,16 @@ def _prepare_replacement_with_dependency(
 
 
 def _check_update(
-    call: Call[ComputeSpec], state: State, inputs: Inputs, live: LiveCompute, changes: list[Difference]
+    call: Call[ComputeSpec], state: State, inputs: Inputs, live: LiveCompute | None, changes: list[Difference] | None
 ) -> None:
-    require_ours(state, live)
-    require_updatable(call.spec, inputs, live, changes)
-    if unknown := [each.name for each in with_change(Change.REFUSED, changes) if not is_known(each.new)]:
-        reason = "the value is not known yet. Azure cannot change it in place, so `pulumi up` refuses a new value"
-        call.report(not_checked(unknown, reason))
-    check_live_identities(call, inputs, live, changes)
-    preview_max_nodes(call, state.compute_id, live, changes)
-    run_preflight(call, with_size_after_update(call.spec, state, inputs), state.values, creates=False)
-    if call.preview:  # A real run checks in `update`, just before it writes.
-        check_resize(call, state, inputs, live, changes, call.deadline("read"))
+    """`changes` is None if only the compute's grants change, so that nothing is written to the compute."""
+    if live and changes is not None:
+        require_ours(state, live)
+        require_updatable(call.spec, inputs, live, changes)
+        if unknown := [each.name for each in with_change(Change.REFUSED, changes) if not is_known(each.new)]:
+            reason = "the value is not known yet. Azure cannot change it in place, so `pulumi up` refuses a new value"
+            call.report(not_checked(unknown, reason))
+        if call.preview:  # A real run checks in `update`, just before it writes.
+            require_resizable(call, state, inputs, live, changes, call.deadline("read"))
+    call.advance(old_state=state, live=live, changes=changes or ())
+    review_step(call)

@@ -46,7 +46,7 @@ def find_workspace(call: Call[WorkspaceResourceSpec], values: Values) -> LiveWor
     if not is_known(values["workspace_id"]):
         return None
     workspaces = call.session.workspaces
-    read = workspaces.find if call.has_pending_dependencies else workspaces.get
+    read = workspaces.find if call.step.has_pending_dependencies else workspaces.get
     return read(ids.parse(values["workspace_id"], ids.WORKSPACE), call.deadline("read"))
 
 
@@ -90,7 +90,7 @@ def _report_other_subscription(call: Call[WorkspaceResourceSpec], kept: str) -> 
             f"To end this notice, pass subscription_id={kept!r} to this resource. Passing the other subscription "
             "deletes the resource and creates a new one."
         )
-        call.report(Diagnostic("info", "subscription-kept", cause, remedy, group=f"{call.meta.urn} {cause}"))
+        call.report(Diagnostic("info", "subscription-kept", cause, remedy))
 
 
 def _default_location(call: Call[WorkspaceResourceSpec], values: Values, old: Inputs | None) -> Any:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..model.azure.capacity import Quota
-from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
+from ..model.diagnostics import AmlComputeError, Diagnostic, if_known
 from ..model.planning.limits import SavedLimit, limit_id, list_saved_limits
 from ..model.planning.plan import plan, with_change
 from ..model.planning.state import Inputs, State, name_in_urn
@@ -13,22 +12,17 @@ from ..model.schema.arguments import Change
 from ..model.schema.quota import QuotaSpec, by_family
 from ..model.spelling import family_key
 from ..model.values import Json, Values, drop_none, is_known
-from ..preflight.evaluation import Unavailable
-from ..preflight.rules.workspace_limits import (
-    check_limits_allowed,
-    check_limits_overwritten,
-    find_earlier_limits,
-    limits_by_family,
-)
+from ..review.rules.workspace_limits import changed_limits, check_limits_overwritten, find_earlier_limits, read_limits
 from .diff import DiffResult
 from .inputs import complete_inputs, find_workspace
-from .preflight import report_findings
 from .quota_limits import LimitsByFamily, WorkspaceLimits
+from .reviewing import review_step
 from .session import Call
 
 
 def check(call: Call[QuotaSpec], given: Values, old_inputs: Inputs | None) -> tuple[Inputs, Json]:
     inputs = complete_inputs(call, given, old_inputs)
+    call.advance(inputs=inputs)
     if inputs.meta.import_id:
         cause = "A workspace quota cannot be imported, because every family always has a limit."
         raise AmlComputeError(cause, "Remove the import_ option.", code="import-not-supported")
@@ -38,7 +32,7 @@ def check(call: Call[QuotaSpec], given: Values, old_inputs: Inputs | None) -> tu
                 cause = f"The resource {name_in_urn(other)!r} also limits {family} in this workspace."
                 raise AmlComputeError(cause, "Keep the family in only one of them.", code="duplicate-name")
     if old_inputs is None:
-        _run_preflight(call, inputs, None)
+        _review(call, inputs, None)
     return inputs, {}
 
 
@@ -47,7 +41,8 @@ def diff(call: Call[QuotaSpec], state: State, inputs: Inputs) -> DiffResult:
     if fixed := with_change(Change.FIXED, changes):
         return DiffResult(True, tuple(each.name for each in fixed))
     if changes and call.step.operation is Operation.UPDATE:
-        _run_preflight(call, inputs, state)
+        call.advance(changes=changes)
+        _review(call, inputs, state)
     return DiffResult(bool(changes) or state.needs_saving(inputs))
 
 
@@ -73,7 +68,7 @@ def read(call: Call[QuotaSpec], resource_id: str, state: State) -> State | None:
 def update(call: Call[QuotaSpec], state: State, inputs: Inputs) -> State:
     new = by_family(inputs.values["limits"])
     removed = _released(call, state, [family for family in state.values["limits"] if family_key(family) not in new])
-    changed = _changed_limits(state, inputs)
+    changed = changed_limits(state, inputs)
     earlier = {key: cores for key, cores in state.earlier_limits.items() if key in new}
     if removed or changed:
         limits = WorkspaceLimits(call, inputs.workspace_id, call.deadline("update"))
@@ -94,11 +89,6 @@ def delete(call: Call[QuotaSpec], state: State) -> None:
 
 def id_of(state: State) -> str:
     return f"{state.workspace_id.canonical}/quotas"
-
-
-def _changed_limits(state: State | None, inputs: Inputs) -> dict[str, int]:
-    old = by_family(state.values["limits"]) if state else {}
-    return {family: cores for family, cores in inputs.values["limits"].items() if old.get(family_key(family)) != cores}
 
 
 def _find_saved_limits(
@@ -122,9 +112,9 @@ def _take_limits(call: Call[QuotaSpec], inputs: Inputs, state: State | None, liv
     """Return the earlier limits to save. Raise if one of them would be overwritten without `adopt`."""
     saved = _find_saved_limits(call, inputs, state, live)
     adopt = inputs.values.get("adopt") is not False
-    findings = check_limits_overwritten(_changed_limits(state, inputs), saved, live, adopt)
+    findings = check_limits_overwritten(changed_limits(state, inputs), saved, live, adopt)
     if adopt:
-        call.report(*(replace(each, group=f"{call.meta.urn} {each.cause}") for each in findings))
+        call.report(*findings)
     elif problems := list(findings):
         raise AmlComputeError("Nothing was changed, because of these limits:", code="limits-refused", details=problems)
     return find_earlier_limits(inputs.values["limits"], saved, live)
@@ -153,16 +143,8 @@ def _limits_to_restore(
     return wanted
 
 
-def _run_preflight(call: Call[QuotaSpec], inputs: Inputs, state: State | None) -> None:
-    workspace = find_workspace(call, inputs.values)
-    if call.session.settings.preflight == "off":
-        return
-    quotas: list[Quota] | Unavailable = Unavailable("they or the workspace are not known yet")
-    if workspace and is_known(inputs.values["limits"]):
-        quotas = call.session.preflight_reader.quotas(str(inputs.workspace_id), workspace.location)
-    if isinstance(quotas, Unavailable):
-        call.report(not_checked("the limits", quotas.reason))
-        return
-    live = limits_by_family(quotas, str(inputs.workspace_id))
-    report_findings(call, list(check_limits_allowed(_changed_limits(state, inputs), live)))
-    _take_limits(call, inputs, state, live)
+def _review(call: Call[QuotaSpec], inputs: Inputs, state: State | None) -> None:
+    find_workspace(call, inputs.values)  # Raises if the workspace is missing and will stay so.
+    review_step(call)
+    if call.session.settings.preflight != "off" and (live := if_known(lambda: read_limits(call.session.facts, inputs))):
+        _take_limits(call, inputs, state, live)

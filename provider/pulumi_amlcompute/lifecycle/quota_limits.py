@@ -12,7 +12,7 @@ from ..model.ids import ArmId
 from ..model.schema.quota import QuotaSpec, by_family
 from ..model.spelling import family_key
 from ..model.values import drop_none
-from ..preflight.rules.workspace_limits import FamilyLimits, check_limits_allowed, limits_by_family
+from ..review.rules.workspace_limits import FamilyLimits, check_limits_allowed, limits_by_family
 from .session import Call
 
 LimitsByFamily = Mapping[str, FamilyLimits]

@@ -12,15 +12,15 @@ from ..model.planning.wire import from_wire
 from ..model.schema.arguments import Change
 from ..model.schema.compute import ComputeSpec
 from ..model.values import is_known
+from ..review.guard import GuardFacts, Loss
 from .enforce import check_loss
-from .guard import Loss
 from .session import Call
 
 _PASSING_STATES = ("Resizing", "Restarting", "Starting", "Stopping")
 _TOPIC = "whether Azure can resize the instance"
 
 
-def check_resize(
+def require_resizable(
     call: Call[ComputeSpec],
     state: State,
     inputs: Inputs,
@@ -31,11 +31,8 @@ def check_resize(
     """If the changes resize the instance, raise unless Azure lists the new size and the guard allows the restart."""
     for resize in unapplied_changes(call.spec, with_change(Change.RESIZE, changes), from_wire(call.spec, live)):
         _require_listed_size(call, state.compute_id, inputs, resize, deadline)
-        check_loss(call, state.compute_id, Loss.RESTART, state=state, deadline=deadline)
-        if live.instance_state != "Stopped":
-            cause = f"A new size restarts the instance {live.name!r}, which ends its notebooks and terminals."
-            remedy = "Tell its user first. Its disk is kept, but its temporary disk is cleared, as in a stop."
-            call.warn("instance-restarts", cause, remedy)
+        if not call.preview:
+            check_loss(call, state.compute_id, GuardFacts(state.compute_id.name, Loss.RESTART), state, deadline)
 
 
 def wait_until_steady(call: Call[ComputeSpec], instance: ArmId, deadline: Deadline) -> LiveCompute | None:

@@ -9,37 +9,36 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from ..arm.assignments import AssignmentClient
 from ..arm.deadline import TimedOut
 from ..arm.errors import ArmError
 from ..model.azure import roles
-from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
+from ..model.azure.storage import RoleAssignment
+from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.planning.assignments import (
     AUTHORIZATION,
     DERIVED_NAMES,
+    EXISTS_REMEDY,
     assignment_id,
     assignment_name,
-    claim,
     find_mark,
+    is_included_in_another,
+    refuse_unless_ours,
     with_derived_values,
 )
 from ..model.planning.state import Inputs, State, name_in_urn
 from ..model.schema.role_assignment import RoleAssignmentSpec
 from ..model.spelling import did_you_mean
 from ..model.values import UNKNOWN, Json, Values, is_known
-from ..preflight.access.responses import RoleAssignment
-from .assignment_client import AssignmentClient
+from ..review.guard import GuardFacts, Loss
 from .diff import DiffResult
 from .enforce import check_loss
-from .guard import Loss
 from .inputs import complete_inputs
+from .reviewing import review_step
 from .session import Call
 
 _Call = Call[RoleAssignmentSpec]
 _GRANT_ARGUMENTS = ("scope", "principal_id", "role")
-_EXISTS_REMEDY = (
-    "Remove this RoleAssignment, or mark the grant external=True. If the grant comes from registry_id or "
-    "workspace_storage, first list it in roles, where it can be marked."
-)
 
 
 def check(call: _Call, given: Values, old_inputs: Inputs | None) -> tuple[Inputs, Json]:
@@ -58,12 +57,13 @@ def check(call: _Call, given: Values, old_inputs: Inputs | None) -> tuple[Inputs
         secrets.add("role_definition_id")
     defaulted = " ".join([*inputs.meta.defaulted.split(), *DERIVED_NAMES])
     inputs = Inputs(values, replace(inputs.meta, secrets=sorted(secrets), defaulted=defaulted))
+    call.advance(inputs=inputs)
     if is_known(values["name"]):
         if other := call.session.declared_names.reserve(_key(values), call.meta.urn):
             cause = f"The resource {name_in_urn(other)!r} grants the same role on the same scope to this principal."
             raise AmlComputeError(cause, "Keep one of the two, or mark one external=True.", code="duplicate-grant")
-        if old_inputs is None and not call.has_pending_dependencies:
-            _check_not_granted(call, inputs)
+        if old_inputs is None:
+            review_step(call)
         call.session.managed_ids.reserve(_key(values), call.meta.urn)
     return inputs, {}
 
@@ -83,8 +83,10 @@ def create(call: _Call, inputs: Inputs) -> State:
     client = _client(call, inputs.values, "create")
     try:
         existing = client.find()
-        if existing:
-            _require_ours(call, inputs, existing)
+        if existing and (
+            errors := list(refuse_unless_ours(inputs.meta, existing, call.step.stack_mark, call.session.settings))
+        ):
+            raise AmlComputeError.from_diagnostics(errors)
         call.write_note.text = "If Azure has made the role assignment, the next `pulumi up` takes it into the stack."
         # This is sent for an existing one too, because a read can still show one that was just deleted.
         client.put(_mark(call), existing)
@@ -181,47 +183,12 @@ def _find_role_guid(call: _Call, values: Values, old: Values) -> Any:
     try:
         guid = _client(call, values, "read").find_role_guid()
     except ArmError as error:
-        if error.status != 404 or not call.has_pending_dependencies:
+        if error.status != 404 or not call.step.has_pending_dependencies:
             raise
-    if guid or call.has_pending_dependencies:
+    if guid or call.step.has_pending_dependencies:
         return guid or UNKNOWN
     remedy = f"{did_you_mean(role, roles.ROLE_GUIDS)} If this program creates the role, pass that resource's id."
     raise AmlComputeError(f"Azure has no role {role!r} for this scope.", remedy.strip(), code="unknown-role")
-
-
-def _check_not_granted(call: _Call, inputs: Inputs) -> None:
-    """Refuse a grant that someone else has made. Azure allows one role assignment for a scope, principal and role."""
-    try:
-        listed = _client(call, inputs.values, "read").list_for_principal()
-    except (ArmError, TimedOut) as error:
-        # This run may still create a missing scope.
-        if not isinstance(error, ArmError) or error.status != 404:
-            call.report(not_checked("whether the role assignment exists already", f"of this error: {error}"))
-        return
-    for each in listed:
-        found = {"scope": each.scope, "principal_id": each.principal_id, "role": each.role_definition_id}
-        if each.name == inputs.values["name"]:
-            _require_ours(call, inputs, each)
-        # Azure's refusal is recorded only for a role assignment that has no condition.
-        elif _key(found) == _key(inputs.values) and not each.condition:
-            cause = f"The principal already has this role on this scope, through the role assignment {each.name}."
-            raise AmlComputeError(cause, _EXISTS_REMEDY, code="grant-exists")
-
-
-def _require_ours(call: _Call, inputs: Inputs, existing: RoleAssignment) -> None:
-    mark = find_mark(existing.description)
-    name = name_in_urn(inputs.meta.urn)
-    is_marked_ours = mark != "" and mark == _mark(call)
-    is_in_state = claim(existing.name, mark) in inputs.meta.claims.split()
-    if is_marked_ours or is_in_state or name.lower() in call.session.settings.take:
-        return
-    cause = f"The role assignment {existing.name} exists already, and is not marked as this stack's."
-    remedies = [f"{_EXISTS_REMEDY} To take it from another stack, run once with AMLCOMPUTE_TAKE={shlex.quote(name)}."]
-    if not mark:
-        remedies.insert(
-            0, "If you have just upgraded pulumi-amlcompute, first run `pulumi up` with the grants unchanged."
-        )
-    raise AmlComputeError(cause, " ".join(remedies), code="grant-exists")
 
 
 def _has_other_owner(state: State, live: RoleAssignment) -> bool:
@@ -232,7 +199,7 @@ def _has_other_owner(state: State, live: RoleAssignment) -> bool:
 def _explain_refusal(error: ArmError) -> AmlComputeError:
     if error.arm_code == "RoleAssignmentExists":
         cause = f"The principal already has this role on this scope, under another name. {error.diagnostic.cause}"
-        return AmlComputeError(cause, _EXISTS_REMEDY, code="grant-exists")
+        return AmlComputeError(cause, EXISTS_REMEDY, code="grant-exists")
     if error.arm_code == "AuthorizationFailed":
         remedy = "Give the login Role Based Access Control Administrator on the scope, or mark the grant external=True."
         return AmlComputeError(error.diagnostic.cause, remedy, code=error.code)
@@ -272,8 +239,9 @@ def _guard(call: _Call, state: State, client: AssignmentClient) -> None:
     if call.session.settings.when_busy == "wait":
         # A job can start on one compute during the wait for a later one.
         holders += holders[:-1]
-    for compute in holders:
-        check_loss(call, compute, Loss.ACCESS, lost_access=lost_access)
+    for live in holders:
+        loss = GuardFacts(live.name, Loss.ACCESS, lost_access=lost_access)
+        check_loss(call, state.workspace_id.child("computes", live.name), loss)
 
 
 def _is_included_in_another(state: State, client: AssignmentClient) -> bool:
@@ -282,11 +250,5 @@ def _is_included_in_another(state: State, client: AssignmentClient) -> bool:
         others = [each for each in client.list_for_principal() if each.name != state.values["name"].lower()]
     except (ArmError, TimedOut):
         return False
-    return any(
-        roles.includes(each.role_definition_id, state.values["role_definition_id"])
-        and roles.scope_contains(each.scope, state.values["scope"])
-        # A group can lose a member, and a condition can exclude anything.
-        and each.principal_id == state.values["principal_id"].lower()
-        and not each.condition
-        for each in others
-    )
+    # A condition can exclude anything.
+    return is_included_in_another(state.values, [each.as_values() for each in others if not each.condition])

@@ -2,24 +2,20 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from ..arm.client import ArmClient
-from ..arm.computes import ComputeClient
+from ..arm.clients import Clients
 from ..arm.deadline import Deadline
-from ..arm.jobs import JobReader
-from ..arm.uses import UsesReader
-from ..arm.workspaces import WorkspaceCache
 from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import Diagnostic
 from ..model.planning.state import Inputs, ResourceMetadata, State
-from ..model.planning.step import Step
+from ..model.planning.step import Operation, Step
 from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.settings import Settings
 from ..model.values import Unknown
-from ..preflight.planned_workspace import DeclaredWorkspace
-from ..preflight.reader import PreflightReader
-from ..preflight.runner import PlannedComputes
+from ..review.facts import Facts
 
 SpecType = TypeVar("SpecType", bound=WorkspaceResourceSpec, covariant=True)
 
@@ -48,18 +44,13 @@ class NameReservations:
         return None if owner == urn else owner
 
 
-class Session:
+class Session(Clients):
     """The clients, and the memory of one `pulumi` command. Making one sends no request."""
 
     def __init__(self, arm: ArmClient, settings: Settings) -> None:
-        self.arm = arm
+        super().__init__(arm)
         self.settings = settings
-        self.computes = ComputeClient(arm)
-        self.workspaces = WorkspaceCache(arm)
-        self.jobs = JobReader(arm, self.workspaces)
-        self.uses = UsesReader(arm, self.workspaces)
-        self.preflight_reader = PreflightReader(self.computes)
-        self.planned_computes = PlannedComputes()
+        self.facts = Facts(self)
         self.declared_names = NameReservations()
         """Finds two resources with one name."""
         self.managed_ids = NameReservations()
@@ -70,22 +61,13 @@ class Session:
         """By id, each compute that this run has deleted, as it was last read."""
         self.saved_limits: dict[str, dict[str, int]] = {}
         """The fields of each `SavedLimit` that the stack had when the run began, by `limit_id`."""
-        self._reported_groups: set[str] = set()
+        self.reported: set[object] = set()
 
     def step_of(self, urn: str) -> Step:
         return self.steps.get(urn, Step())
 
     def find_deleted(self, state: State) -> LiveCompute | None:
         return self.deleted.get(state.compute_id.canonical)
-
-    def forget_preflight_facts(self) -> None:
-        self.preflight_reader = PreflightReader(self.computes)
-
-    def is_first_of_group(self, diagnostic: Diagnostic) -> bool:
-        """Return True only once for each group of diagnostics."""
-        first = diagnostic.group not in self._reported_groups
-        self._reported_groups.add(diagnostic.group)
-        return first
 
 
 @dataclass
@@ -105,10 +87,6 @@ class Call(Generic[SpecType]):
     reporter: Reporter
     preview: bool = False
     """Whether this is a preview. Only `check` is told, so it is False until the run's first `check`."""
-    has_pending_dependencies: bool = False
-    """Whether this preview creates something that the resource depends on, so that what is missing may yet appear."""
-    declared_workspace: DeclaredWorkspace = field(default_factory=DeclaredWorkspace)
-    """What the program says about the workspace. Only the `check` of a preview is told."""
     ignored_arguments: Collection[str] = ()
     """The arguments that `ignore_changes` names, in whole or in part, or `*` for all. Only `check` is told."""
     provider_subscription: object = None
@@ -133,10 +111,52 @@ class Call(Generic[SpecType]):
         return Deadline(self.session.arm.clock, self.meta.timeout(operation), self.reporter.progress)
 
     def report(self, *diagnostics: Diagnostic) -> None:
-        """Show the diagnostics. Of those in one group, a command shows only the first."""
-        for diagnostic in diagnostics:
-            if not diagnostic.group or self.session.is_first_of_group(diagnostic):
-                self.reporter.report(diagnostic)
+        """Show the diagnostics. A command shows each only once, and of those in one group only the first."""
+        for each in diagnostics:
+            key = (each.code, each.subjects, each.group or (self.meta.urn, each.text))
+            if key not in self.session.reported:
+                self.session.reported.add(key)
+                self.reporter.report(each)
+
+    def refuse_later(self, *errors: Diagnostic) -> bool:
+        """In a preview, show the errors and make the program fail at its end. Return False if that cannot be done.
+
+        An error from `check` or `diff` would end the preview at once, and hide every other change and refusal.
+        """
+        if not self.step.refusal_file or self.step.inputs is None:
+            return False
+        try:
+            Path(self.step.refusal_file).write_text("refused")
+        except OSError:
+            return False
+        self.report(*errors)
+        return True
 
     def warn(self, code: str, cause: str, remedy: str = "") -> None:
         self.report(Diagnostic("warning", code, cause, remedy))
+
+
+def name_checked_step(call: Call[Any], old_inputs: Inputs | None, saved: State | None) -> None:
+    """Record the operation. `saved` is the resource's state as the program read it, without its secrets.
+
+    The engine gives no old inputs to a create, nor to any kind of replacement.
+    """
+    step = call.step
+    if old_inputs:
+        call.advance(operation=Operation.UPDATE, old_inputs=old_inputs)
+    elif step.is_replacement:
+        return
+    elif old_state := step.old_state or _confirm(call, saved):
+        is_deleted = "created_on" in old_state.outputs and call.session.find_deleted(old_state) is not None
+        operation = Operation.REPLACE_WITH_DEPENDENCY if is_deleted else Operation.FORCED_REPLACE
+        call.advance(operation=operation, old_state=old_state)
+    else:
+        call.advance(operation=Operation.CREATE)
+
+
+def _confirm(call: Call[Any], saved: State | None) -> State | None:
+    """Return the saved state, or None if the compute is gone or taken over, in which case this is a create."""
+    if saved is None or "created_on" not in saved.outputs:
+        return saved
+    live = call.session.find_deleted(saved) or call.session.computes.get(saved.compute_id, call.deadline("read"))
+    return saved if live and not saved.why_not_ours(live) else None

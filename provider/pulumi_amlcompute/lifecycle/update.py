@@ -14,7 +14,7 @@ from ..model.schema.arguments import Change
 from ..model.schema.compute import ComputeSpec
 from ..model.values import Values
 from .read import read_changed_arguments, read_unread_arguments
-from .resize import check_resize, wait_until_steady
+from .resize import require_resizable, wait_until_steady
 from .session import Call
 from .write import ComputeWriter, retry_within_timeout
 
@@ -50,7 +50,7 @@ def _attempt_update(writer: ComputeWriter, state: State, changes: list[Differenc
     if with_change(Change.RESIZE, changes):
         # An earlier attempt, or a run that was killed, may have started this resize.
         live = _require_healthy(writer, state, wait_until_steady(call, state.compute_id, writer.deadline))
-        check_resize(call, state, writer.inputs, live, changes, writer.deadline)
+        require_resizable(call, state, writer.inputs, live, changes, writer.deadline)
     live = _require_healthy(writer, state, call.session.computes.wait_until_settled(state.compute_id, writer.deadline))
     # The creation id stays the same, so that after a run that is killed here, state still matches the owner tag.
     owner_tag = OwnerTag(writer.inputs.meta.owner, state.creation_id)

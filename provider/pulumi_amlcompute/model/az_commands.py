@@ -1,12 +1,16 @@
-"""Builds every `az` command that messages suggest, quoted for a POSIX shell.
+"""Builds every command that messages suggest, quoted for a POSIX shell.
 
-Each command names its subscription. An id among the options is not enough: `az lock delete --ids` drops the id's
+Each `az` command names its subscription. An id among the options is not enough: `az lock delete --ids` drops the id's
 subscription, and acts in the CLI's default one.
 """
 
 import shlex
 
 from .ids import ArmId
+
+
+def amlcompute_command(verb: str, compute: ArmId) -> str:
+    return shlex.join(["amlcompute", verb, compute.name, "--workspace-id", str(compute.parent)])
 
 
 def az_command(command: str, target: ArmId | str, *options: str) -> str:

@@ -5,9 +5,11 @@ and the tests match on the code, so the wording is free to change.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
+
+T = TypeVar("T")
 
 Severity = Literal["error", "warning", "not checked", "info"]
 
@@ -16,7 +18,8 @@ NOT_CHECKED = "not-checked"
 
 ADOPTING = "adopting"
 JOBS_RUNNING = "jobs-running"
-"""The codes of two warnings in a preview that the report looks for."""
+PREFLIGHT_FAILED = "preflight-failed"
+"""The codes of three messages in a preview that the report looks for."""
 
 _WOULD_FAIL = "[would-fail] "
 _PRINTED_WARNING = re.compile(rf"\[(?P<code>[a-z-]+)\] (?P<would_fail>{re.escape(_WOULD_FAIL)})?(?P<text>.*)", re.S)
@@ -39,11 +42,8 @@ class Diagnostic:
     """A command for a POSIX shell that carries out the remedy."""
     group: str = ""
     """Diagnostics in one group say the same thing about several computes, so only the first is printed."""
-    blocks_replacement: bool = False
-    """True for a warning about something missing that this run may still create.
-
-    Such a warning becomes an error just before a replacement deletes the old compute.
-    """
+    limit: str = ""
+    """The name of the quota or the subnet, if the message is about a limit that several computes share."""
 
     @property
     def text(self) -> str:
@@ -53,9 +53,10 @@ class Diagnostic:
             cause = f"Could not check {join_with_and(self.subjects)}, because {cause}."
         elif self.subjects:
             cause = f"{', '.join(self.subjects)}: {cause}"
+        remedy = f"{self.remedy}\n{self.command}".strip()
         if self.details:
-            return "\n".join([cause, *(f"  - {item}" for item in self.details), self.remedy]).strip()
-        return f"{cause} {self.remedy}".strip()
+            return "\n".join([cause, *(f"  - {item}" for item in self.details), remedy]).strip()
+        return f"{cause} {remedy}".strip()
 
     def __str__(self) -> str:
         return f"[{self.code}] {self.text}" if self.code else self.text
@@ -66,14 +67,14 @@ class Diagnostic:
         return f"[{self.code}] {label}{self.text}"
 
     @staticmethod
-    def from_warning(printed: str) -> "Diagnostic":
-        """Recover the code and severity from `as_warning`. The rest becomes the cause. Other warnings get no code."""
+    def from_printed(printed: str, severity: Severity = "warning") -> "Diagnostic":
+        """Recover the code and severity of a printed message. The rest becomes the cause. Others' get no code."""
         match = _PRINTED_WARNING.fullmatch(printed)
         if match is None:
-            return Diagnostic("warning", "", printed)
+            return Diagnostic(severity, "", printed)
         if match["code"].endswith(NOT_CHECKED):
             return Diagnostic("not checked", match["code"], match["text"])
-        return Diagnostic("error" if match["would_fail"] else "warning", match["code"], match["text"])
+        return Diagnostic("error" if match["would_fail"] else severity, match["code"], match["text"])
 
 
 class AmlComputeError(Exception):
@@ -93,9 +94,45 @@ class AmlComputeError(Exception):
     def __str__(self) -> str:
         return str(self.diagnostic)
 
+    @staticmethod
+    def from_diagnostics(errors: Sequence[Diagnostic]) -> "AmlComputeError":
+        """Return one error with the first one's code. Further errors follow it, each with its own code."""
+        first, *others = errors
+        remedy = "\n".join([first.remedy, *map(str, others)])
+        return AmlComputeError(first.cause, remedy, code=first.code, details=first.details)
+
     def add_advice(self, advice: str) -> None:
         """Append a sentence that only a caller further up knows, such as what the failure left behind."""
         self.diagnostic = replace(self.diagnostic, remedy=f"{self.diagnostic.remedy} {advice}".strip())
+
+
+@dataclass(unsafe_hash=True)
+class CannotCheck(Exception):
+    """Ends a check that lacks a fact. The check is then reported as "not checked"."""
+
+    reason: str
+    """A clause that can follow "because"."""
+    is_shared: bool = True
+    """Whether the reason is the same for every compute, so that it is reported only once."""
+    is_pending: bool = False
+    """Whether the fact will be known during `pulumi up`."""
+    is_not_found: bool = False
+    arm_code: str = ""
+    """Azure's code for the error, if it refused the read."""
+
+    def describe(self, topics: Iterable[str], code: str = NOT_CHECKED) -> Diagnostic:
+        """Return the notice "Could not check <topics>, because <reason>."."""
+        remedy = "This will be checked during `pulumi up`." if self.is_pending else ""
+        group = self.reason if self.is_shared else ""
+        return Diagnostic("not checked", code, self.reason, remedy, tuple(topics), group=group)
+
+
+def if_known(read: Callable[[], T]) -> T | None:
+    """Return a fact that a check can do without, or None if it is missing."""
+    try:
+        return read()
+    except CannotCheck:
+        return None
 
 
 class InvalidValue(ValueError):

@@ -54,6 +54,11 @@ class ArmId:
         return ArmId(self.subscription, self.group, f"{self.type}/{kind}", (*self.names, name))
 
 
+def name_of(resource_id: str) -> str:
+    """Return the last segment of any resource id, also of one that has no resource group."""
+    return resource_id.rpartition("/")[2]
+
+
 def try_parse(text: object, resource_type: str | None = None) -> ArmId | None:
     """Return the id, or None if the text is not an id (of that type, where one is given)."""
     match = _ID.fullmatch(text) if isinstance(text, str) else None

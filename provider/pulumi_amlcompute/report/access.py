@@ -13,8 +13,8 @@ from .names import name_principal, type_in_urn
 from .previews import Preview
 from .steps import HIDDEN_VALUES, Step, StepState
 
-_OWN_TYPE = "pulumi-python:dynamic/amlcompute:RoleAssignment"
-_ROLE_ASSIGNMENT_TYPE = re.compile(rf"{_OWN_TYPE}|azure-native:authorization(/\w+)?:RoleAssignment")
+OWN_ROLE_ASSIGNMENT = "pulumi-python:dynamic/amlcompute:RoleAssignment"
+_ROLE_ASSIGNMENT_TYPE = re.compile(rf"{OWN_ROLE_ASSIGNMENT}|azure-native:authorization(/\w+)?:RoleAssignment")
 _RESOURCE_GROUP_TYPE = re.compile(r"azure-native:resources(/\w+)?:ResourceGroup")
 _GROUP_OR_WIDER = re.compile(
     r"/|/providers/microsoft\.management/managementgroups/[^/]+|/subscriptions/[^/]+(/resourcegroups/[^/]+)?"
@@ -53,7 +53,10 @@ def list_access_changes(preview: Preview) -> Iterator[Access]:
         old = None if step.op == "create" else step.old_state
         new = None if step.op == "delete" else step.new_state
         keeps_grant = (
-            step.op == "update" and old and new and (new.type == _OWN_TYPE or _read_grant(old) == _read_grant(new))
+            step.op == "update"
+            and old
+            and new
+            and (new.type == OWN_ROLE_ASSIGNMENT or _read_grant(old) == _read_grant(new))
         )
         if keeps_grant or step.op in ("same", "import"):
             continue
@@ -69,7 +72,7 @@ def _list_known_grants(states: Iterable[StepState | None]) -> list[list[str]]:
 
 
 def _is_own_and_among(state: StepState, grants: list[list[str]]) -> bool:
-    return state.type == _OWN_TYPE and _read_grant(state) in grants
+    return state.type == OWN_ROLE_ASSIGNMENT and _read_grant(state) in grants
 
 
 def check_access(access: Access) -> Finding | None:
@@ -82,9 +85,7 @@ def check_access(access: Access) -> Finding | None:
         cause += " The scope is not known yet, and is taken to be the group that it comes from."
     if access.privileged:
         diagnostic = Diagnostic("warning", "privileged-role", cause, "Grant a narrower role, or narrow the scope.")
-        # Scripts know Contributor by this rule.
-        rule = "account-wide-write" if access.role == "Contributor" else ""
-        return Finding(diagnostic, access.stack, access.principal, rule)
+        return Finding(diagnostic, access.stack, access.principal)
     if access.account_wide_write:
         diagnostic = Diagnostic("warning", "account-wide-write", cause, "Narrow the scope if it needs less.")
     elif access.role not in _KNOWN_ROLES and (scope_is_hidden or _is_account_or_wider(access.scope)):

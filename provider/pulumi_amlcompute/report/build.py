@@ -1,76 +1,76 @@
-"""Builds the report from the previews and from what was read in Azure. Nothing here reads a file or makes a request."""
+"""Builds the report from the previews and their review."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
 from ..model.diagnostics import Severity, not_checked
+from ..model.planning.machines import Machines
 from .access import check_access, is_role_assignment, list_access_changes
-from .changes import check_change, choose_actions, describe_change
-from .costs import check_prices, price_stacks
-from .findings import run_preflight
-from .guarding import check_guard, check_pending_deletes, list_unknowns
+from .changes import check_change, choose_action, describe_change, list_machines
+from .costs import check_prices, price
 from .headroom import measure_headroom
 from .model import Access, Action, Change, Costs, Finding, OtherChange, Report
 from .names import name_resource
-from .notices import list_notices
 from .other_providers import check_other_providers
 from .previews import Preview
-from .reader import AzureSnapshot, ComputeInAzure, ResourceFacts
+from .reviewing import Review
 from .verdict import add_verdict
 
 
 def build_report(
-    previews: Sequence[Preview], azure: AzureSnapshot, gates: Collection[str], cost_limit: float | None
+    previews: Sequence[Preview], review: Review, gates: Collection[str], cost_limit: float | None
 ) -> Report:
     """`gates` are the words that were passed to `--fail-on`."""
-    actions = choose_actions(azure.resources)
-    changed = [(facts, action) for facts, action in actions if action]
-    before = {each.before.demand.key: each.before for each in azure.resources if each.before}
-    after = {each.demand.key: each for each in _list_remaining_computes(actions)}
-    planned = dict.fromkeys(before) | {key: each.demand for key, each in after.items()}
-
-    headroom, headroom_findings = measure_headroom([facts for facts, _ in changed], after.values(), planned)
+    facts = review.facts
     access = [each for preview in previews for each in list_access_changes(preview)]
     findings = [
         *(finding for preview in previews for finding in _check_preview(preview)),
         *check_other_providers(previews),
-        *run_preflight(azure.resources, planned),
-        *(finding for facts, action in actions for finding in check_guard(facts, action)),
-        *(finding for facts, action in actions for finding in check_change(facts, action)),
+        *review.findings,
         *filter(None, map(check_access, access)),
-        *(finding for facts in azure.resources for finding in check_prices(facts)),
-        *headroom_findings,
     ]
-    findings += list_notices(actions, findings)
-    cost = Costs()
-    if not any(each.errors or each.omits_unchanged for each in previews):
-        cost = price_stacks(before.values(), after.values())
+    changes = []
+    changed_steps = []
+    before: dict[str, Machines] = {}
+    after: dict[str, Machines] = {}
+    # Removals come first, so that a resource that takes one of those computes over overrides it.
+    for reviewed in sorted(review.resources, key=lambda each: each.resource.op != "delete"):
+        resource = reviewed.resource
+        old, new = list_machines(reviewed)
+        before |= {each.key: each for each in old}
+        after |= {each.key: each for each in new}
+        diagnostics = [*check_change(resource), *check_prices(facts, old + new)]
+        findings += [Finding.about(each, resource.stack, resource.name) for each in diagnostics]
+        if action := choose_action(reviewed):
+            changes.append(describe_change(reviewed, action, price(facts, old or None, new or None)))
+            changed_steps.append(reviewed.step)
+    for machines in after.values():
+        facts.run.add_unchanged(machines)
+    headroom, headroom_findings = measure_headroom(changed_steps, list(after.values()), facts)
+    findings += headroom_findings
 
+    is_complete = not any(each.errors or each.omits_unchanged or each.omits_removals for each in previews)
     report = Report(
         stacks=[each.stack for each in previews],
-        looked_at=azure.read_at,
-        changes=sorted((describe_change(facts, action) for facts, action in changed), key=_rank_by_risk),
+        looked_at=review.read_at,
+        changes=sorted(changes, key=_rank_by_risk),
         other_changes=sorted(_list_other_changes(previews), key=lambda each: each.action not in ("delete", "replace")),
         access=sorted(access, key=_rank_access),
-        cost=cost,
+        cost=price(facts, before.values(), after.values()) if is_complete else Costs(),
         headroom=headroom,
-        findings=sorted(dict.fromkeys(findings), key=lambda each: get_args(Severity).index(each.diagnostic.severity)),
+        findings=_sort_findings(findings),
     )
-    unknowns = {"busy": list_unknowns(previews, [facts for facts, _ in actions])}
-    if any(map(_may_hide_drift, previews)):
-        unknowns["drift"] = ["a preview that was made without --refresh"]
-    return add_verdict(report, gates, cost_limit, unknowns)
+    unknowns = {
+        "busy": ["pending deletes"] if any(map(_may_hide_pending_deletes, previews)) else [],
+        "drift": ["a preview that was made without --refresh"] if any(map(_may_hide_drift, previews)) else [],
+    }
+    return add_verdict(report, {each.stack for each in previews if each.errors}, gates, cost_limit, unknowns)
 
 
-def _list_remaining_computes(actions: list[tuple[ResourceFacts, Action | None]]) -> Iterator[ComputeInAzure]:
-    """Yield what exists in Azure after the change, including computes that only leave the stack."""
-    # Those come first, so that a resource that takes one of them over overrides it.
-    for facts, action in sorted(actions, key=lambda pair: pair[1] != "forget"):
-        old_one_stays = action == "forget" or (action == "replace" and facts.resource.retain_on_delete)
-        if facts.before and old_one_stays:
-            yield facts.before
-        if facts.after:
-            yield facts.after
+def _sort_findings(findings: list[Finding]) -> list[Finding]:
+    """Return each finding once, the gravest first."""
+    distinct = {(each.stack, each.name, str(each.diagnostic)): each for each in findings}
+    return sorted(distinct.values(), key=lambda each: get_args(Severity).index(each.diagnostic.severity))
 
 
 def _rank_by_risk(change: Change) -> tuple[object, ...]:
@@ -88,14 +88,25 @@ def _may_hide_drift(preview: Preview) -> bool:
     return not preview.refreshed and (has_state or any(step.old_state for step in preview.other_steps))
 
 
+def _may_hide_pending_deletes(preview: Preview) -> bool:
+    """Pulumi lists a delete that an earlier run left pending only in a refresh, or among the replacement steps."""
+    creates_first = any(each.old and each.old.meta.create_first for each in preview.resources)
+    return creates_first and not preview.refreshed and not preview.shows_replacement_steps
+
+
 def _check_preview(preview: Preview) -> Iterator[Finding]:
     yield from preview.errors
     if preview.omits_unchanged:
         yield Finding(not_checked("the total cost", "the preview was made without --show-sames"), preview.stack)
     if _may_hide_drift(preview):
         yield Finding(not_checked("drift", "the preview was made without --refresh"), preview.stack)
-    yield from check_pending_deletes(preview)
-    yield from preview.unlisted_warnings
+    if _may_hide_pending_deletes(preview):
+        what = "whether a replaced compute still waits to be deleted"
+        yield Finding(not_checked(what, "the preview was made without --refresh"), preview.stack)
+    if preview.omits_removals:
+        reason = "a preview that fails lists them only if it is made with --refresh and --show-sames"
+        yield Finding(not_checked("removals", reason), preview.stack)
+    yield from preview.other_messages
 
 
 def _list_other_changes(previews: Sequence[Preview]) -> Iterator[OtherChange]:

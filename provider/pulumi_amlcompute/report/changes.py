@@ -1,20 +1,19 @@
 """Works out what happens to each resource: the action, the changed arguments, drift, and notes for the reviewer."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..arm.jobs import ActiveJobs
-from ..model.diagnostics import ADOPTING, Diagnostic, not_checked
+from ..model.diagnostics import ADOPTING, JOBS_RUNNING, Diagnostic, not_checked
+from ..model.planning.machines import Machines
 from ..model.planning.plan import Difference, differences_from_live, mask_secrets, with_change
+from ..model.planning.wire import from_wire
 from ..model.schema import arguments
 from ..model.values import UNKNOWN, format_value, map_leaves
-from .costs import price_change
-from .guarding import describe_risk, list_uses
-from .losses import is_deleted_last
-from .model import Action, Change, Field, Finding
+from ..review.guard import decide
+from ..review.losses import is_deleted_last
+from .model import Action, Change, Costs, Field, NamedBy
 from .previews import Resource
-from .reader import ResourceFacts
+from .reviewing import ReviewedResource
 
 _ALWAYS_SHOWN = ("min_nodes", "max_nodes")
 _RISKY_VALUES = {
@@ -24,34 +23,42 @@ _RISKY_VALUES = {
 }
 
 
-def choose_actions(resources: list[ResourceFacts]) -> list[tuple[ResourceFacts, Action | None]]:
-    """Return each resource with its action, which is None if the resource does not change."""
-    declared = {(each.resource.stack, each.resource.new_id) for each in resources if each.resource.new_id}
-    actions = [(each, _choose_action(each, declared)) for each in resources]
-    # A compute that only leaves the stack loses nothing.
-    return [(_without_loss(facts) if action == "forget" else facts, action) for facts, action in actions]
-
-
-def _without_loss(facts: ResourceFacts) -> ResourceFacts:
-    return replace(facts, loss=None, jobs=None, uses=None)
-
-
-def _choose_action(facts: ResourceFacts, declared: Collection[object]) -> Action | None:
-    resource = facts.resource
+def choose_action(reviewed: ReviewedResource) -> Action | None:
+    """Return None if the resource does not change."""
+    resource = reviewed.resource
     if resource.op == "delete":
-        # Declaring a compute in another stack does not prevent its deletion, because that one may be deployed later.
-        if resource.retain_on_delete or facts.why_not_ours or (resource.stack, resource.old_id) in declared:
+        if _is_left_in_azure(reviewed):
             return "forget"
         return "detach" if resource.compute_spec and resource.compute_spec.delete_action == "Detach" else "delete"
     if resource.op == "create":
-        return "adopt" if any(each.code == ADOPTING for each in resource.warnings) else "create"
+        return "adopt" if any(each.code == ADOPTING for each in reviewed.diagnostics) else "create"
     if resource.op == "replace":
         return "replace"
     return "update" if resource.op == "update" else None
 
 
-def describe_change(facts: ResourceFacts, action: Action) -> Change:
-    resource = facts.resource
+def list_machines(reviewed: ReviewedResource) -> tuple[list[Machines], list[Machines]]:
+    """Return the resource's computes that Azure has now, and those that it will have after the run."""
+    step = reviewed.step
+    is_gone = step.live is None and not step.unread and reviewed.resource.op in ("delete", "replace")
+    old = [step.old] if step.old and not is_gone else []
+    adopted = [step.predecessor] if step.predecessor and step.adopted else []
+    guard = reviewed.guard
+    # An old compute that the guard keeps goes on costing money, and each later run only tries again.
+    is_kept = guard is not None and guard.is_deleted_last and decide(guard, step.settings).action == "refuse"
+    stays = reviewed.resource.op in ("delete", "replace") and (is_kept or _is_left_in_azure(reviewed))
+    return old + adopted, (old if stays else []) + ([step.new] if step.new else [])
+
+
+def _is_left_in_azure(reviewed: ReviewedResource) -> bool:
+    old, live = reviewed.step.old_state, reviewed.step.live
+    return old is not None and bool(old.meta.retain or (live and old.why_not_ours(live)))
+
+
+def describe_change(reviewed: ReviewedResource, action: Action, cost: Costs) -> Change:
+    resource = reviewed.resource
+    guard = reviewed.guard
+    uses = guard.uses if guard else None
     drifted = {name for each in _find_drift(resource) for name, _, _ in _split_by_key(each)}
     fields = [
         Field(
@@ -62,7 +69,7 @@ def describe_change(facts: ResourceFacts, action: Action) -> Change:
             drift=name in drifted,
             risky=_is_risky(name, new),
         )
-        for each in mask_secrets(_find_differences(facts, action), resource.secrets)
+        for each in mask_secrets(_find_differences(reviewed, action), resource.secrets)
         for name, old, new in _split_by_key(each)
     ]
     return Change(
@@ -72,17 +79,18 @@ def describe_change(facts: ResourceFacts, action: Action) -> Change:
         action=action,
         fields=sorted(fields, key=lambda each: not each.replaces),
         drift=any(each.drift for each in fields) or _has_vanished(resource),
-        notes=[*_describe_order(resource), *_write_notes(facts, action, fields)],
-        jobs=facts.jobs if isinstance(facts.jobs, ActiveJobs) else None,
-        risk=describe_risk(facts),
-        uses=list_uses(facts),
-        cost=price_change(facts, action),
+        notes=[*_describe_order(reviewed), *_write_notes(reviewed, action, fields)],
+        jobs=guard.jobs if guard else None,
+        risk=next((each.text for each in reviewed.diagnostics if guard and each.code == JOBS_RUNNING), ""),
+        uses=None
+        if uses is None
+        else [NamedBy(kind=use.kind, name=use.name, blocks_deletion=use.blocks_deletion) for use in uses.found],
+        cost=cost,
     )
 
 
-def check_change(facts: ResourceFacts, action: Action | None) -> Iterator[Finding]:
+def check_change(resource: Resource) -> Iterator[Diagnostic]:
     """Yield the drift that the change does not undo, and what could not be checked about the change."""
-    resource = facts.resource
     planned = {each.name for each in resource.planned_changes}
     for drift in _find_drift(resource):
         if resource.new and drift.name not in planned:
@@ -90,9 +98,9 @@ def check_change(facts: ResourceFacts, action: Action | None) -> Iterator[Findin
             cause = f"The argument {change} outside the stack, and `pulumi up` will not change it back."
             # `ignore_changes` gives the program the live value.
             is_accepted = resource.spec.arguments()[drift.name].same(resource.values.get(drift.name), drift.new)
-            yield resource.make_finding(Diagnostic("info" if is_accepted else "warning", "drift", cause))
-    if action in ("update", "replace") and (names := _list_uncomparable_secrets(resource)):
-        yield resource.make_finding(not_checked(f"changes to {', '.join(names)}", "a preview hides secret values"))
+            yield Diagnostic("info" if is_accepted else "warning", "drift", cause)
+    if names := _list_uncomparable_secrets(resource):
+        yield not_checked(f"changes to {', '.join(names)}", "a preview hides secret values")
 
 
 def _is_risky(name: str, value: object) -> bool:
@@ -117,29 +125,27 @@ def _find_drift(resource: Resource) -> Iterator[Difference]:
             yield Difference(name, saved, live, argument.change)
 
 
-def _is_hidden(resource: Resource, difference: Difference) -> bool:
-    """Whether an argument is secret before and after, so that the two values cannot be compared."""
-    return difference.name in resource.secrets and difference.old is difference.new
-
-
 def _list_uncomparable_secrets(resource: Resource) -> list[str]:
     # A fixed argument is left out: if it changed, Pulumi names it as a reason for the replacement.
-    hidden = [each for each in resource.planned_changes if _is_hidden(resource, each)]
+    hidden = [each for each in resource.planned_changes if resource.is_hidden(each)]
     return [each.name for each in hidden if each.change is not arguments.Change.FIXED]
 
 
-def _find_differences(facts: ResourceFacts, action: Action) -> list[Difference]:
-    resource = facts.resource
+def _find_differences(reviewed: ReviewedResource, action: Action) -> list[Difference]:
+    resource = reviewed.resource
     if resource.old and resource.new:
         found = resource.planned_changes
-    elif action == "adopt" and facts.existing is not None:
+    elif action == "adopt" and (adopted := reviewed.step.adopted):
         # Secret tags cannot be compared, because their names are hidden too.
         declared = {name: value for name, value in resource.values.items() if (name, value) != ("tags", UNKNOWN)}
         # A fixed argument can differ only where Azure filled it in. Otherwise the preview would have failed.
-        found = with_change(arguments.Change.IN_PLACE, differences_from_live(resource.spec, declared, facts.existing))
+        found = with_change(
+            arguments.Change.IN_PLACE,
+            differences_from_live(resource.spec, declared, from_wire(reviewed.step.spec, adopted)),
+        )
     else:
         return list(_list_notable_arguments(resource))
-    return [each for each in found if each.name in resource.replace_reasons or not _is_hidden(resource, each)]
+    return [each for each in found if each.name in resource.replace_reasons or not resource.is_hidden(each)]
 
 
 def _list_notable_arguments(resource: Resource) -> Iterator[Difference]:
@@ -166,20 +172,22 @@ def _split_by_key(difference: Difference) -> Iterator[tuple[str, Any, Any]]:
             yield f"{difference.name}.{key}", old.get(key), new.get(key)
 
 
-def _describe_order(resource: Resource) -> Iterator[str]:
+def _describe_order(reviewed: ReviewedResource) -> Iterator[str]:
+    resource = reviewed.resource
     if resource.is_pending_delete:
         yield f"An earlier run replaced this {resource.spec.noun}, and has not deleted it yet."
-    elif is_deleted_last(resource):
+    elif resource.compute_spec and is_deleted_last(reviewed.step):
         yield (
             f"The new {resource.spec.noun} is created first. The old one is deleted afterwards, "
             "and stays for a later run if jobs run on it or something still uses it."
         )
 
 
-def _write_notes(facts: ResourceFacts, action: Action, fields: list[Field]) -> Iterator[str]:
-    resource = facts.resource
+def _write_notes(reviewed: ReviewedResource, action: Action, fields: list[Field]) -> Iterator[str]:
+    resource = reviewed.resource
     if action == "forget":
-        reason = facts.why_not_ours or "another resource in this stack takes it over"
+        old, live = resource.old, reviewed.step.live
+        reason = (old and live and old.why_not_ours(live)) or "another resource in this stack takes it over"
         because = "" if resource.retain_on_delete else f", because {reason}"
         yield f"The {resource.spec.noun} is removed from the stack but stays in Azure{because}."
     elif action == "detach":
@@ -188,8 +196,6 @@ def _write_notes(facts: ResourceFacts, action: Action, fields: list[Field]) -> I
         yield "The workspace goes back to the subscription's limits."
     elif action == "delete" and resource.compute_spec and not resource.compute_spec.can_be_recreated:
         yield f"Deleting the {resource.spec.noun} erases its disk."
-    elif action == "adopt" and facts.existing is None:
-        yield from (each.text for each in resource.warnings if each.code == ADOPTING)
     elif action == "adopt":
         yield f"The {resource.spec.noun} already exists, and the stack will manage it from now on."
     elif action == "create" and _has_vanished(resource):

@@ -1,128 +1,95 @@
 """Calculates how much quota and how many subnet addresses are left after the change."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from ..model import ids
 from ..model.azure.capacity import Quota
-from ..model.diagnostics import not_checked
-from ..model.schema.quota import QuotaSpec
-from ..model.spelling import family_key
+from ..model.diagnostics import CannotCheck, if_known, not_checked
+from ..model.planning.machines import Machines
+from ..model.planning.step import Operation, Step
 from ..model.values import Values, is_known
-from ..preflight.context import RuleContext
-from ..preflight.evaluation import CannotCheck, Unavailable, require
-from ..preflight.facts import ComputeDemand, Facts
-from ..preflight.responses import name_of
-from ..preflight.rules.network import total_max_nodes_in_subnet
-from ..preflight.rules.quota import (
-    computes_in_region,
-    count_cores,
-    subscription_prefix,
-    subscription_quotas,
-    workspace_quota,
-)
+from ..review.facts import Facts
+from ..review.quotas import all_quotas, machines_beside
+from ..review.rules.network import name_subnet, own_subnet
 from .model import Finding, Headroom
-from .previews import Resource
-from .reader import ComputeInAzure, ResourceFacts
-
-_KeyedRows = Iterator[tuple[object, Headroom]]
-"""Each row comes with a key that identifies its limit, because several computes can share one."""
-_WorkspaceLimits = dict[tuple[str, str], int | None]
-"""Cores by lower-case workspace id and `family_key`. None means that the subscription's limit applies."""
 
 
 def measure_headroom(
-    changed: Sequence[ResourceFacts], remaining: Iterable[ComputeInAzure], planned: Mapping[str, ComputeDemand | None]
+    changed: Sequence[Step], remaining: Sequence[Machines], facts: Facts
 ) -> tuple[list[Headroom], list[Finding]]:
     """Return the limits that the change affects, the tightest first, and findings for those that could not be read."""
-    limits = _find_new_limits([each.resource for each in changed if each.resource.spec is QuotaSpec])
-    limited_workspaces = {workspace_id for workspace_id, _ in limits}
-    affected = [compute for each in changed for compute in (each.before, each.after) if compute]
-    affected += [each for each in remaining if each.demand.workspace_id in limited_workspaces]
-    # A probe is a compute with no name and no nodes. It selects a quota and a subnet without using any of them.
-    probes: dict[ComputeDemand, ComputeInAzure] = {}
-    live: dict[str, ComputeDemand] = {}
+    new_limits = _find_new_limits([each for each in changed if each.resource.meta.kind == "WorkspaceQuota"])
+    limited = {each.workspace_id for each in new_limits}
+    affected = [machines for step in changed for machines in (step.old, step.new) if machines]
+    affected += [each for each in remaining if str(each.values["workspace_id"]).lower() in limited]
+    live: dict[str, Machines] = {}
     for each in affected:
-        probes[replace(each.demand, key="", name="", spelled_size="", min_nodes=0, max_nodes=0)] = each
-        if not isinstance(each.facts.live_computes, Unavailable):
-            live.update(each.facts.live_computes)
-
-    rows: dict[object, Headroom] = {}
+        live |= if_known(partial(machines_beside, each, facts)) or {}
+    meter = _Meter(facts, list(live.values()), facts.run.machines_afterwards(live), new_limits)
     findings = []
-    for probe, compute in probes.items():
-        now = RuleContext(probe, _apply_limits(limits, compute.facts), compute.today, planned=live)
-        after = replace(now, planned={**live, **planned})
-        for subject, measure in (("quota headroom", _measure_cores), ("subnet headroom", _measure_addresses)):
+    for each in affected:
+        for subject, measure in (("quota headroom", meter.measure_cores), ("subnet headroom", meter.measure_addresses)):
             try:
-                rows.update(measure(now, after))
+                measure(each)
             except CannotCheck as error:
-                findings.append(Finding(not_checked(subject, error.fact.reason)))
-    return sorted(rows.values(), key=lambda row: row.left / max(row.limit, 1)), findings
+                findings.append(Finding(not_checked(subject, error.reason)))
+    return sorted(meter.rows.values(), key=lambda row: row.left / max(row.limit, 1)), findings
 
 
-def _find_new_limits(quotas: Sequence[Resource]) -> _WorkspaceLimits:
-    """Return the workspace limits that changed `WorkspaceQuota` resources set or remove."""
-    removed: _WorkspaceLimits = {}
-    added: _WorkspaceLimits = {}
-    for quota in quotas:
-        if quota.old and (quota.op == "update" or not quota.retain_on_delete):
-            removed |= dict.fromkeys(_read_limits(quota.old.values))
-        if quota.new:
-            added |= _read_limits(quota.new.values)
-    return removed | added
+def _find_new_limits(quotas: Sequence[Step]) -> list[Quota]:
+    """Return the limits that these steps set, and then those that they remove, which have no number."""
+    added = [row for step in quotas if step.inputs for row in _list_limits(step.inputs.values)]
+    old_states = [
+        step.old_state
+        for step in quotas
+        if step.old_state and (step.operation is Operation.UPDATE or not step.old_state.meta.retain)
+    ]
+    removed = [row.model_copy(update={"limit": None}) for state in old_states for row in _list_limits(state.values)]
+    return added + removed
 
 
-def _read_limits(quota: Values) -> _WorkspaceLimits:
-    if not is_known(quota["workspace_id"], quota["limits"]):
-        return {}
-    return {(quota["workspace_id"].lower(), family_key(family)): cores for family, cores in quota["limits"].items()}
+def _list_limits(quota: Values) -> Iterator[Quota]:
+    if is_known(quota["workspace_id"], quota["limits"]):
+        for family, cores in quota["limits"].items():
+            yield Quota(workspace_id=quota["workspace_id"].lower(), family=family, limit=cores)
 
 
-def _apply_limits(limits: _WorkspaceLimits, facts: Facts) -> Facts:
-    if isinstance(facts.quotas, Unavailable):
-        return facts
-    kept = [row for row in facts.quotas if ((row.workspace_id or "").lower(), family_key(row.family)) not in limits]
-    new = [Quota(workspace_id=workspace, family=family, limit=cores) for (workspace, family), cores in limits.items()]
-    return replace(facts, quotas=[*kept, *new])
+class _Meter:
+    """Measures each limit once, however many computes share it."""
 
+    def __init__(self, facts: Facts, now: list[Machines], after: list[Machines], new_limits: list[Quota]) -> None:
+        self.rows: dict[object, Headroom] = {}
+        self._facts = facts
+        self._now = now
+        self._after = after
+        self._new_limits = new_limits
 
-def _measure_cores(now: RuleContext, after: RuleContext) -> _KeyedRows:
-    """Yield a row for each quota that could be read. Then raise CannotCheck if one could not."""
-    size = now.size
-    if size is None:
-        return
-    sizes = require(now.facts.sizes)
-    region = require(now.new.location)
-    quotas, missing_usage = subscription_quotas(size, require(now.new.priority), require(now.facts.usages))
-    if not isinstance(now.facts.quotas, Unavailable) and (own_quota := workspace_quota(now, size)):
-        quotas.append(own_quota)
-    for quota in quotas:
-        computes_now = [each for each in computes_in_region(now) if quota.workspace_id in (None, each.workspace_id)]
-        computes_after = [each for each in computes_in_region(after) if quota.workspace_id in (None, each.workspace_id)]
-        used_by_others = max(0, quota.used - count_cores(quota, computes_now, sizes, at_max_nodes=False))
-        promised = count_cores(quota, computes_after, sizes, at_max_nodes=True)
-        name = f"{quota.title} in {region}"
-        if quota.workspace_id:
-            name = f"{size.family} in the workspace {name_of(quota.workspace_id)}"
-        left = quota.limit - promised - used_by_others
-        row = Headroom(
-            name=name, region=region, unit="cores", limit=quota.limit, used=quota.used, promised=promised, left=left
+    def measure_cores(self, machines: Machines) -> None:
+        if not (size := self._facts.size_of(machines)):
+            return
+        sizes = self._facts.sizes(machines.region)
+        machines_beside(machines, self._facts)
+        for quota in all_quotas(self._facts, machines, size, self._new_limits):
+            if quota not in self.rows:
+                known_use = sum(quota.cores_of(self._now, sizes, at_max_nodes=False).values())
+                promised = sum(quota.cores_of(self._after, sizes, at_max_nodes=True).values())
+                self.rows[quota] = Headroom.of(
+                    quota.name, machines.location, "cores", quota.limit, quota.used, known_use, promised
+                )
+
+    def measure_addresses(self, machines: Machines) -> None:
+        if not (subnet := own_subnet(machines, self._facts)) or (subnet_id := subnet.id.lower()) in self.rows:
+            return
+        machines_beside(machines, self._facts)
+        known_use = sum(each.nodes for each in self._now if each.counted_subnet_id == subnet_id)
+        promised = sum(each.max_nodes for each in self._after if each.counted_subnet_id == subnet_id)
+        region = if_known(lambda: machines.location)
+        self.rows[subnet_id] = Headroom.of(
+            name_subnet(subnet_id),
+            region,
+            "addresses",
+            subnet.usable_addresses,
+            subnet.addresses_in_use,
+            known_use,
+            promised,
         )
-        yield (quota.workspace_id or subscription_prefix(now), region, name), row
-    require(missing_usage)
-    require(now.facts.quotas)
-
-
-def _measure_addresses(now: RuleContext, after: RuleContext) -> _KeyedRows:
-    subnet_id = now.new.subnet_id
-    if subnet_id is None or not (subnet := require(now.facts.subnet)):
-        return
-    limit = subnet.usable_addresses
-    used = subnet.addresses_in_use
-    used_by_others = max(0, used - sum(each.nodes for each in now.computes_after_run() if each.subnet_id == subnet_id))
-    promised = total_max_nodes_in_subnet(after)
-    name = f"subnet {'/'.join(ids.parse(subnet_id, ids.SUBNET).names)}"
-    left = limit - promised - used_by_others
-    region = None if isinstance(now.new.location, Unavailable) else now.new.location
-    row = Headroom(name=name, region=region, unit="addresses", limit=limit, used=used, promised=promised, left=left)
-    yield subnet_id, row

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainSerializer
 
 from ..arm.jobs import ActiveJobs
+from ..model.azure.capacity import Cost
 from ..model.azure.responses import Record
 from ..model.diagnostics import Diagnostic
-from ..preflight.rules.cost import Cost
 
 Action = Literal["delete", "replace", "detach", "forget", "adopt", "update", "create"]
 """In the order in which changes are listed."""
@@ -120,6 +120,14 @@ class Headroom(Record):
     left: int
     """The limit, minus `promised`, minus what other resources use now. It can be negative."""
 
+    @staticmethod
+    def of(
+        name: str, region: str | None, unit: Any, limit: int, used: int, known_use: int, promised: int
+    ) -> "Headroom":
+        """`known_use` is the part of `used` that the known computes hold now."""
+        left = limit - promised - max(0, used - known_use)
+        return Headroom(name=name, region=region, unit=unit, limit=limit, used=used, promised=promised, left=left)
+
     @property
     def is_near_or_passed(self) -> bool:
         return self.promised > 0 and self.left <= self.limit * _NEAR_SHARE
@@ -132,13 +140,19 @@ class Finding:
     diagnostic: Diagnostic
     stack: str | None = None
     name: str | None = None
-    rule: str = ""
-    """The JSON key `rule`, where that differs from the code, such as `preview` or `not-checked`."""
+
+    @staticmethod
+    def about(diagnostic: Diagnostic, stack: str, name: str) -> "Finding":
+        """Name the resource only if the finding is particular to it, so that a shared one is listed once."""
+        if diagnostic.limit:
+            return Finding(diagnostic, name=diagnostic.limit)
+        if diagnostic.group and diagnostic.severity in ("not checked", "info"):
+            return Finding(diagnostic)
+        return Finding(diagnostic, stack, name)
 
     def to_json(self) -> dict[str, str | None]:
         return {
             "level": self.diagnostic.severity,
-            "rule": self.rule or self.diagnostic.code,
             "code": self.diagnostic.code,
             "stack": self.stack,
             "name": self.name,

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..model.values import Json, get_path
-from ..preflight.planned_workspace import (
+from ..model.planning.planned_workspace import (
     GROUP_TYPE,
     LOCATION_KEY,
     SUBSCRIPTION_KEY,
@@ -11,6 +10,7 @@ from ..preflight.planned_workspace import (
     WORKSPACE_TYPE,
     DeclaredWorkspace,
 )
+from ..model.values import Json, get_path
 from .steps import SECRET, PreviewFile, Step, StepState
 
 

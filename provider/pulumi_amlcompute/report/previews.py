@@ -6,7 +6,7 @@ The values of secret arguments are dropped here, so no other part of the report 
 import os
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +14,17 @@ from pydantic import ValidationError
 
 from ..model import ids
 from ..model.azure.responses import describe_validation_error
-from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
+from ..model.diagnostics import PREFLIGHT_FAILED, AmlComputeError, Diagnostic
 from ..model.planning.plan import Difference, plan
-from ..model.planning.state import Inputs, State, name_in_urn
+from ..model.planning.planned_workspace import ACCESS_TYPES, NETWORK_TYPES, DeclaredWorkspace
+from ..model.planning.state import Inputs, State, name_in_urn, type_in_urn
 from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
 from ..model.schema.kinds import SPECS
 from ..model.schema.role_assignment import RoleAssignmentSpec
 from ..model.settings import Settings
 from ..model.values import UNKNOWN, Values, is_known
-from ..preflight.evaluation import Unavailable
-from ..preflight.planned_workspace import NETWORK_TYPES, DeclaredWorkspace
 from ..user_files import FileError, name_of_input, parse_json, read_file
-from .main_steps import choose_main_steps, separate_pending_deletes
+from .main_steps import choose_main_steps, list_removals, separate_pending_deletes
 from .model import PREVIEW_FAILED, Finding
 from .other_outputs import describe_other_output, describe_refresh
 from .planned_workspaces import WorkspaceFinder
@@ -62,9 +61,10 @@ class Resource:
     retain_on_delete: bool
     is_pending_delete: bool
     """Whether this is an old compute that an earlier run replaced and could not delete."""
+    is_deleted_with_another: bool
     has_pending_dependencies: bool
     settings: Settings
-    warnings: list[Diagnostic]
+    messages: list[Diagnostic]
     """What the provider printed during the preview. Only the code, the severity and the text are known."""
     declared_workspace: DeclaredWorkspace = field(default_factory=DeclaredWorkspace)
 
@@ -97,13 +97,9 @@ class Resource:
             return []
         return plan(self.spec, self.old, self.new)
 
-    def make_finding(self, diagnostic: Diagnostic, rule: str = "") -> Finding:
-        return Finding(diagnostic, self.stack, self.name, rule)
-
-    def make_not_checked(self, what: str, fact: Unavailable) -> Finding:
-        """Name this resource only if the reason is particular to it, so that a shared reason is listed once."""
-        diagnostic = not_checked(what, fact.reason)
-        return Finding(diagnostic) if fact.shared else self.make_finding(diagnostic)
+    def is_hidden(self, difference: Difference) -> bool:
+        """Whether an argument is secret before and after, so that the two values cannot be compared."""
+        return difference.name in self.secrets and difference.old is difference.new
 
 
 def _find_compute_id(side: Inputs | State | None) -> str | None:
@@ -125,8 +121,13 @@ class Preview:
     """The grants that the components leave to someone else."""
     read_ids: set[str] = field(default_factory=set)
     """The canonical ids of the computes that the program reads with this provider's `.get`."""
-    unlisted_warnings: list[Finding] = field(default_factory=list)
-    """The provider's warnings about unchanged resources, if the preview has no steps for those."""
+    other_messages: list[Finding] = field(default_factory=list)
+    """What this package printed about anything but `resources`, such as a component or a role assignment."""
+    settings: Settings = field(default_factory=Settings)
+    written_types: set[str] = field(default_factory=set)
+    """The types of the resources that are created, updated or replaced."""
+    deleted_urns: set[str] = field(default_factory=set)
+    omits_removals: bool = False
     omits_unchanged: bool = False
     refreshed: bool = False
     shows_replacement_steps: bool = False
@@ -143,7 +144,7 @@ def load_preview(file: Path, log: Callable[[str], None]) -> Preview:
         return _parse_text(read_file(file, _MAX_MEGABYTES), name)
     except AmlComputeError as error:
         log(f"error: {error}")
-        return Preview(name, errors=[Finding(error.diagnostic, name, rule=PREVIEW_FAILED)])
+        return Preview(name, errors=[Finding(error.diagnostic, name)])
 
 
 def _parse_text(text: str, file_name: str) -> Preview:
@@ -162,8 +163,18 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
         cause = f"The JSON is not a Pulumi preview ({describe_validation_error(error)})."
         raise InvalidPreview(file_name, cause) from None
     stack = _find_stack_name(document) or file_name
-    if errors := _list_errors(document, stack):
-        return Preview(stack, errors)
+    errors = _list_errors(document)
+    # After refusals, the program fails only once the engine has planned every resource that it declares.
+    is_refused = (
+        bool(errors) and errors[0].startswith(f"[{PREFLIGHT_FAILED}]") and set(errors[1:]) <= {"preview failed"}
+    )
+    if errors and not is_refused:
+        refusals = [
+            each for each in _list_messages(_read_messages(document), stack) if each.diagnostic.severity == "error"
+        ]
+        return Preview(
+            stack, [*refusals, *(Finding(Diagnostic("error", PREVIEW_FAILED, text), stack) for text in errors)]
+        )
     if description := describe_refresh(document.steps):
         raise InvalidPreview(file_name, description, "Add `--refresh` to that command to see drift.")
 
@@ -181,8 +192,15 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
             )
             raise InvalidPreview(file_name, cause, "If Pulumi wrote this step, upgrade pulumi-amlcompute.")
     omits_unchanged = document.change_summary.get("same", 0) > listed["same"]
+    can_find_removals = "refresh" in listed and not omits_unchanged
+    if is_refused and can_find_removals:
+        steps += list_removals(document.steps)
     preview = Preview(
         stack,
+        settings=_read_settings(document),
+        written_types={step.new_state.type for step in steps if step.new_state and step.op != "same"},
+        deleted_urns={step.urn for step in steps if step.op in ("delete", "replace")},
+        omits_removals=is_refused and not can_find_removals,
         read_ids=_list_read_ids(document.steps),
         omits_unchanged=omits_unchanged,
         refreshed="refresh" in listed,
@@ -192,30 +210,32 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
     return preview
 
 
-def _list_errors(document: PreviewFile, stack: str) -> list[Finding]:
-    """Return why the preview failed, starting with what Azure would refuse. The list is empty if it did not fail."""
+def _list_errors(document: PreviewFile) -> list[str]:
+    """Return why the preview failed. The list is empty if it did not."""
     texts = [each.text for each in document.diagnostics if each.severity == "error"]
     if document.maybe_corrupt and not texts:
-        texts = ["Pulumi reports that the stack's state may be corrupt. Run `pulumi refresh`."]
-    if not texts:
-        return []
-    # For a new workspace, the provider prints each error as a warning, and Pulumi's error only refers to those.
-    refusals = [
-        Finding(warning, stack, name_in_urn(urn), PREVIEW_FAILED)
-        for urn, warnings in sorted(_read_warnings(document).items())
-        for warning in warnings
-        if warning.severity == "error"
-    ]
-    return refusals + [Finding(Diagnostic("error", PREVIEW_FAILED, text), stack, rule=PREVIEW_FAILED) for text in texts]
+        return ["Pulumi reports that the stack's state may be corrupt. Run `pulumi refresh`."]
+    return texts
 
 
-def _read_warnings(document: PreviewFile) -> dict[str, list[Diagnostic]]:
-    """Return the preview's warnings by URN."""
-    warnings: dict[str, list[Diagnostic]] = {}
-    for message in document.diagnostics:
-        if message.severity == "warning":
-            warnings.setdefault(message.urn, []).append(Diagnostic.from_warning(message.text))
-    return warnings
+def _read_messages(document: PreviewFile) -> dict[str, list[Diagnostic]]:
+    """Return, by URN, the warnings that have a code, and the other warnings and notices of this package's resources."""
+    messages: dict[str, list[Diagnostic]] = {}
+    for each in document.diagnostics:
+        is_warning = each.severity == "warning"
+        diagnostic = Diagnostic.from_printed(each.text, "warning" if is_warning else "info")
+        is_ours = "amlcompute:" in type_in_urn(each.urn)
+        is_wanted = (
+            (diagnostic.code or is_ours) if is_warning else (diagnostic.code and is_ours and each.severity == "info")
+        )
+        diagnostic = replace(diagnostic, code=diagnostic.code or "pulumi-warning")
+        if is_wanted and diagnostic not in messages.setdefault(each.urn, []):
+            messages[each.urn].append(diagnostic)
+    return messages
+
+
+def _list_messages(messages: dict[str, list[Diagnostic]], stack: str) -> list[Finding]:
+    return [Finding(each, stack, name_in_urn(urn) or None) for urn in sorted(messages) for each in messages[urn]]
 
 
 def _find_stack_name(document: PreviewFile) -> str | None:
@@ -236,13 +256,15 @@ def _list_read_ids(steps: list[Step]) -> set[str]:
 def _read_settings(document: PreviewFile) -> Settings:
     """Return the settings from the preview's config and the report's own variables. A secret counts as not set."""
     config = {key: value for key, value in document.config.items() if value != SECRET}
-    return Settings.read(config.get, os.environ)
+    # The report runs the preflight checks even where the preview was told not to.
+    return replace(Settings.read(config.get, os.environ), preflight="error")
 
 
 def _may_provide_something(step: Step) -> bool:
     """Return whether what is missing now, such as a subnet, may exist after this step."""
-    updates_network = step.op == "update" and step.new_state is not None and step.new_state.type in NETWORK_TYPES
-    return updates_network or step.op in ("create", "replace")
+    resource_type = step.new_state.type if step.new_state else ""
+    is_new = step.op in ("create", "replace") and not resource_type.startswith(ACCESS_TYPES)
+    return is_new or (step.op == "update" and resource_type in NETWORK_TYPES)
 
 
 def _add_steps(
@@ -257,12 +279,7 @@ def _add_steps(
         for step in current_steps
         if step.op == "refresh" and step.old_state and not step.old_state.external
     }
-    warnings = _read_warnings(document)
-    for urn in sorted(warnings.keys() - {step.urn for step in steps}):
-        coded = [each for each in warnings[urn] if each.code and _TYPE_PREFIX in urn]
-        preview.unlisted_warnings.extend(Finding(each, preview.stack, name_in_urn(urn), "preview") for each in coded)
-    settings = _read_settings(document)
-
+    messages = _read_messages(document)
     for step in steps:
         damaged = f"The step for {name_in_urn(step.urn)!r} is damaged"
         state = step.old_state if step.op == "delete" else step.new_state
@@ -299,11 +316,13 @@ def _add_steps(
                 replace_reasons=step.replace_reasons,
                 retain_on_delete=bool(step.old_state and step.old_state.retain_on_delete),
                 is_pending_delete=is_pending_delete,
+                is_deleted_with_another=bool(step.old_state and step.old_state.deleted_with in preview.deleted_urns),
                 has_pending_dependencies=bool(step.new_state and pending_urns & set(step.new_state.dependencies)),
-                settings=settings,
-                warnings=[] if is_pending_delete else list(dict.fromkeys(warnings.get(step.urn, ()))),
+                settings=preview.settings,
+                messages=[] if is_pending_delete else messages.pop(step.urn, []),
                 declared_workspace=workspaces.describe(state),
             )
         except ValidationError as error:
             raise InvalidPreview(file_name, f"{damaged} ({describe_validation_error(error)}).") from None
         preview.resources.append(resource)
+    preview.other_messages.extend(_list_messages(messages, preview.stack))

@@ -42,6 +42,8 @@ class StepState(_PreviewModel):
     """Whether the resource has been replaced, and waits to be deleted."""
     external: bool = False
     retain_on_delete: bool = False
+    deleted_with: str = ""
+    urn: str = ""
     inputs: Json = {}
     outputs: Json = {}
     dependencies: _List[str] = []

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
+from ..model.azure.capacity import SPOT_ESTIMATE, Cost
 from ..model.diagnostics import plural
-from ..preflight.rules.cost import SPOT_ESTIMATE, Cost
 from .access import describe_scope
 from .escaping import code, prose
 from .model import Access, Action, Costs, Report

@@ -3,18 +3,22 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from ..model.diagnostics import JOBS_RUNNING, Diagnostic, Severity, join_with_and, plural
-from ..preflight.access.runner import NO_ACCESS_CODES
+from ..model.diagnostics import JOBS_RUNNING, PREFLIGHT_FAILED, Diagnostic, Severity, join_with_and, plural
+from ..review.guard import JOBS_NOT_CHECKED, USES_NOT_CHECKED
+from ..review.registry import codes_about
+from ..review.rules.guard import IN_USE_CODES
+from ..review.rules.roles import ACCESS_TOPIC
 from .model import DELETED_BY_OTHER_PROVIDER, DESTRUCTIVE, PREVIEW_FAILED, Report
 
 _Unknowns = Mapping[str, Sequence[str]]
 """For each gate, what it needs and the report could not check."""
 
 
-def add_verdict(report: Report, gates: Collection[str], cost_limit: float | None, unknowns: _Unknowns) -> Report:
+def add_verdict(
+    report: Report, failed_stacks: set[str], gates: Collection[str], cost_limit: float | None, unknowns: _Unknowns
+) -> Report:
     """Return the report with `verdict` and `failures` filled in."""
-    failed_stacks = {each.stack for each in report.findings if each.rule == PREVIEW_FAILED}
-    levels = Counter(each.diagnostic.severity for each in report.findings if each.rule != PREVIEW_FAILED)
+    levels = Counter(each.diagnostic.severity for each in report.findings if each.stack not in failed_stacks)
     failures = []
     if failed_stacks:
         cause = f"{plural(len(failed_stacks), 'preview')} failed or could not be read."
@@ -25,7 +29,7 @@ def add_verdict(report: Report, gates: Collection[str], cost_limit: float | None
         failures.append(Diagnostic("error", DELETED_BY_OTHER_PROVIDER, cause))
     refusals = levels["error"] - conflicts
     if refusals:
-        failures.append(Diagnostic("error", "preflight-failed", f"Preflight found {plural(refusals, 'error')}."))
+        failures.append(Diagnostic("error", PREFLIGHT_FAILED, f"The checks found {plural(refusals, 'error')}."))
     failures += _check_gates(report, gates, unknowns)
     if cost_limit is not None:
         failures += _check_cost_limit(report, cost_limit)
@@ -37,7 +41,7 @@ def add_verdict(report: Report, gates: Collection[str], cost_limit: float | None
         if failed_stacks != set(report.stacks):
             verdict += f" The other stacks: {summary}."
     elif refusals:
-        verdict = f"Azure would refuse this: {summary}."
+        verdict = f"This cannot be deployed: {summary}."
     elif failures:
         verdict = f"Blocked: {summary}."
     else:
@@ -58,9 +62,11 @@ def _count_changes(report: Report) -> str:
 def _name_main_concern(report: Report, levels: Mapping[Severity, int]) -> str | None:
     """Return only the most serious concern, to keep the verdict short."""
     concerns = {
-        "jobs at risk": _count_busy(report),
-        f"{plural(_count_in_use(report), 'compute')} still in use": _count_in_use(report),
-        "jobs could not use their data": any(each.diagnostic.code in NO_ACCESS_CODES for each in report.findings),
+        "jobs at risk": _count_with_codes(report, [JOBS_RUNNING]),
+        f"{plural(_count_with_codes(report, IN_USE_CODES), 'compute')} still in use": _count_with_codes(
+            report, IN_USE_CODES
+        ),
+        "jobs could not use their data": _count_with_codes(report, codes_about(ACCESS_TOPIC)),
         plural(levels["warning"], "warning"): levels["warning"],
         "not everything checked": levels["not checked"],
     }
@@ -73,15 +79,9 @@ def count_drifted(report: Report) -> int:
     return sum(each.drift for changes in (report.changes, report.other_changes, grants) for each in changes)
 
 
-def _count_busy(report: Report) -> int:
-    """A compute that loses only a role has no change, and is known by its warning."""
-    busy = {(each.stack, each.name) for each in report.changes if each.jobs}
-    warned = {(each.stack, each.name) for each in report.findings if each.diagnostic.code == JOBS_RUNNING}
-    return sum(bool(each.jobs) for each in report.changes) + len(warned - busy)
-
-
-def _count_in_use(report: Report) -> int:
-    return sum(any(use.blocks_deletion for use in each.uses or ()) for each in report.changes)
+def _count_with_codes(report: Report, codes: Collection[str]) -> int:
+    """Count the resources that have a finding with one of these codes."""
+    return len({(each.stack, each.name) for each in report.findings if each.diagnostic.code in codes})
 
 
 def _check_gates(report: Report, gates: Collection[str], unknowns: _Unknowns) -> Iterator[Diagnostic]:
@@ -89,15 +89,17 @@ def _check_gates(report: Report, gates: Collection[str], unknowns: _Unknowns) ->
     matches = [
         ("delete", "deletion", sum(each.action in ("delete", "detach") for each in report.changes)),
         ("replace", "replacement", sum(each.action == "replace" for each in report.changes)),
-        ("busy", "busy compute", _count_busy(report)),
-        ("busy", "in-use compute", _count_in_use(report)),
+        ("busy", "busy compute", _count_with_codes(report, [JOBS_RUNNING])),
+        ("busy", "in-use compute", _count_with_codes(report, IN_USE_CODES)),
         ("drift", "drifted resource", count_drifted(report)),
         ("warning", "warning", sum(each.diagnostic.severity == "warning" for each in report.findings)),
     ]
     for gate, noun, count in matches:
         if gate in gates and count:
             yield Diagnostic("error", "gate-failed", f"The option --fail-on {gate} found {plural(count, noun)}.")
-    for gate, unknown in unknowns.items():
+    unread = {"the running and queued jobs": JOBS_NOT_CHECKED, "what uses a compute": USES_NOT_CHECKED}
+    unknown_to_guard = [what for what, code in unread.items() if _count_with_codes(report, [code])]
+    for gate, unknown in {**unknowns, "busy": [*unknown_to_guard, *unknowns["busy"]]}.items():
         if gate in gates and unknown:
             cause = f"The option --fail-on {gate} is set, but the report could not check {join_with_and(unknown)}."
             yield Diagnostic("error", "gate-not-checked", cause)

@@ -5,11 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..arm.client import ArmClient
+from ..arm.clients import Clients
 from ..arm.deadline import Deadline
-from ..arm.jobs import JobReader
 from ..arm.nodes import list_nodes
-from ..arm.uses import UsesReader
-from ..arm.workspaces import WorkspaceCache
 from ..model import ids
 from ..model.azure.capacity import Quota, Usage
 from ..model.azure.responses import parse_response
@@ -96,7 +94,7 @@ class Workspace:
         tags = _parse_filter("tags", tags)
         properties = _parse_filter("properties", properties)
         compute = connection.compute_id(connection.get_compute(name).name)
-        runs = JobReader(connection.arm, connection.workspaces).list_active_runs(compute, connection.deadline())
+        runs = connection.jobs.list_active_runs(compute, connection.deadline())
         return [run for run in runs if run.matches(status, type, tags, properties)]
 
     def uses(self, name: str) -> Uses:
@@ -106,9 +104,8 @@ class Workspace:
         pipelines and Data Factory.
         """
         connection = self._connection
-        # The connection's own cache would hold the image build setting of an earlier call.
-        reader = UsesReader(connection.arm, WorkspaceCache(connection.arm))
-        uses = reader.uses_of(connection.compute_id(name), connection.deadline())
+        # The connection's own clients would answer with what an earlier call read.
+        uses = Clients(connection.arm).uses.uses_of(connection.compute_id(name), connection.deadline())
         if not uses.found:
             connection.get_compute(name)  # Raises for a mistyped name, which would otherwise look unused.
         return Uses.from_reader(uses)

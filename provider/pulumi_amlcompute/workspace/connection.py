@@ -6,10 +6,9 @@ from contextlib import suppress
 
 from ..arm.capacity import RegionClient
 from ..arm.client import ArmClient
-from ..arm.computes import ComputeClient
+from ..arm.clients import Clients
 from ..arm.deadline import Deadline
 from ..arm.errors import ArmError
-from ..arm.workspaces import WorkspaceCache
 from ..model import ids
 from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.diagnostics import AmlComputeError
@@ -20,14 +19,12 @@ _READ_TIMEOUT_SECONDS = 120
 """For one read, including all of its pages and retries."""
 
 
-class Connection:
-    """An ARM client together with the id of one workspace."""
+class Connection(Clients):
+    """The clients together with the id of one workspace."""
 
     def __init__(self, arm: ArmClient, workspace_id: ids.ArmId) -> None:
-        self.arm = arm
+        super().__init__(arm)
         self.id = workspace_id
-        self.computes = ComputeClient(arm)
-        self.workspaces = WorkspaceCache(arm)
 
     def deadline(
         self, seconds: float = _READ_TIMEOUT_SECONDS, progress: Callable[[str], None] | None = None

@@ -3,15 +3,14 @@
 import warnings
 from typing import Literal
 
+from ..arm.clients import Clients
 from ..arm.deadline import Deadline, retry
 from ..arm.errors import Response
-from ..arm.jobs import JobReader
-from ..arm.uses import UsesReader
-from ..lifecycle.guard import GuardFacts, Loss
-from ..lifecycle.guard_reader import GuardReader
 from ..model.azure.computes import NO_REASON, LiveCompute
 from ..model.diagnostics import AmlComputeError
 from ..model.settings import Settings
+from ..review.guard import GuardFacts, Loss
+from ..review.guard_reader import GuardReader
 from .connection import Connection
 from .results import Status
 from .waiting import describe_transition, poll, require_provisioned, require_type
@@ -71,9 +70,7 @@ def _wait_until_allowed(connection: Connection, live: LiveCompute, deadline: Dea
         live = connection.get_compute(live.name, deadline)
         return live
 
-    jobs = JobReader(connection.arm, connection.workspaces)
-    uses = UsesReader(connection.arm, connection.workspaces)
-    reader = GuardReader(jobs, uses, connection.compute_id(live.name), GuardFacts(live.name, Loss.STOP))
+    reader = GuardReader(Clients(connection.arm), connection.compute_id(live.name), GuardFacts(live.name, Loss.STOP))
     decision = reader.wait_for_decision(read_instance, Settings(), deadline)
     if decision.action == "refuse":
         raise decision.as_error()

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from ...model.azure.hardware import find_gpus, is_retired
+from ...model.azure.hardware import check_retirement_date, find_gpus, is_retired
 from ...model.diagnostics import Diagnostic
-from ...preflight.rules.retirement import check_retirement_date
 
 _GPU_SERIES = re.compile(r"(standard_)?n[cdvg]\d", re.IGNORECASE)
 _PLAIN_OS_PUBLISHERS = ("canonical", "debian", "redhat", "openlogic", "suse", "almalinux", "resf", "oracle")

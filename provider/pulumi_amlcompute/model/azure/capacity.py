@@ -4,9 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, OnErrorOmit
 
-from .responses import AzureModel, NullableModel, at, from_azure
+from .responses import AzureModel, NullableModel, Record, at, from_azure
 
 # Low-priority nodes have been billed as Spot since 2026-03-31. It is not known which of the two tiers Azure lists now.
+SPOT_ESTIMATE = (
+    "A low-priority price is an estimate: such nodes are billed as Spot, whose price can rise to the dedicated one."
+)
+_HOURS_PER_MONTH = 730
 _PRIORITY_OF_TIER = {"standard": "dedicated", "lowpriority": "lowpriority", "spot": "lowpriority"}
 
 UsageKind = Literal["computes", "dedicated", "lowpriority", "family", "family_lowpriority", "other"]
@@ -31,6 +35,19 @@ def _find_usage_kind(resource_type: object) -> UsageKind:
 def _find_workspace_id(quota_id: object) -> str | None:
     scope = str(quota_id).rpartition("/quotas/")[0]
     return scope if "/workspaces/" in scope.lower() else None
+
+
+class Cost(Record):
+    """An amount of money. It is a range, because Azure can list two prices for one VM size."""
+
+    low: float
+    high: float
+    currency: str
+
+    def __str__(self) -> str:
+        low = f"{self.low:,.2f}"
+        high = f"{self.high:,.2f}"
+        return f"{low} {self.currency}" if low == high else f"{low} to {high} {self.currency}"
 
 
 class Price(AzureModel):
@@ -66,6 +83,13 @@ class VmSize(AzureModel):
         """Return the lowest and the highest price of one node, since Azure can list several. None if it lists none."""
         prices = [price.hourly for price in self.prices if price.priority == priority and price.os_type == os_type]
         return (min(prices), max(prices)) if prices else None
+
+    def monthly_cost(self, priority: str, os_type: str, nodes: int) -> Cost | None:
+        """Return the list price of the nodes for a whole month, without disks or addresses. None if there is none."""
+        if hourly := self.hourly(priority, os_type):
+            low, high = (round(price * _HOURS_PER_MONTH * nodes, 2) for price in hourly)
+            return Cost(low=low, high=high, currency=self.currency)
+        return None
 
 
 class Usage(NullableModel):

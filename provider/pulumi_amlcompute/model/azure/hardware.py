@@ -5,10 +5,12 @@ modernization guidance" of 2026-09-24. That page is about virtual machines, and 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
+from ..diagnostics import Diagnostic, Severity
 from ..spelling import family_key
 
 
@@ -123,6 +125,24 @@ def find_retirement(size: str) -> Retirement | None:
 def is_retired(size: str, today: date) -> bool:
     retirement = find_retirement(size)
     return retirement is not None and retirement.on <= today
+
+
+def check_retirement_date(
+    size: str, today: date, remedy: str = "", early_severity: Severity = "warning"
+) -> Iterator[Diagnostic]:
+    """Warn if the size is retired or has a date for it. The default remedy names the successor."""
+    retirement = find_retirement(size)
+    if retirement is None:
+        return
+    remedy = remedy or f"Its successor is {retirement.successor}."
+    if retirement.on <= today:
+        cause = f"The VM size {size} was retired on {retirement.on}, so nodes may fail to start."
+        yield Diagnostic("warning", "size-retired", cause, remedy)
+    else:
+        cause = f"The VM size {size} will be retired on {retirement.on}."
+        if retirement.capacity_restricted:
+            cause += " Since July 2026, its series is closed to new subscriptions and gets no more quota."
+        yield Diagnostic(early_severity, "size-retiring", cause, remedy, group=size.lower())
 
 
 def can_recommend(size: str) -> bool:

@@ -6,7 +6,15 @@ from typing import Any
 from ..azure import roles
 from ..schema.compute import has_system_identity
 from ..values import UNKNOWN, Json, is_known
+from .plan import IDENTITY_ARGUMENTS
 from .state import Inputs
+
+
+def changes_access(old: Inputs, new: Inputs, declared_grants: Json) -> bool:
+    """Return whether the identities or their grants change. Only the declared grants say which of them are new."""
+    if any(new.values.get(name) != old.values.get(name) for name in IDENTITY_ARGUMENTS):
+        return True
+    return old.meta.grants != new.meta.grants or any(grant.get("is_new") for grant in declared_grants.values())
 
 
 def lost_access(old: Inputs, new: Inputs) -> tuple[str, ...]:

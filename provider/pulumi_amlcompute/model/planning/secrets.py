@@ -79,6 +79,7 @@ def redact_diagnostic(diagnostic: Diagnostic, secrets: Collection[Any]) -> Diagn
         diagnostic,
         cause=redact(diagnostic.cause),
         remedy=redact(diagnostic.remedy),
+        command=redact(diagnostic.command),
         subjects=tuple(map(redact, diagnostic.subjects)),
         details=tuple(map(redact, diagnostic.details)),
     )

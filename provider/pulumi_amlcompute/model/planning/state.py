@@ -99,6 +99,11 @@ def arguments_in(properties: Mapping[str, Any]) -> Values:
     return {name: value for name, value in properties.items() if not name.startswith("__") and name not in outputs}
 
 
+def type_in_urn(urn: str) -> str:
+    """Return the resource's own type, without those of its ancestors."""
+    return "".join(urn.split("::")[2:3]).rpartition("$")[2]
+
+
 def name_in_urn(urn: str) -> str:
     return urn.split("::", 3)[-1]
 

@@ -10,7 +10,7 @@ from ..schema.arguments import Change
 from ..schema.compute import ComputeSpec
 from ..values import Values, format_value, is_known
 from .ownership import has_same_owner
-from .plan import Difference, mask_secrets, plan, unapplied_changes, with_change, with_server_overrides
+from .plan import Difference, mask_secrets, unapplied_changes, with_change, with_server_overrides
 from .state import Inputs, State
 from .wire import from_wire
 
@@ -78,13 +78,6 @@ def describe_ways_forward(spec: type[ComputeSpec], inputs: Inputs, refused: list
         f"To keep the {spec.noun} as it is, undo the change, or add ignore_changes={names!r} to its resource options. "
         f"To get a new {spec.noun} with the change, {first}run `pulumi up --replace {shlex.quote(inputs.meta.urn)}`."
     )
-
-
-def with_size_after_update(spec: type[ComputeSpec], state: State, inputs: Inputs) -> Inputs:
-    """Return the inputs with the size that an update leaves. That is the live one, unless the program changed it."""
-    if "vm_size" not in state.values or any(each.name == "vm_size" for each in plan(spec, state, inputs)):
-        return inputs
-    return replace(inputs, values={**inputs.values, "vm_size": state.values["vm_size"]})
 
 
 def judge_unapplied_changes(

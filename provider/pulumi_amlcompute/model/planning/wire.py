@@ -18,7 +18,7 @@ class WriteRequest(NamedTuple):
     """What follows the compute's id in the URL."""
 
 
-def to_wire(spec: type[ComputeSpec], values: Values, location: str, owner_tag: OwnerTag) -> Json:
+def to_wire(spec: type[ComputeSpec], values: Values, location: str, owner_tag: OwnerTag | None = None) -> Json:
     """Return the body of a PUT. `location` is the region of the ARM resource, which the nodes need not share."""
     body: Json = {"location": location, "properties": {"computeType": spec.compute_type(values)}}
     for path, value in spec.implied(values).items():
@@ -26,7 +26,8 @@ def to_wire(spec: type[ComputeSpec], values: Values, location: str, owner_tag: O
     for name, arg in spec.arguments().items():
         if arg.path and not arg.same(values.get(name), None):
             set_path(body, arg.path, arg.encode(values[name]))
-    body["tags"] = {**body.get("tags", {}), OWNER_TAG_NAME: str(owner_tag)}
+    if owner_tag:
+        body["tags"] = {**body.get("tags", {}), OWNER_TAG_NAME: str(owner_tag)}
     return body
 
 

@@ -1,1 +1,0 @@
-"""`amlcompute doctor`: why a job cannot find a compute, start on it, or read its data."""

@@ -1,1 +1,0 @@
-"""Pure functions from facts about an existing compute to diagnostics."""
