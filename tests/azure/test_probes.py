@@ -107,6 +107,10 @@ def new_created_on(body):
     body["properties"]["createdOn"] = str(uuid.uuid4())
 
 
+def add_violation_without_effect(body):
+    body["contentEvaluationResult"]["policyEvaluations"].append({"evaluationResult": "NonCompliant"})
+
+
 DEVIATIONS = [
     (assignment_keeps_its_mark.__name__, answering("/roleAssignments?", lambda page: page.update(value=[]))),
     ("history_answers", failing("404", path="^/history")),
@@ -129,6 +133,9 @@ DEVIATIONS = [
     ("idle_time_is_returned", cluster_has(lambda body: scale(body).update(nodeIdleTimeBeforeScaleDown="PT90M"), 1)),
     ("idle_time_is_returned", cluster_has(lambda body: scale(body).update(nodeIdleTimeBeforeScaleDown="1:30:30"), 1)),
     ("public_ip_is_returned", cluster_has(lambda body: settings(body).pop("enableNodePublicIp"), after_puts=1)),
+    ("policy_check_answers", refusing(400, lambda request: "PolicyInsights" in request.path)),
+    ("policy_check_answers", answering("PolicyInsights", lambda body: body.pop("contentEvaluationResult"))),
+    ("policy_check_answers", answering("PolicyInsights", add_violation_without_effect)),
     ("overlapping_put_is_refused", accepting_overlapping_puts),
     ("recreated_cluster_is_new", cluster_has(lambda body: settings(body).update(vmSize=DEFAULT_SIZES[0]))),
     ("recreated_cluster_is_new", cluster_has(lambda body: body["properties"].update(createdOn="same"), after_puts=1)),

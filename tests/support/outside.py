@@ -1,14 +1,18 @@
 """Someone else at work in the workspace: the portal, another tool, a job."""
 
-from amlcompute_sandbox.emulator import seed, workloads
+from amlcompute_sandbox.emulator import policy, seed, workloads
 from amlcompute_sandbox.emulator.azure import Azure
+from amlcompute_sandbox.emulator.ids import resource_group_id_of
+from amlcompute_sandbox.emulator.policy_conditions import COMPUTE_TYPE
 from amlcompute_sandbox.testing.outside import schedule_properties, set_running_jobs
+from pulumi_amlcompute.arm.client import ML_API
 from pulumi_amlcompute.arm.computes import ComputeClient
 from pulumi_amlcompute.arm.deadline import Clock, Deadline
 from pulumi_amlcompute.model import ids
 from support.loopback import client_for
 
 DEFAULT_SIZES = ("Standard_DS3_v2", "Standard_DS2_v2")
+POSTS_THAT_READ = ("listNodes", "NameAvailability", "ForResize", "checkPolicyRestrictions")
 
 
 def scale(body):
@@ -17,6 +21,32 @@ def scale(body):
 
 def settings(body):
     return body["properties"]["properties"]
+
+
+def allowed_sizes(*sizes):
+    """Return the condition of a policy that forbids a cluster or an instance of any other size."""
+    return _for_machines({"field": f"{COMPUTE_TYPE}/vmSize", "notIn": list(sizes)})
+
+
+def allowed_regions(*regions):
+    """Return the condition of a policy that forbids a resource with any other `location`."""
+    return {"field": "location", "notIn": list(regions)}
+
+
+def required_tag(name):
+    """Return the condition of a policy that forbids a resource without this tag."""
+    return {"field": f"tags[{name}]", "exists": "false"}
+
+
+def no_public_address():
+    """Return the condition of a policy that forbids a cluster or an instance unless it turns public addresses off."""
+    return _for_machines({"field": f"{COMPUTE_TYPE}/enableNodePublicIp", "notEquals": False})
+
+
+def _for_machines(condition):
+    is_compute = {"field": "type", "equals": COMPUTE_TYPE}
+    has_machines = {"field": f"{COMPUTE_TYPE}/computeType", "in": ["AmlCompute", "ComputeInstance"]}
+    return {"allOf": [is_compute, has_machines, condition]}
 
 
 class Outside:
@@ -96,6 +126,15 @@ class Outside:
         self.own.discard(name)
         self.write("DELETE", name, to="?underlyingResourceAction=Delete")
 
+    def check_policy(self, name, body, scope=None, api="2024-10-01", **more):
+        """Return the policies that a compute's body would violate, or None if Azure's answer has no such list."""
+        scope = scope or resource_group_id_of(self.workspace)
+        content = {**body, "type": COMPUTE_TYPE, "name": f"{self.prefix}{name}"}
+        details = {"resourceContent": content, "apiVersion": ML_API, "scope": self.workspace}
+        path = f"{scope}/providers/Microsoft.PolicyInsights/checkPolicyRestrictions"
+        answer = self.arm.fetch(path, self._deadline(), api, "POST", {"resourceDetails": details, **more}).body
+        return (answer.get("contentEvaluationResult") or {}).get("policyEvaluations")
+
     def put(self, path, properties):
         """Write a child of the workspace, such as `schedules/nightly`."""
         self.arm.send("PUT", f"{self.workspace}/{path}", self._deadline(), {"properties": properties})
@@ -150,6 +189,11 @@ class EmulatedOutside(Outside):
     def set_image_build_compute(self, name):
         self.azure.cloud.world.require(self.workspace)["properties"]["imageBuildCompute"] = name
 
+    def assign_policy(self, name, condition, effect="Deny", scope=None, reason=None):
+        """Assign a policy, by default to the workspace's resource group, and return the assignment's id."""
+        scope = scope or resource_group_id_of(self.workspace)
+        return policy.assign(self.azure.cloud.world, scope, name, condition, effect, reason)["id"]
+
     def fail(self, name, message="The nodes cannot start."):
         self.record(name).update(state="Failed", errors=[{"error": {"code": "Broken", "message": message}}])
 
@@ -168,5 +212,5 @@ class EmulatedOutside(Outside):
 def writes(azure, since=0):
     """Return (method, last path segment) of each request that changes something."""
     changing = [each for each in azure.arm_requests[since:] if each.method != "GET"]
-    changing = [each for each in changing if not each.path.endswith(("listNodes", "NameAvailability", "ForResize"))]
+    changing = [each for each in changing if not each.path.endswith(POSTS_THAT_READ)]
     return [(each.method, each.path.rpartition("/")[2]) for each in changing]

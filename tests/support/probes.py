@@ -38,6 +38,8 @@ _WITHOUT_PROBE = (
     "A failed update or delete leaves the cluster as it was. A probe cannot make one fail.",
     "ARM's job list leaves out the steps of a pipeline. A probe would have to run one.",
     "A resize keeps the files on an instance's disk. A probe would have to log in to the machine.",
+    "The policy check reads a field that is left out as missing, and applies no Modify policy first. A probe would "
+    "have to assign a policy.",
 )
 _READ_SECONDS = 60
 _MAX_JOBS = 200
@@ -334,6 +336,21 @@ def public_ip_is_returned(guest):
     """A cluster reports enableNodePublicIp if the PUT that created it gave a value."""
     created = _create(guest, guest.cluster_body(enableNodePublicIp=True))
     _expect("enableNodePublicIp", settings(created).get("enableNodePublicIp"), True)
+
+
+@_probe
+def policy_check_answers(guest):
+    """Azure Policy checks the body of a cluster that does not exist, and gives the effect of each violated policy."""
+    try:
+        evaluations = guest.check_policy(NAME, guest.cluster_body(), includeAuditEffect=True)
+    except ArmError as error:
+        _refute_unless_forbidden(error)
+    if evaluations is None:
+        raise Refuted("The answer has no policyEvaluations.")
+    effects = [get_path(each, "effectDetails.policyEffect") for each in evaluations]
+    if not all(effects):
+        raise Refuted("A violated policy has no policyEffect.")
+    return f"The effects were {effects}."
 
 
 @_probe

@@ -2,7 +2,7 @@
 
 import copy
 
-from . import clusters, instances
+from . import clusters, instances, policy
 from .capacity import provisioning_error, sizes_for_resize
 from .cloud import OPERATION_SIGNATURE, Cloud
 from .compute_records import new_record, overwrite_record, render_compute
@@ -78,7 +78,9 @@ def list_computes(cloud: Cloud, request: Request, workspace_id: str) -> Response
 def put_compute(cloud: Cloud, request: Request, workspace_id: str, name: str) -> Response:
     """recorded: the response is 201 with the state Creating, even if the compute already exists."""
     now = cloud.clock()
-    if existing := _find_compute(cloud, workspace_id, name):
+    existing = _find_compute(cloud, workspace_id, name)
+    policy.enforce(cloud.world, request.path, request.body)
+    if existing:
         effect = "update"
         compute = _overwritten_record(cloud, request, existing)
         error = None
@@ -123,6 +125,8 @@ def patch_compute(cloud: Cloud, request: Request, workspace_id: str, name: str) 
     compute = require_compute(cloud, workspace_id, name)
     if compute["type"] != "AmlCompute" or set(request.body) != {"properties"}:
         raise not_modelled("a PATCH of anything but a cluster's scale settings")
+    # assumed: Azure Policy evaluates the whole cluster. No modelled field is among those that a PATCH changes.
+    policy.enforce(cloud.world, compute["id"], render_compute(compute))
     _check_modifiable(compute)
     requested = request.body["properties"].get("properties") or {}
     compute["settings"]["scaleSettings"] = clusters.parse_scale_settings(requested)

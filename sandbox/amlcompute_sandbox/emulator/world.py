@@ -44,6 +44,8 @@ class World:
     """Tags that an Azure Policy adds to every compute that is written."""
     policy_disables_local_auth: bool = False
     """Whether an Azure Policy sets `disableLocalAuth` on every compute that is written."""
+    policy_assignments: dict[str, Json] = field(default_factory=dict)
+    """The Azure Policy assignments that deny or audit computes, by lower-case ID. `policy.assign` makes them."""
     group_members: dict[str, list[str]] = field(default_factory=dict)
     """The members of each Microsoft Entra group, including those of nested groups, by the group's object ID."""
     caller_actions: dict[str, list[Json]] = field(default_factory=lambda: {"/": [{"actions": ["*"]}]})
