@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from amlcompute_sandbox.emulator.messages import format_timestamp
+from support.outside import POSTS_THAT_READ
 from support.stateful.commands import INSTANCE, Command
 
 OWNER_TAG = "amlcompute-owner"
@@ -22,7 +23,7 @@ class Violation(AssertionError):
 
 
 def is_write(request):
-    return request.method != "GET" and not request.path.endswith(("listNodes", "NameAvailability", "ForResize"))
+    return request.method != "GET" and not request.path.endswith(POSTS_THAT_READ)
 
 
 def _is_running_jobs(record):
