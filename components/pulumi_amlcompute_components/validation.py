@@ -58,9 +58,7 @@ class Validator:
             try:
                 return convert(known)
             except InvalidValue as error:
-                cause = error.cause
-                if await output.is_secret():
-                    cause = cause.replace(repr(known), "[secret]")
+                cause = await hide_secrets(error.cause, output)
                 raise self.to_error(invalid_argument(argument, cause, error.remedy)) from None
 
         return output.apply(convert_when_known)

@@ -4,6 +4,8 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from pydantic import AliasChoices, Field
@@ -32,7 +34,8 @@ _COMPUTE_PATH = re.compile(r"/workspaces/[^/]+/computes(?:/(?P<name>[^/]+)(?:/[^
 class Page(AzureModel):
     """One page of a list. ARM links to the next page, whereas the run history gives a continuation token."""
 
-    items: list[Json] = Field([], validation_alias=AliasChoices("nodes", "value"))
+    items: list[Any] = Field([], validation_alias=AliasChoices("nodes", "value"))
+    """Any item is accepted here, so that a malformed one cannot hide the others."""
     next_link: str = ""
     continuation_token: str = ""
 
@@ -103,13 +106,23 @@ class ArmClient:
                 return None
             raise
 
-    def items(self, target: str, deadline: Deadline, api: str | None = None, page_seconds: float = 0) -> Iterator[Json]:
+    def items(
+        self, target: str, deadline: Deadline, api: str | None = None, page_seconds: float = 0, method: str = "GET"
+    ) -> Iterator[Json]:
         """Yield the items of every page of a list. `page_seconds` also limits the time for each page."""
 
         def fetch_page(link: str) -> Response:
-            return self.fetch(link, deadline.within(page_seconds) if page_seconds else deadline, api)
+            page_deadline = deadline.within(page_seconds) if page_seconds else deadline
+            # Microsoft's client asks for later pages with a GET. No second page of a POST was recorded, so try both.
+            if method != "GET" and link != target:
+                with suppress(ArmError):
+                    return self.fetch(link, page_deadline, api)
+            return self.fetch(link, page_deadline, api, method)
 
-        return follow_pages(target, fetch_page)
+        for page in follow_pages(target, fetch_page):
+            if not all(isinstance(item, dict) for item in page.items):
+                raise UnexpectedResponse("Azure returned an item of a list in an unexpected form.", "Try again later.")
+            yield from page.items
 
     def _build_url(self, target: str, api: str | None) -> str:
         cloud = self.credentials.cloud()
@@ -155,15 +168,17 @@ def _choose_version(path: str) -> str:
     return _COMPUTE_API if may_hold_instance else ML_API
 
 
-def follow_pages(link: str, fetch_page: Callable[[str], Response]) -> Iterator[Json]:
-    """Yield the items of a list's pages, from the page at this link to the last."""
+def follow_pages(
+    link: str, fetch_page: Callable[[str], Response], link_after: Callable[[Page], str] = lambda page: page.next_link
+) -> Iterator[Page]:
+    """Yield a list's pages, from the page at this link to the last, for which `link_after` returns an empty string."""
     visited: set[str] = set()
     while link:
         visited.add(link)
         response = fetch_page(link)
         page = parse_response(Page, response.body, "a page of a list")
-        yield from page.items
-        link = page.next_link
+        yield page
+        link = link_after(page)
         if link in visited:
             cause = f"The pages of a list from Azure lead in a circle (request id: {response.request_id})."
             raise UnexpectedResponse(cause, "Try again later.")

@@ -32,6 +32,12 @@ class Response:
     headers: Mapping[str, str]
     content: bytes
 
+    @staticmethod
+    def of(received: Any, content: bytes = b"") -> "Response":
+        """Convert a response of requests or of azure-core."""
+        headers = {name.lower(): value for name, value in received.headers.items()}
+        return Response(received.status_code, headers, content)
+
     @cached_property
     def body(self) -> Any:
         """The parsed JSON, or None if the content is not JSON."""
@@ -99,6 +105,8 @@ class ArmError(AmlComputeError):
         super().__init__(describe_response(request, response), _choose_remedy(response))
         self.status = response.status
         self.arm_code = response.arm_code or str(response.status)
+        self.reason = describe_errors(response.body)
+        """Azure's own codes and messages, with no word of ours."""
         self.is_not_found = response.is_not_found
         """True if the resource or a parent does not exist. The status 404 alone does not mean that."""
 
@@ -141,6 +149,12 @@ def describe_response(request: str, response: Response) -> str:
 
 def raise_if_untrusted(error: BaseException, host: str) -> None:
     """Raise an error that is not retried if a connection failed because of the host's TLS certificate."""
-    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+    import ssl
+
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        # azure-core keeps the error that it wraps in an attribute of its own.
+        cause = getattr(cause, "inner_exception", None) or cause.__cause__ or cause.__context__
+    if cause:
         remedy = "If a proxy inspects TLS, set REQUESTS_CA_BUNDLE to the file with its CA certificate."
         raise LoginError(f"The certificate of {host} is not trusted.", remedy, code="untrusted-certificate") from None

@@ -10,9 +10,9 @@ from ..model.azure.job_definitions import JobComputes, find_computes
 from ..model.azure.runs import is_active
 from ..model.ids import ArmId
 from ..model.values import get_path
+from .cache import Cache
 from .client import ArmClient
 from .deadline import Deadline
-from .expiring_cache import ExpiringCache
 from .partial_lists import Shortfall, read_list
 
 
@@ -39,7 +39,7 @@ class JobSearch:
 
     def __init__(self, arm: ArmClient) -> None:
         self._arm = arm
-        self._cache = ExpiringCache[ListedJobs](arm.clock)
+        self._cache = Cache(arm.clock)
         self._last_active: dict[str, Mapping[str, JobComputes]] = {}
 
     def jobs_in(self, workspace: ArmId, deadline: Deadline, max_age: float, retry_seconds: float) -> ListedJobs:

@@ -13,11 +13,10 @@ from ..model.azure.runs import Run
 from ..model.diagnostics import AmlComputeError, plural
 from ..model.ids import ArmId
 from .cache import Cache
-from .client import ArmClient, Page
+from .client import ArmClient, Page, follow_pages
 from .deadline import Deadline, TimedOut
 from .errors import ArmError, LoginError
 from .job_search import JobSearch, ListedJobs
-from .nodes import list_nodes
 from .partial_lists import FRESH_SECONDS, RETRY_SECONDS, Shortfall
 from .workspaces import WorkspaceCache
 
@@ -121,7 +120,7 @@ class JobReader:
         has_counts = live.node_counts is not None
         if live.compute_type == "AmlCompute" and (live.nodes(*_BUSY_NODE_STATES) or not has_counts):
             try:
-                for item in list_nodes(self._arm, compute, deadline.within(retry_seconds)):
+                for item in self._arm.items(f"{compute}/listNodes", deadline.within(retry_seconds), method="POST"):
                     nodes[str(item.get("nodeId") or len(nodes))] = parse_response(_NodeActivity, item, "a node")
             except AmlComputeError as error:
                 # Without counts to fall back on, only a refusal is ignored. An outage must not read as "no jobs".
@@ -146,18 +145,15 @@ class JobReader:
         discovery_url = self._workspaces.get(compute.parent, deadline).discovery_url
         history_url = self._history_urls.get(discovery_url, lambda: self._find_history_url(discovery_url, deadline))
         first_page = f"{history_url}/history/v1.0{quote(str(compute))}/runs?$top=500"
-        visited: set[str] = set()
-        url = first_page
-        while url not in visited:
-            visited.add(url)
-            page = parse_response(Page, self._arm.fetch(url, deadline).body, "a page of the run history")
+
+        def link_after(page: Page) -> str:
+            token = quote(page.continuation_token, safe="")
+            return f"{first_page}&$continuationToken={token}" if token else ""
+
+        for page in follow_pages(first_page, lambda url: self._arm.fetch(url, deadline), link_after):
             self._reached_histories.add(compute.parent.canonical)
             runs = (parse_response(Run, item, "a run") for item in page.items)
             yield from (run for run in runs if run.active)
-            if not page.continuation_token:
-                return
-            url = f"{first_page}&$continuationToken={quote(page.continuation_token, safe='')}"
-        raise UnexpectedResponse("The pages of the run history lead in a circle.", "Try again later.")
 
     def _find_history_url(self, discovery_url: str, deadline: Deadline) -> str:
         if not discovery_url.startswith("https://"):

@@ -247,7 +247,6 @@ def _read_cli_account() -> _CliAccount:
 
 def _raise_on_outage(exchange: Any) -> None:
     # azure-identity reports an outage in the same way as a wrong secret, but only an outage is worth retrying.
-    headers = {name.lower(): value for name, value in exchange.http_response.headers.items()}
-    response = Response(exchange.http_response.status_code, headers, b"")
+    response = Response.of(exchange.http_response)
     if response.is_outage:
         raise TransientError(f"The login service answered {response.status}.", response.retry_after)

@@ -1,12 +1,11 @@
 """Reads as much of one of ARM's lists as it can, for a caller that must say what it could not check."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
 
-from ..model.azure.responses import AzureModel, parse_response
 from ..model.diagnostics import AmlComputeError
 from ..model.values import Json
-from .client import ArmClient
+from .client import ArmClient, Page, follow_pages
 from .deadline import Deadline, TimedOut
 from .errors import ArmError
 
@@ -14,13 +13,6 @@ RETRY_SECONDS = 15
 """How long a request is retried by default. A caller that cannot do without the answer reads again with more."""
 FRESH_SECONDS = 5
 """For this long the computes of a workspace share a list, and a step may go ahead on what was read."""
-
-
-class _Page(AzureModel):
-    """Unlike `Page`, this accepts any item, so that a malformed one cannot hide the others."""
-
-    value: list[Any]
-    next_link: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,27 +55,22 @@ def read_list(
     arm: ArmClient, path: str, deadline: Deadline, retry_seconds: float, max_pages: int | None = None
 ) -> PartialList:
     """Read pages until the list ends, a request fails, the deadline passes or there are `max_pages` of them."""
-    values: list[Any] = []
-    visited: set[str] = set()
-    target = path
+    pages: list[Page] = []
     shortfall = None
     is_not_found = False
-    while target and not shortfall and len(visited) != max_pages:
-        visited.add(target)
-        try:
-            response = arm.fetch(target, deadline.within(retry_seconds))
-            page = parse_response(_Page, response.body, "a page of a list")
-        except AmlComputeError as error:
-            shortfall = Shortfall.from_error(error)
-            is_not_found = isinstance(error, ArmError) and error.is_not_found and target == path
-            break
-        values += page.value
-        target = page.next_link
-        if target in visited:
-            shortfall = Shortfall("the pages lead in a circle", is_permanent=True)
-        elif target and deadline.remaining <= 0:
-            shortfall = OUT_OF_TIME
+    try:
+        for page in islice(follow_pages(path, lambda link: arm.fetch(link, deadline.within(retry_seconds))), max_pages):
+            pages.append(page)
+            if page.next_link and deadline.remaining <= 0:
+                shortfall = OUT_OF_TIME
+                break
+    except AmlComputeError as error:
+        shortfall = Shortfall.from_error(error)
+        is_not_found = isinstance(error, ArmError) and error.is_not_found and not pages
+    values = [value for page in pages for value in page.items]
     items = [value for value in values if isinstance(value, dict)]
-    if len(items) < len(values) and not shortfall:
-        shortfall = Shortfall("an item has an unexpected form", is_permanent=True)
-    return PartialList(items, shortfall, len(visited), is_not_found)
+    # A page that has no list of items must not read as an empty list.
+    is_malformed = len(items) < len(values) or any("items" not in page.model_fields_set for page in pages)
+    if is_malformed and not shortfall:
+        shortfall = Shortfall("a page or an item has an unexpected form", is_permanent=True)
+    return PartialList(items, shortfall, len(pages), is_not_found)

@@ -1,4 +1,4 @@
-"""Sends HTTPS requests through azure-core, which is slow to import and so is loaded only for the first request."""
+"""Sends HTTPS requests through requests, which is slow to import and so is loaded only for the first request."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from .cache import Cache
 from .errors import Response, TransientError, raise_if_untrusted
 
 if TYPE_CHECKING:
-    from azure.core.pipeline.transport import RequestsTransport
+    import requests
 
 REQUEST_TIMEOUT_SECONDS = 30
 _CONNECTIONS = 32
@@ -22,31 +22,27 @@ class Transport:
 
     def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Response:
         """Make one attempt, without following redirects. Raise TransientError if no response arrives."""
-        transport = self._cache.get("connections", _open_connections)
-        from azure.core.exceptions import AzureError
-        from azure.core.rest import HttpRequest
+        session = self._cache.get("session", _open_session)
         from requests import RequestException
 
-        request = HttpRequest(method, url, headers={"User-Agent": "pulumi-amlcompute", **headers}, content=body)
         host = url.split("/")[2]
         try:
-            response = transport.send(request, connection_timeout=timeout, read_timeout=timeout)
-            content = response.read()
-        except (AzureError, RequestException) as error:
+            response = session.request(method, url, headers=headers, data=body, timeout=timeout, allow_redirects=False)
+        except RequestException as error:
             raise_if_untrusted(error, host)
             raise TransientError(f"No answer came from {host} ({error}).") from None
         except (OSError, UnicodeError) as error:
             cause = f"The request to {host} could not be sent ({error})."
             raise AmlComputeError(cause, "Check REQUESTS_CA_BUNDLE and the login.", code="request-not-sent") from None
-        return Response(response.status_code, {key.lower(): value for key, value in response.headers.items()}, content)
+        return Response.of(response, response.content)
 
 
-def _open_connections() -> "RequestsTransport":
+def _open_session() -> "requests.Session":
     import requests
-    from azure.core.pipeline.transport import RequestsTransport
 
     session = requests.Session()
+    session.headers["User-Agent"] = "pulumi-amlcompute"
     # Without an auth of its own, requests would replace the token with an entry from ~/.netrc.
     session.auth = lambda request: request
     session.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=_CONNECTIONS, pool_block=True))
-    return RequestsTransport(session=session, session_owner=False)
+    return session

@@ -9,9 +9,9 @@ from ..model.azure.uses import ComputeUses, Use
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
 from ..model.values import Json
+from .cache import Cache
 from .client import ArmClient
 from .deadline import Deadline
-from .expiring_cache import ExpiringCache
 from .partial_lists import OUT_OF_TIME, RETRY_SECONDS, PartialList, Shortfall, read_list
 from .workspaces import WorkspaceCache
 
@@ -25,7 +25,7 @@ class UsesReader:
     def __init__(self, arm: ArmClient, workspaces: WorkspaceCache) -> None:
         self._arm = arm
         self._workspaces = workspaces
-        self._cache = ExpiringCache[ComputeUses](arm.clock)
+        self._cache = Cache(arm.clock)
         self._last_found: dict[str, tuple[Use, ...]] = {}
 
     def uses_of(

@@ -1,10 +1,11 @@
 """Reads workspaces, each at most once in a run."""
 
-import threading
+from typing import cast
 
 from ..model.azure.computes import LiveWorkspace
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
+from .cache import Cache
 from .client import ArmClient
 from .deadline import Deadline
 
@@ -14,25 +15,28 @@ class WorkspaceCache:
 
     def __init__(self, arm: ArmClient) -> None:
         self._arm = arm
-        self._found: dict[str, LiveWorkspace] = {}
-        self._locks: dict[str, threading.Lock] = {}
+        self._cache = Cache()
+
+    def get(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace:
+        """Return the workspace. Raise if it does not exist. That is not cached, because this run may create it."""
+        return self._cache.get(workspace.canonical, lambda: self._read(workspace, deadline))
 
     def find(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace | None:
-        """Return the workspace, or None if it does not exist. None is not cached, because this run may create it."""
-        key = workspace.canonical
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._found and (body := self._arm.find(str(workspace), deadline)):
-                self._found[key] = LiveWorkspace(body)
-            return self._found.get(key)
+        """Return the workspace, or None if it does not exist."""
+        try:
+            return self.get(workspace, deadline)
+        except AmlComputeError as error:
+            if error.code != "workspace-missing":
+                raise
+            return None
 
     def already_read(self, workspace: ArmId) -> LiveWorkspace | None:
         """Return the workspace if an earlier call found it. This sends no request."""
-        return self._found.get(workspace.canonical)
+        return cast(LiveWorkspace | None, self._cache.peek(workspace.canonical))
 
-    def get(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace:
-        """Return the workspace. Raise if it does not exist."""
-        if found := self.find(workspace, deadline):
-            return found
+    def _read(self, workspace: ArmId, deadline: Deadline) -> LiveWorkspace:
+        if body := self._arm.find(str(workspace), deadline):
+            return LiveWorkspace(body)
         raise AmlComputeError(
             f"The workspace {workspace.name!r} does not exist in resource group {workspace.group!r} of subscription "
             f"{workspace.subscription}.",

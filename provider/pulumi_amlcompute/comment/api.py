@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..arm.errors import Response, TransientError
 from ..arm.transport import REQUEST_TIMEOUT_SECONDS, Transport
 from ..model.diagnostics import AmlComputeError
+from ..model.planning.secrets import redact_secrets
 
 Variables = Mapping[str, str]
 T = TypeVar("T")
@@ -77,7 +78,7 @@ class Api:
         self._transport = Transport()
 
     def redact(self, text: str) -> str:
-        return text.replace(self._token, "[secret]")
+        return redact_secrets(text, [self._token])
 
     def call(self, method: str, url: str, shape: type[T], body: Any = None) -> T:
         """Make one attempt, and return the answer as `shape`. Raise TransientError if another attempt may succeed.

@@ -41,9 +41,7 @@ def retry_within_timeout(attempt: Callable[[], T], deadline: Deadline, operation
 
 
 def _is_about_network(error: ArmError) -> bool:
-    # The text before the colon is our own request, which has names that the user chose.
-    reason = error.diagnostic.cause.partition(": ")[2]
-    return error.status == 400 and re.search("subnet|network|vnet", reason, re.IGNORECASE) is not None
+    return error.status == 400 and re.search("subnet|network|vnet", error.reason, re.IGNORECASE) is not None
 
 
 @dataclass(frozen=True)

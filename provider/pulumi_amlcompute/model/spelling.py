@@ -32,10 +32,10 @@ def family_key(family: str) -> str:
     return re.sub(r"[\s_]", "", family).lower()
 
 
-def closest_name(wanted: str, names: Iterable[str]) -> str | None:
+def closest_name(wanted: str, names: Iterable[str], min_similarity: float = 0.6) -> str | None:
     """Return the name that was probably meant. Letter case does not count."""
     spelled = {name.lower(): name for name in names}
-    close = difflib.get_close_matches(wanted.lower(), spelled, n=1)
+    close = difflib.get_close_matches(wanted.lower(), spelled, n=1, cutoff=min_similarity)
     longer = sorted((name for name in spelled if wanted and wanted.lower() in name), key=len)
     return next((spelled[name] for name in (*close, *longer)), None)
 

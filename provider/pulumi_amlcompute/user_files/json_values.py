@@ -15,6 +15,7 @@ MAX_JSON_VALUES = 3_000_000
 _JSON_START = re.compile(r'^[ \t]*(?=\{|\[\s*(?:[\[\]{"]|/[/*]|\Z|[-\d.]+\s*[,\]]))', re.MULTILINE)
 _JSON_OR_COMMENT_START = re.compile(rf"{_JSON_START.pattern}|^[ \t]*(?=/\*)", re.MULTILINE)
 _UNUSABLE_NUMBER = re.compile(r"NaN|-?Infinity|-?\d{4300}")
+_TRAILING_COMMA = re.compile(r",\s*(?=[\]}])")
 _EXTRA_TEXT = "More text follows the end of the document"
 
 
@@ -85,10 +86,10 @@ def _check_depth(value: Any) -> None:
 
 
 def _explain_syntax_error(error: json.JSONDecodeError, name: str) -> FileError:
-    if error.msg.startswith("Illegal trailing comma"):
+    comma = _TRAILING_COMMA.match(error.doc, error.pos)
+    if comma and not error.doc[: error.pos].rstrip().endswith((":", ",", "[", "{")):
         # Python 3.13 and later point at the comma. Point at the closing bracket, as earlier versions do.
-        from_bracket = error.doc[error.pos + 1 :].lstrip()
-        error = json.JSONDecodeError(error.msg, error.doc, len(error.doc) - len(from_bracket))
+        error = json.JSONDecodeError(error.msg, error.doc, comma.end())
     text = error.doc.rstrip()
     line = min(error.lineno, text.count("\n") + 1)
     on_last_line = "\n" not in text[error.pos :]

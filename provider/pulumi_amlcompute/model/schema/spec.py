@@ -3,7 +3,6 @@
 The mapping to ARM, the diff, the constructors' signatures and the reference tables are all derived from the specs.
 """
 
-import difflib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -19,6 +18,7 @@ from pydantic import (
 )
 
 from ..diagnostics import Diagnostic, InvalidValue, invalid_argument, missing_argument
+from ..spelling import closest_name
 from ..values import UNKNOWN, Values, drop_none, is_known
 from .arguments import Arg
 
@@ -88,8 +88,7 @@ class Spec(BaseModel):
     def _guess_argument(cls, name: str) -> str | None:
         """Return the argument that an unknown name probably stands for."""
         our_names = {alias: ours for ours, arg in cls.arguments().items() for alias in (ours, *arg.other_names)}
-        closest = difflib.get_close_matches(name.lower(), our_names, n=1, cutoff=0.7)
-        return our_names[closest[0]] if closest else None
+        return our_names.get(closest_name(name, our_names, min_similarity=0.7) or "")
 
     @classmethod
     def _describe_argument(cls, name: str) -> str:
