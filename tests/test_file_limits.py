@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from pulumi_amlcompute import user_files
 from pulumi_amlcompute.convert import documents
 from pulumi_amlcompute.convert.documents import parse_documents
 from pulumi_amlcompute.convert.literals import LINE_LENGTH, to_source
 from pulumi_amlcompute.model.azure.computes import LiveCompute, LiveWorkspace, parse_timestamp
 from pulumi_amlcompute.model.azure.responses import UnexpectedResponse
 from pulumi_amlcompute.report.previews import load_preview
-from pulumi_amlcompute.user_files import FileError, json_values
+from pulumi_amlcompute.user_files import FileError
 
 PREVIEW = Path(__file__).parent / "fixtures" / "release-9d95d04" / "preview-changes.json"
 
@@ -23,7 +24,7 @@ def error_codes(preview_file):
 @pytest.mark.parametrize(
     ("module", "limit", "start"),
     [
-        (json_values, "MAX_JSON_VALUES", '[{"a": ",,,,[{:"} /* 1, 2, 3 */, 1'),
+        (user_files, "MAX_JSON_VALUES", '[{"a": ",,,,[{:"} /* 1, 2, 3 */, 1'),
         (documents, "_MAX_YAML_VALUES", "[{a: b}, 1"),
         (documents, "_MAX_ENTRIES", "[{}, 2, 3, 4, 5"),
         (documents, "_MAX_ENTRIES", "[a, b, c, d, e"),
@@ -91,6 +92,6 @@ def test_an_answer_without_a_location_is_unexpected(body):
         LiveCompute(body).require_location()
 
 
-@pytest.mark.parametrize("text", ["2026-13-45T00:00:00Z", "0001-01-01T00:00:00+01:00"])
+@pytest.mark.parametrize("text", ["2026-13-45T00:00:00Z", "0001-01-01T00:00:00+01:00", "2026-01-02", "123", 123, None])
 def test_an_impossible_time_is_no_timestamp(text):
     assert parse_timestamp(text) is None

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulumi_amlcompute.user_files import FileError, json_values, parse_json, read_file, read_stream
+from pulumi_amlcompute import user_files
+from pulumi_amlcompute.user_files import FileError, parse_json, read_file, read_stream
 
 CLEAN = '{\n  "tag": "München // /* 東京 e+",\n  "list": [1e+3, {"a": null}]\n}\n'
 ENCODINGS = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
@@ -115,7 +116,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_json_without_comments_needs_only_the_standard_library(monkeypatch):
     """Looking for comments takes several times as long as parsing."""
-    monkeypatch.delattr(json_values, "blank_comments")
+    monkeypatch.delattr(user_files, "blank_comments")
 
     assert parse_json(f"warning: first\n{CLEAN}warning: last", "f.json") == json.loads(CLEAN)
     with pytest.raises(FileError, match="truncated-json"):

@@ -9,7 +9,7 @@ from typing import Any
 
 import pulumi
 
-from pulumi_amlcompute._component_support import Diagnostic, azure_native_invoke_options, has_pending_dependencies
+from pulumi_amlcompute._component_support import Diagnostic, azure_native_invoke_options, has_pending_dependencies, ids
 
 from .validation import Validator, hide_secrets
 
@@ -19,14 +19,20 @@ _REMEDY = (
 )
 
 
+def _parse(checked_id: str) -> ids.ArmId:
+    parsed = ids.try_parse(checked_id)
+    assert parsed, "An id passes `Validator.check_id` before it is used."
+    return parsed
+
+
 def resource_group_in(resource_id: pulumi.Output[str]) -> pulumi.Output[str]:
     """Return the resource group in an ARM id, in lower case so that another spelling of the id replaces nothing."""
-    return resource_id.apply(lambda text: text.split("/")[4].lower())
+    return resource_id.apply(lambda text: _parse(text).group.lower())
 
 
 def name_in(resource_id: pulumi.Output[str]) -> pulumi.Output[str]:
     """Return the resource's name in an ARM id, in lower case so that another spelling of the id replaces nothing."""
-    return resource_id.apply(lambda text: text.rpartition("/")[2].lower())
+    return resource_id.apply(lambda text: _parse(text).name.lower())
 
 
 @dataclass(frozen=True)

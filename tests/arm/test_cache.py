@@ -35,3 +35,15 @@ def test_a_failure_is_not_kept():
         cache.get("key", load)
 
     assert cache.get("key", load) == "found"
+
+
+def test_a_result_is_loaded_again_only_for_a_caller_who_needs_a_newer_one(bench):
+    cache = Cache(bench.clock)
+    load = mock.Mock(side_effect=["first", "second"])
+    assert cache.peek("key") is None
+    cache.get("key", load)
+
+    bench.clock.sleep(10)
+
+    assert [cache.get("key", load), cache.get("key", load, max_age=11), cache.peek("key")] == ["first"] * 3
+    assert cache.get("key", load, max_age=10) == "second"

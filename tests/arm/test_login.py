@@ -509,6 +509,12 @@ def test_an_untrusted_login_service_fails_at_once(connect, monkeypatch):
     assert "REQUESTS_CA_BUNDLE" in failure(arm, "untrusted-certificate")
 
 
+def test_an_untrusted_metadata_host_fails_at_once(connect, monkeypatch):
+    arm = connect(ARM_CLIENT_SECRET=SECRET)
+    monkeypatch.delenv("REQUESTS_CA_BUNDLE")
+    assert "REQUESTS_CA_BUNDLE" in failure(arm, "untrusted-certificate")
+
+
 def in_100_threads(task):
     together = threading.Barrier(100)
 

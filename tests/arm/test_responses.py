@@ -11,6 +11,7 @@ from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.arm.deadline import Deadline
 from pulumi_amlcompute.arm.errors import ArmError, Response
 from pulumi_amlcompute.arm.jobs import JobReader
+from pulumi_amlcompute.arm.partial_lists import read_list
 from pulumi_amlcompute.arm.workspaces import WorkspaceCache
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.azure import capacity, runs
@@ -142,3 +143,25 @@ def test_a_403_names_the_roles_that_are_needed():
     assert error.code == "azure-refused"
     assert "AzureML Compute Operator" in error.diagnostic.remedy
     assert "docs/" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("body", "items", "is_whole"),
+    [({"value": []}, [], True), ({}, [], False), ({"value": None}, [], False), ({"value": [1, {}]}, [{}], False)],
+)
+def test_a_malformed_page_keeps_its_good_items_and_is_not_a_whole_list(bench, serve, body, items, is_whole):
+    serve("/schedules", body)
+    arm = client_for(bench.azure, bench.clock)
+
+    listed = read_list(arm, f"{seed.WORKSPACE}/schedules", Deadline(bench.clock, 60), retry_seconds=15)
+
+    assert (listed.items, listed.shortfall is None) == (items, is_whole)
+
+
+def test_a_list_that_must_be_whole_fails_on_a_malformed_item(workspace, serve):
+    serve("/computes", {"value": [CLUSTER, "hunter2"]})
+
+    with pytest.raises(AmlComputeError) as raised:
+        workspace.computes()
+
+    assert raised.value.code == "unexpected-response"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,10 +17,8 @@ from ..model.settings import ConfigLookup
 from ..model.values import Json
 from .deadline import Clock, Deadline, retry
 from .errors import ArmError, Response, TransientError, describe_response
-from .login import Login
+from .login import Login, read_claims
 from .login_settings import LoginSettings
-from .pacing import Pacer, find_bucket
-from .token_claims import read_claims
 from .transport import REQUEST_TIMEOUT_SECONDS, Transport
 
 ML_API = "2025-06-01"
@@ -29,6 +28,10 @@ _COMPUTE_API = "2026-05-01"
 This version rejects compute names over 24 characters, or with an ending like `-2`.
 """
 _COMPUTE_PATH = re.compile(r"/workspaces/[^/]+/computes(?:/(?P<name>[^/]+)(?:/[^/]+)?)?$", re.IGNORECASE)
+# ARM's token buckets, per subscription and principal: (size, refill per second).
+_BUCKETS = {"reads": (250, 25), "writes": (200, 10), "deletes": (200, 10)}
+# Tokens that are left unused, because a whole connection pool's requests can reach ARM at the same moment.
+_SAFETY_MARGIN = 35
 
 
 class Page(AzureModel):
@@ -50,7 +53,7 @@ class ArmClient:
         self.credentials = credentials
         self.clock = clock
         self._transport = transport
-        self._pacers: dict[tuple[str, str], Pacer] = {}
+        self._pacers: dict[tuple[str, str], _Pacer] = {}
 
     @staticmethod
     def logged_in(config: ConfigLookup = lambda key: None, transport: Transport | None = None) -> "ArmClient":
@@ -137,9 +140,9 @@ class ArmClient:
         return target
 
     def _send_paced(self, method: str, url: str, token: str, body: Json | None, deadline: Deadline) -> Response:
-        bucket = find_bucket(method)
+        bucket = _find_bucket(method)
         subscription = "/".join(urlsplit(url).path.lower().split("/")[:3])
-        pacer = self._pacers.setdefault((subscription, bucket), Pacer(bucket, self.clock))
+        pacer = self._pacers.setdefault((subscription, bucket), _Pacer(bucket, self.clock))
         if seconds := pacer.reserve():
             deadline.pause(seconds, "waiting for ARM's rate limit")
 
@@ -182,3 +185,41 @@ def follow_pages(
         if link in visited:
             cause = f"The pages of a list from Azure lead in a circle (request id: {response.request_id})."
             raise UnexpectedResponse(cause, "Try again later.")
+
+
+def _find_bucket(method: str) -> str:
+    """Return the name of the token bucket that ARM charges for an HTTP method."""
+    return {"GET": "reads", "DELETE": "deletes"}.get(method, "writes")
+
+
+class _Pacer:
+    """A local copy of one of ARM's token buckets. Safe to share between threads."""
+
+    def __init__(self, bucket: str, clock: Clock) -> None:
+        size, self._rate = _BUCKETS[bucket]
+        self._size = size - _SAFETY_MARGIN
+        self._tokens = float(self._size)
+        self._clock = clock
+        self._updated = clock.monotonic()
+        self._lock = threading.Lock()
+
+    def reserve(self) -> float:
+        """Take a token, and return the seconds to wait before using it."""
+        with self._lock:
+            self._refill()
+            self._tokens -= 1
+            return max(0, -self._tokens / self._rate)
+
+    def observe(self, remaining: int) -> None:
+        """Adjust to the count that ARM reports: lower if others share the login, higher if the limits are larger."""
+        with self._lock:
+            self._refill()
+            if remaining > self._size + _SAFETY_MARGIN:
+                self._tokens = self._size
+            else:
+                self._tokens = min(self._tokens, remaining)
+
+    def _refill(self) -> None:
+        now = self._clock.monotonic()
+        self._tokens = min(self._size, self._tokens + (now - self._updated) * self._rate)
+        self._updated = now

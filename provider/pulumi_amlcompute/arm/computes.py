@@ -3,15 +3,17 @@
 To stay under ARM's rate limits, reads of many computes in one workspace share one list request (see listings.py).
 """
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ..model.azure.computes import FAILED, IN_PROGRESS, LiveCompute, describe_errors
-from ..model.azure.responses import AzureModel, parse_response
-from ..model.azure.states import ProvisioningState
+from ..model.azure.responses import AzureModel, ProvisioningState, parse_response
 from ..model.ids import ArmId
+from ..model.planning.wire import api_version_for
 from ..model.schema.instance import RESIZE_SIZES_ACTION
-from ..model.values import Json
+from ..model.schema.kinds import spec_for_compute_type
+from ..model.values import Json, get_path, set_path
 from .client import ArmClient
 from .deadline import Deadline, retry
 from .errors import ArmError, Response
@@ -197,3 +199,39 @@ class ComputeClient:
 
     def _get_list(self, workspace: ArmId) -> SharedList:
         return self._lists.setdefault(workspace.canonical, SharedList(self.arm, workspace))
+
+
+def add_settings_of_other_version(
+    arm: ArmClient, live: LiveCompute, deadline: Deadline, names: Collection[str] | None = None
+) -> LiveCompute | None:
+    """Return the compute with the values of these arguments, or of all. Return None if Azure refuses the version.
+
+    No request is sent unless such a value is missing.
+    """
+    spec = spec_for_compute_type(live.compute_type)
+    if spec is None:
+        return live
+    paths = {name: str(arg.path) for name, arg in spec.arguments().items() if arg.api_version}
+    missing = [name for name in paths if (names is None or name in names) and get_path(live.body, paths[name]) is None]
+    version = api_version_for(spec, missing)
+    if version is None:
+        return live
+    try:
+        other_body = arm.fetch(live.id, deadline, version).body
+    except ArmError:
+        return None  # Azure can retire a preview version at any time.
+    body = copy.deepcopy(live.body)
+    for name in missing:
+        set_path(body, paths[name], get_path(other_body, paths[name]))
+    return LiveCompute(body)
+
+
+def find_version_refusal(arm: ArmClient, live: LiveCompute, version: str, deadline: Deadline) -> ArmError | None:
+    """Read the compute with this API version. Return the error if Azure refuses the version, and raise any other."""
+    try:
+        arm.fetch(live.id, deadline, version)
+    except ArmError as error:
+        if error.status not in (400, 404):
+            raise
+        return None if error.is_not_found else error
+    return None

@@ -1,5 +1,6 @@
 """Gets access tokens from azure-identity, with the method that the login settings select. No token is stored."""
 
+import base64
 import json
 import logging
 import re
@@ -20,7 +21,6 @@ from .clouds import Cloud, find_cloud, parse_custom_cloud
 from .errors import LoginError, Response, TransientError, describe_response, raise_if_untrusted
 from .login_settings import EXPLICIT_PROVIDER_ADVICE, LoginSettings, Method
 from .oidc import HOW_TO_GIVE_RENEWABLE_TOKEN, find_token_sources
-from .token_claims import read_claims
 from .transport import REQUEST_TIMEOUT_SECONDS, Transport
 
 _RENEW_BEFORE_SECONDS = 120
@@ -250,3 +250,21 @@ def _raise_on_outage(exchange: Any) -> None:
     response = Response.of(exchange.http_response)
     if response.is_outage:
         raise TransientError(f"The login service answered {response.status}.", response.retry_after)
+
+
+class _TokenClaims(AzureModel):
+    oid: str | None = None
+    """The Microsoft Entra object id of the login."""
+    exp: int | None = None
+    """When the token expires, in seconds since 1970."""
+    idtyp: str | None = None
+    """`app` for a service principal or a managed identity. A token need not have this claim."""
+
+
+def read_claims(token: str) -> _TokenClaims:
+    """Return a JWT's claims, unverified. Any other token has none: no issuer promises that its tokens can be read."""
+    try:
+        _header, claims, _signature = token.split(".")
+        return _TokenClaims.model_validate_json(base64.urlsafe_b64decode(f"{claims}=="))
+    except ValueError:
+        return _TokenClaims()

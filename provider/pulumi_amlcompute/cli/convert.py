@@ -79,7 +79,7 @@ def export(
     \b
     amlcompute export -g my-group -w my-workspace > computes.py
     """
-    from ..arm.other_versions import add_settings_of_other_version
+    from ..arm.computes import add_settings_of_other_version
     from ..convert.export import export_computes
     from ..workspace.client import connection_of
 

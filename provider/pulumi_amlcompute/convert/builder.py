@@ -9,15 +9,15 @@ from typing import Any
 
 from ..model import ids
 from ..model.azure.hardware import is_retired
+from ..model.azure.responses import parse_as
 from ..model.diagnostics import AmlComputeError, Diagnostic, invalid_argument, join_with_and, plural
 from ..model.owner_tag import OWNER_TAG_NAME, OwnerTag
 from ..model.planning.live_settings import azure_defaults
-from ..model.schema.arguments import parse_as
 from ..model.schema.attached import OWN_ARGUMENTS, AttachedSpec, compute_type_of
 from ..model.schema.cluster import ClusterSpec
 from ..model.schema.compute import WORKSPACE_PARTS, ComputeSpec
 from ..model.schema.kinds import COMPUTE_SPECS
-from ..model.schema.ssh_keys import is_file_path, is_private_key, public_key_algorithm
+from ..model.schema.validators import is_file_path, is_private_key, public_key_algorithm
 from ..model.spelling import normalize_word
 from ..model.values import UNKNOWN, Values, leaves, map_leaves
 from ..preflight.rules.retirement import check_retirement_date

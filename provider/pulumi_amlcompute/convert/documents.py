@@ -8,9 +8,18 @@ from typing import Any
 
 import yaml
 
-from ..user_files.errors import MAX_DEPTH, FileError, count_error, depth_error, duplicate_key_error, limit_error
-from ..user_files.json_tokens import rewrite_strings_and_comments, scan_tokens
-from ..user_files.json_values import find_json_start, locate_json
+from ..user_files import (
+    MAX_DEPTH,
+    FileError,
+    count_error,
+    depth_error,
+    duplicate_key_error,
+    find_json_start,
+    limit_error,
+    locate_json,
+    rewrite_strings_and_comments,
+    scan_tokens,
+)
 from .drafts import Text
 from .placeholders import mask_in_yaml, quote_in_json, unmask
 

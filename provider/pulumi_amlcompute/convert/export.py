@@ -8,21 +8,17 @@ from ..model.ids import ArmId
 from ..model.planning.live_settings import settings_without_argument
 from ..model.planning.wire import from_wire
 from ..model.schema.cluster import ClusterSpec
-from ..model.schema.compute import ComputeSpec
+from ..model.schema.compute import MAX_TAGS, ComputeSpec
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.values import Values, drop_none
 from .drafts import Draft
-from .importing import MAX_TAGS, drop_defaults, drop_reserved_tags, take_credentials_from_config
+from .importing import CannotImport, drop_defaults, drop_reserved_tags, take_credentials_from_config
 from .program import Program, write_program
 
 _PURPOSE = (
     "Azure Machine Learning compute, written by `amlcompute export`.\n\n`pulumi up` imports each compute as it is."
 )
 _OWNER_TAG_NOTE = " Its only write is the tag that marks a cluster as this stack's."
-
-
-class _CannotImport(Exception):
-    """Carries a clause that can follow "because". It becomes a comment, so any text from Azure must be escaped."""
 
 
 def export_computes(computes: Iterable[LiveCompute], workspace_id: ArmId, workspace: LiveWorkspace) -> Program:
@@ -32,7 +28,7 @@ def export_computes(computes: Iterable[LiveCompute], workspace_id: ArmId, worksp
     for live in computes:
         try:
             drafts.append(_make_draft(live, workspace_id, workspace))
-        except _CannotImport as reason:
+        except CannotImport as reason:
             warnings.append(Diagnostic("warning", "left-out", f"Compute {live.name!a} is left out, because {reason}."))
     if not drafts:
         cause = f"Workspace {workspace_id.name!r} has no compute that can be exported."
@@ -47,7 +43,7 @@ def _make_draft(live: LiveCompute, workspace_id: ArmId, workspace: LiveWorkspace
     try:
         reported = from_wire(spec, live)
     except AmlComputeError:
-        raise _CannotImport("Azure returned one of its values in an unexpected form") from None
+        raise CannotImport("Azure returned one of its values in an unexpected form") from None
     values = drop_none({**reported, "workspace_id": str(workspace_id), "compute_name": live.name})
     draft = Draft(spec, values, imported=True)
     if workspace.managed_network:
@@ -58,7 +54,7 @@ def _make_draft(live: LiveCompute, workspace_id: ArmId, workspace: LiveWorkspace
     parsed, problems = spec.parse(values)
     if problems:
         names = dict.fromkeys(name for problem in problems for name in problem.subjects)
-        raise _CannotImport(f"{spec.kind} does not accept its {', '.join(names)}")
+        raise CannotImport(f"{spec.kind} does not accept its {', '.join(names)}")
     draft.values = drop_defaults(spec, parsed)
     take_credentials_from_config(draft, live.compute_type)
     _comment_on_gaps(draft, live, reported)
@@ -68,13 +64,13 @@ def _make_draft(live: LiveCompute, workspace_id: ArmId, workspace: LiveWorkspace
 def _choose_spec(live: LiveCompute) -> type[ComputeSpec]:
     spec = spec_for_compute_type(live.compute_type)
     if live.owner_tag:
-        raise _CannotImport("a Pulumi stack already owns it")
+        raise CannotImport("a Pulumi stack already owns it")
     if spec is None:
-        raise _CannotImport(f"this provider has no resource for the type {live.compute_type!a}")
+        raise CannotImport(f"this provider has no resource for the type {live.compute_type!a}")
     if live.provisioning_state != "Succeeded":
-        raise _CannotImport(f"its provisioning state is {live.provisioning_state!a}")
-    if spec.supports_put_update and len(live.tags) >= MAX_TAGS:
-        raise _CannotImport(f"it has {len(live.tags)} tags, which leaves no room for the owner tag")
+        raise CannotImport(f"its provisioning state is {live.provisioning_state!a}")
+    if spec.supports_put_update and len(live.tags) > MAX_TAGS:
+        raise CannotImport(f"it has {len(live.tags)} tags, which leaves no room for the owner tag")
     return spec
 
 

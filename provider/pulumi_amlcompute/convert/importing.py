@@ -3,13 +3,15 @@
 from ..model.diagnostics import plural
 from ..model.schema.attached import OWN_ARGUMENTS, AttachedSpec
 from ..model.schema.cluster import ClusterSpec
-from ..model.schema.compute import ComputeSpec
+from ..model.schema.compute import MAX_TAGS, ComputeSpec
 from ..model.schema.instance import InstanceSpec
 from ..model.values import Values
 from .builder import SSH_PORT, without_azure_defaults
 from .drafts import ConfigRef, Draft
 
-MAX_TAGS = 50
+
+class CannotImport(Exception):
+    """Carries a clause that can follow "because", and perhaps a remedy. Any text from Azure in it must be escaped."""
 
 
 def drop_reserved_tags(draft: Draft) -> None:
@@ -21,7 +23,7 @@ def drop_reserved_tags(draft: Draft) -> None:
 
     tags = draft.values.get("tags")
     if tags and not are_valid(tags):
-        kept = [(name, value) for name, value in tags.items() if are_valid({name: value})][: MAX_TAGS - 1]
+        kept = [(name, value) for name, value in tags.items() if are_valid({name: value})][:MAX_TAGS]
         draft.values["tags"] = dict(kept)
         dropped = plural(len(tags) - len(kept), "more tag")
         draft.comments.append(f"This compute has {dropped} that a program may not set. Such tags stay as they are.")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ..arm.other_versions import add_settings_of_other_version
+from ..arm.computes import add_settings_of_other_version
 from ..model import ids
 from ..model.azure.computes import FAILED, FAILED_OR_DELETING, IN_PROGRESS, LiveCompute
 from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked

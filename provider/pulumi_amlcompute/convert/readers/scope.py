@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import StrictInt, StrictStr, ValidationError
 
-from ...model.schema.arguments import parse_as
+from ...model.azure.responses import parse_as
 from ...user_files import FileError, limit_error
 from ..documents import Node
 from ..drafts import ConfigRef, FromConfig, Text, has_secret, is_literal, lacks_key, parts_of, to_config_key

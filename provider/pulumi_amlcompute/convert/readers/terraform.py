@@ -17,7 +17,7 @@ from ...model.values import Values
 from ..builder import SSH_PORT, Conversion, DraftBuilder
 from ..drafts import ConfigRef, Draft, is_literal
 from ..fields import Field
-from ..importing import drop_defaults, drop_reserved_tags, take_credentials_from_config
+from ..importing import CannotImport, drop_defaults, drop_reserved_tags, take_credentials_from_config
 from .terraform_state import Resource, list_resources
 
 _COMPUTES: dict[str, tuple[str, type[ComputeSpec]]] = {
@@ -63,10 +63,6 @@ _LAST_STEPS = (
 _ADOPTED = "The computes with adopt=True come from other files. Each is taken over if it exists, and created if not."
 
 
-class _CannotImport(Exception):
-    """Carries a clause that can follow "because", and the remedy."""
-
-
 def read(document: Field, conversion: Conversion) -> None:
     """Add a draft for each compute in a state. Name each compute that is left out, and sum up the other resources."""
     resources = sorted(list_resources(document), key=lambda resource: resource.address)
@@ -78,7 +74,7 @@ def read(document: Field, conversion: Conversion) -> None:
             continue
         try:
             _read_compute(resource, conversion, managed_networks)
-        except _CannotImport as refusal:
+        except CannotImport as refusal:
             because, remedy = refusal.args
             cause = f"{resource.address} is left out, because {because}."
             conversion.warn(resource.attributes, cause, remedy, code="left-out")
@@ -148,7 +144,7 @@ def _read_compute(resource: Resource, conversion: Conversion, managed_networks: 
             f"Run {_release_command(resource)} and then remove it from the configuration. "
             "Until then, Terraform can change or delete it."
         )
-        raise _CannotImport(because, remedy)
+        raise CannotImport(because, remedy)
     drop_reserved_tags(Draft(builder.spec, builder.values, builder.comments))
     try:
         builder.finish()
@@ -172,26 +168,26 @@ def _read_compute(resource: Resource, conversion: Conversion, managed_networks: 
 def _check_importable(resource: Resource) -> None:
     if resource.deposed:
         because = "it is a deposed object, which an unfinished replacement left behind"
-        raise _CannotImport(because, "Apply first, so that Terraform deletes it, and convert the new state.")
+        raise CannotImport(because, "Apply first, so that Terraform deletes it, and convert the new state.")
     if resource.type not in _COMPUTES:
         remedy = "`amlcompute export` can import it if this provider has a resource for its kind of compute."
-        raise _CannotImport(f"the type {resource.type} cannot be converted", remedy)
+        raise CannotImport(f"the type {resource.type} cannot be converted", remedy)
     if resource.tainted:
         untaint = f"{resource.program} untaint {shlex.quote(resource.address)}"
         remedy = f"If the compute is healthy, run {untaint} and convert the new state."
-        raise _CannotImport("it is tainted, so the next apply replaces it", remedy)
+        raise CannotImport("it is tainted, so the next apply replaces it", remedy)
     if not ids.try_parse(_id_of(resource), ids.COMPUTE):
         remedy = "Convert the state as Terraform wrote it."
         raise resource.attributes["id"].error("This is not the ARM id of a compute.", remedy)
 
 
-def _explain_invalid_values(error: AmlComputeError, resource: Resource, spec: type[ComputeSpec]) -> _CannotImport:
+def _explain_invalid_values(error: AmlComputeError, resource: Resource, spec: type[ComputeSpec]) -> CannotImport:
     problems = [problem for problem in error.diagnostic.details if isinstance(problem, Diagnostic)]
     keys = [problem.subjects[-1].rpartition(".")[2] for problem in problems]
     names = dict.fromkeys("name" if key == "id" else key for key in keys)  # The name is read from the id.
     # A problem's text can quote the value.
     texts = [] if resource.sensitive else [f"{problem.cause} {problem.remedy}" for problem in problems]
-    return _CannotImport(f"{spec.kind} does not accept its {', '.join(names)}", " ".join(texts))
+    return CannotImport(f"{spec.kind} does not accept its {', '.join(names)}", " ".join(texts))
 
 
 def _release_command(resource: Resource) -> str:

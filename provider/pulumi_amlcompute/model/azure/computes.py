@@ -1,6 +1,5 @@
 """Computes and workspaces as Azure Resource Manager (ARM) reports them, with ARM's timestamps and errors."""
 
-import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 from typing import Annotated, Any
@@ -9,8 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, SkipValidation, ValidationErro
 
 from ..owner_tag import OwnerTag
 from ..values import Json
-from .responses import Record, UnexpectedResponse, at, parsing
-from .states import InstanceState, ProvisioningState, known_words
+from .responses import InstanceState, ProvisioningState, Record, UnexpectedResponse, at, known_words, parse_as, parsing
 
 IN_PROGRESS = ("Creating", "Updating", "Deleting")
 FAILED = ("Failed", "Canceled")
@@ -20,15 +18,13 @@ NO_REASON = "Azure gives no reason"
 
 def parse_timestamp(timestamp: object) -> datetime | None:
     """Return one of Azure's timestamps in UTC, or None if the value is not a timestamp."""
-    # Azure writes up to seven fractional digits and a "Z". Python 3.10's fromisoformat accepts neither.
-    match = re.fullmatch(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", str(timestamp))
-    if match is None:
+    # pydantic would also accept a number, or a date alone.
+    if "T" not in str(timestamp):
         return None
-    seconds, fraction, zone = match.groups(default="")
-    offset = zone.removesuffix("Z") or "+00:00"
     try:
-        return datetime.fromisoformat(f"{seconds}.{fraction:0<6.6}{offset}").astimezone(timezone.utc)
-    except (ValueError, OverflowError):  # There is no such day, or it is before the year 1 in UTC.
+        time: datetime = parse_as(datetime, timestamp)
+        return time.replace(tzinfo=time.tzinfo or timezone.utc).astimezone(timezone.utc)
+    except (ValueError, OverflowError):  # A time can also be before the year 1 in UTC.
         return None
 
 

@@ -2,16 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import cache
+from typing import Annotated, Any, TypeVar
 
 import pydantic
+from pydantic import AfterValidator
 from pydantic.alias_generators import to_camel
 
 from ..diagnostics import AmlComputeError
+from ..spelling import spelled_as
 from ..values import drop_none
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 _FROM_AZURE = "from Azure"
+_PROVISIONING_STATES = ("Unknown", "Creating", "Updating", "Deleting", "Succeeded", "Failed", "Canceled")
+_INSTANCE_STATES = (
+    *("Creating", "CreateFailed", "Deleting", "Running", "Restarting", "Resizing", "JobRunning", "SettingUp"),
+    *("SetupFailed", "Starting", "Stopped", "Stopping", "UserSettingUp", "UserSetupFailed", "Unknown", "Unusable"),
+)
 
 
 class UnexpectedResponse(AmlComputeError):
@@ -69,6 +77,14 @@ def parse_response(model: type[Model], body: object, what: str) -> Model:
         return model.model_validate(body, context=_FROM_AZURE)
 
 
+_type_adapter: Callable[[Any], pydantic.TypeAdapter[Any]] = cache(pydantic.TypeAdapter)
+
+
+def parse_as(shape: Any, value: object) -> Any:
+    """Parse a value from Azure as this type. Raise pydantic's ValidationError, a ValueError, if it does not fit."""
+    return _type_adapter(shape).validate_python(value)
+
+
 @contextmanager
 def parsing(what: str) -> Iterator[None]:
     """Turn pydantic's error into UnexpectedResponse."""
@@ -84,3 +100,19 @@ def describe_validation_error(error: pydantic.ValidationError) -> str:
     first = error.errors()[0]
     path = ".".join(map(str, first["loc"])) or "top level"
     return f"{path}: {first['msg']}"
+
+
+def known_words(*words: str) -> AfterValidator:
+    """Annotate a field of text, so that these words get this spelling. Any other word is kept as Azure wrote it."""
+    return AfterValidator(spelled_as(*words))
+
+
+def _respell_cancelled(state: str) -> str:
+    """ARM's contract says Canceled, but some of Azure's services write Cancelled."""
+    return "Canceled" if state.lower() == "cancelled" else state
+
+
+ProvisioningState = Annotated[str, AfterValidator(_respell_cancelled), known_words(*_PROVISIONING_STATES)]
+"""The provisioning state of a compute, or the status of an operation."""
+InstanceState = Annotated[str, known_words(*_INSTANCE_STATES)]
+EnabledOrDisabled = Annotated[str, known_words("Enabled", "Disabled")]

@@ -12,7 +12,7 @@ from ..azure.computes import LiveCompute
 from ..owner_tag import OWNER_TAG_NAME
 from ..schema.compute import MAX_TAGS, PROPERTIES, ComputeSpec
 from ..values import Json, Values, drop_none, get_path, is_known, leaves, set_path
-from .tags import by_lower_name
+from .plan import by_lower_name
 
 _READ_ONLY_KEYS = """
     allocationState allocationStateTransitionTime currentNodeCount targetNodeCount nodeStateCounts errors state

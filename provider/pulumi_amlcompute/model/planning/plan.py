@@ -10,12 +10,14 @@ from ..schema.spec import Spec
 from ..values import UNKNOWN, Values, drop_none, format_value, is_known
 from .secrets import SECRET_FROM_AZURE, is_secret
 from .state import Inputs, State
-from .tags import by_lower_name, merge_tags, select_tags, tags_were_applied
 
 IDENTITY_ARGUMENTS = ("identity_type", "identity_ids")
 """Azure refuses either one without the other, so they change together."""
 
 _PROPERTY_PATH = re.compile(r"""(?P<name>[\w*]+)(?:\.(?P<dotted>.+)|\["?(?P<indexed>.+?)"?\])?""")
+
+Tags = Mapping[str, Any] | None
+"""Azure ignores the case of a tag's name. Tags that others set are left alone."""
 
 
 @dataclass(frozen=True)
@@ -229,3 +231,35 @@ def server_filled_values(spec: type[Spec], declared: Values, live: Values) -> Va
         for each in differences_from_live(spec, declared, live)
         if each.change is not Change.IN_PLACE or (each.new is None and spec.arguments()[each.name].stays_if_omitted)
     }
+
+
+def by_lower_name(tags: Tags) -> dict[str, Any]:
+    return {name.lower(): value for name, value in (tags or {}).items()}
+
+
+def select_tags(names: Iterable[str] | None, live: Tags) -> Tags:
+    """Return the live values of the named tags, with the names spelled as given."""
+    found = by_lower_name(live)
+    return {name: found[name.lower()] for name in names or () if name.lower() in found} or None
+
+
+def merge_tags(live: Tags, old: Tags, new: Tags) -> Tags:
+    """Return the live tags with only the change from `old` to `new` made."""
+    changed = _changed_names(old, new)
+    kept = {name: value for name, value in (live or {}).items() if name.lower() not in changed}
+    written = {name: value for name, value in (new or {}).items() if name.lower() in changed}
+    return {**kept, **written} or None
+
+
+def tags_were_applied(live: Tags, old: Tags, new: Tags) -> bool:
+    """Whether the live tags show the change. A removed tag that is back with another value was set by a policy."""
+    found, before, wanted = map(by_lower_name, (live, old, new))
+    return all(
+        found.get(name) == wanted[name] if name in wanted else found.get(name) != before[name]
+        for name in _changed_names(old, new)
+    )
+
+
+def _changed_names(old: Tags, new: Tags) -> set[str]:
+    before, after = map(by_lower_name, (old, new))
+    return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}

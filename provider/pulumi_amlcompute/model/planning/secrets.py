@@ -8,7 +8,7 @@ from typing import Any
 from .. import ids
 from ..diagnostics import Diagnostic
 from ..schema.kinds import SPECS
-from ..schema.ssh_keys import is_private_key
+from ..schema.validators import is_private_key
 from ..values import UNKNOWN, leaves
 
 _ARGUMENTS = [each for spec in SPECS.values() for each in spec.arguments().items()]

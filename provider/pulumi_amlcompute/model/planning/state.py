@@ -9,7 +9,9 @@ from typing import Any
 
 from .. import ids
 from ..azure.computes import LiveCompute, parse_timestamp
+from ..ids import ArmId
 from ..owner_tag import OwnerTag
+from ..spelling import family_key
 from ..values import Json, Values, drop_none, is_known
 from .secrets import SECRET_FROM_AZURE
 from .upgrades import FIRST_RELEASE_ARGUMENTS, MAY_SHOW_SECRET, current_format, upgrade
@@ -211,3 +213,22 @@ class State(_Resource):
             may_show_secret=MAY_SHOW_SECRET in properties,
             earlier_limits=properties.get("__earlier_limits", {}),
         )
+
+
+@dataclass(frozen=True)
+class SavedLimit:
+    cores: int
+    earlier: int | None = None
+    """The limit that someone else had set before the stack declared this one."""
+
+
+def limit_id(workspace: ArmId, family: str) -> str:
+    return f"{workspace.canonical}/quotas/{family_key(family)}"
+
+
+def list_saved_limits(state: State) -> dict[str, SavedLimit]:
+    """Return the limits in a WorkspaceQuota's state, by `limit_id`."""
+    return {
+        limit_id(state.workspace_id, family): SavedLimit(cores, state.earlier_limits.get(family_key(family)))
+        for family, cores in state.values["limits"].items()
+    }

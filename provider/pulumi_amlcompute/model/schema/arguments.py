@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum
-from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field, TypeAdapter, WrapValidator
+from pydantic import AfterValidator, Field, WrapValidator
 
 from .. import ids
+from ..azure.responses import parse_as
 from ..spelling import spelled_as
 from ..values import is_known
 
@@ -115,13 +115,6 @@ def _keep_placeholder(value: Any, validate: Callable[[Any], Any]) -> Any:
 
 OrPlaceholder = Annotated[T, WrapValidator(_keep_placeholder)]
 """A JSON value of type T, or the object that `amlcompute convert` puts in place of a value that a template computes."""
-
-_type_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-
-
-def parse_as(shape: Any, value: object) -> Any:
-    """Parse a value from Azure as this type. Raise pydantic's ValidationError, a ValueError, if it does not fit."""
-    return _type_adapter(shape).validate_python(value)
 
 
 def decode_text(value: object) -> Any:

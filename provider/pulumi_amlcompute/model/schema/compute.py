@@ -9,10 +9,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator
 
 from .. import ids
+from ..azure.responses import parse_as
 from ..diagnostics import Diagnostic, InvalidValue, conflicting_arguments, missing_argument
 from ..owner_tag import OWNER_TAG_NAME
 from ..values import UNKNOWN, Json, Values, is_known
-from .arguments import Arg, Change, argument, decode_text, decode_word, id_of, ignore_case, parse_as
+from .arguments import Arg, Change, argument, decode_text, decode_word, id_of, ignore_case
 from .spec import Spec
 from .validators import NONE_IF_EMPTY, OptionalText, matching, one_of
 

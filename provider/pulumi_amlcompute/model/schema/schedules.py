@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, StrictBool
 from typing_extensions import Required, TypedDict
 
-from ..azure.responses import AzureModel
+from ..azure.responses import AzureModel, parse_as
 from ..diagnostics import InvalidValue
 from ..values import Json, drop_none
-from .arguments import OrPlaceholder, parse_as
+from .arguments import OrPlaceholder
 from .validators import matching, one_of, whole_number
 
 MAX_SCHEDULES = 4

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 from typing_extensions import TypedDict
 
-from ..azure.responses import AzureModel
+from ..azure.responses import AzureModel, parse_as
 from ..diagnostics import InvalidValue
 from ..values import Json, drop_none
-from .arguments import OrPlaceholder, decode_text, parse_as
+from .arguments import OrPlaceholder, decode_text
 from .validators import whole_number
 
 _ARM_KEYS = {"creation": "creationScript", "startup": "startupScript"}

@@ -1,4 +1,4 @@
-"""Validators for the choices, numbers and text that a program passes. Each raises InvalidValue for a bad value."""
+"""Validators for the choices, numbers, text and SSH keys that a program passes. A bad value raises InvalidValue."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,11 @@ from pydantic import AfterValidator, BeforeValidator
 
 from ..diagnostics import InvalidValue
 from ..spelling import spelled_as
+
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY-|PuTTY-User-Key-File")
+_PUBLIC_KEY = re.compile(r"\s*(?P<algorithm>(?:ssh|ecdsa|sk)-\S+)\s+AAAA")
+# A key that is only base64 can hold slashes too, but it never starts with one and has no dot or underscore.
+_KEY_FILE_PATH = re.compile(r"(?:[~./\\%$]|[A-Za-z]:[\\/]).*|.*(?:\.(?:pub|pem|ppk|key)|\bid_\w+)")
 
 
 @dataclass(frozen=True)
@@ -61,3 +66,18 @@ def matching(pattern: str, remedy: str) -> AfterValidator:
 
 NONE_IF_EMPTY = AfterValidator(lambda value: value or None)
 OptionalText = Annotated[str | None, NONE_IF_EMPTY]
+
+
+def is_private_key(value: object) -> bool:
+    return isinstance(value, str) and _PRIVATE_KEY.search(value) is not None
+
+
+def public_key_algorithm(text: str) -> str | None:
+    """Return the algorithm of a public key in OpenSSH's format, such as `ssh-rsa`, or None for any other text."""
+    match = _PUBLIC_KEY.match(text)
+    return match["algorithm"] if match else None
+
+
+def is_file_path(text: str) -> bool:
+    """Return whether the text is the path of a key's file, and not the key."""
+    return not public_key_algorithm(text) and _KEY_FILE_PATH.fullmatch(text.strip()) is not None
