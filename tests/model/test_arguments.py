@@ -12,6 +12,7 @@ from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.instance import InstanceSpec
 from pulumi_amlcompute.model.schema.quota import QuotaSpec
 from pulumi_amlcompute.model.settings import Settings
+from pulumi_amlcompute.model.spelling import closest_name
 from pulumi_amlcompute.model.values import UNKNOWN
 
 VALID = {"workspace_id": seed.WORKSPACE, "compute_name": "gpu", "vm_size": "Standard_DS3_v2"}
@@ -209,3 +210,8 @@ def test_a_variable_overrides_stack_config_and_a_bad_value_is_named():
     assert Settings.read(config, variables) == Settings("force", "warn", frozenset({"gpu", "cpu"}))
     with pytest.raises(AmlComputeError, match=r"AMLCOMPUTE_WHEN_BUSY .*'yes'.*refuse, wait, force"):
         Settings.read(config, {"AMLCOMPUTE_WHEN_BUSY": "yes"})
+
+
+@pytest.mark.parametrize(("wanted", "meant"), [("Descripton", "description"), ("ip", None)])
+def test_a_part_of_a_name_is_no_typo(wanted, meant):
+    assert closest_name(wanted, ["description", "tags"], typos_only=True) == meant

@@ -32,11 +32,14 @@ def family_key(family: str) -> str:
     return re.sub(r"[\s_]", "", family).lower()
 
 
-def closest_name(wanted: str, names: Iterable[str], min_similarity: float = 0.6) -> str | None:
-    """Return the name that was probably meant. Letter case does not count."""
+def closest_name(wanted: str, names: Iterable[str], *, typos_only: bool = False) -> str | None:
+    """Return the name that was probably meant. Letter case does not count.
+
+    With `typos_only`, the names must be more alike, and a name is not suggested only because it contains `wanted`.
+    """
     spelled = {name.lower(): name for name in names}
-    close = difflib.get_close_matches(wanted.lower(), spelled, n=1, cutoff=min_similarity)
-    longer = sorted((name for name in spelled if wanted and wanted.lower() in name), key=len)
+    close = difflib.get_close_matches(wanted.lower(), spelled, n=1, cutoff=0.7 if typos_only else 0.6)
+    longer = [] if typos_only else sorted((name for name in spelled if wanted and wanted.lower() in name), key=len)
     return next((spelled[name] for name in (*close, *longer)), None)
 
 

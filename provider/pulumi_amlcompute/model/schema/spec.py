@@ -88,7 +88,7 @@ class Spec(BaseModel):
     def _guess_argument(cls, name: str) -> str | None:
         """Return the argument that an unknown name probably stands for."""
         our_names = {alias: ours for ours, arg in cls.arguments().items() for alias in (ours, *arg.other_names)}
-        return our_names.get(closest_name(name, our_names, min_similarity=0.7) or "")
+        return our_names.get(closest_name(name, our_names, typos_only=True) or "")
 
     @classmethod
     def _describe_argument(cls, name: str) -> str:
