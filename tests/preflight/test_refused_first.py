@@ -8,7 +8,7 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.model.schema.ssh_keys import is_file_path
+from pulumi_amlcompute.model.schema.validators import is_file_path
 from support.attachable import ATTACHABLE, add_attachable
 from support.driver import refused
 from support.outside import writes

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 
-from ..arm.other_versions import find_version_refusal
+from ..arm.computes import find_version_refusal
 from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import AmlComputeError, Diagnostic, join_with_and, not_checked
 from ..model.planning.live_settings import azure_defaults, keepable_arguments, kept_values, sort_undeclared_settings

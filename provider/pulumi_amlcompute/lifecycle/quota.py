@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ..model.azure.capacity import Quota
 from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
-from ..model.planning.limits import SavedLimit, limit_id, list_saved_limits
 from ..model.planning.plan import plan, with_change
-from ..model.planning.state import Inputs, State, name_in_urn
+from ..model.planning.state import Inputs, SavedLimit, State, limit_id, list_saved_limits, name_in_urn
 from ..model.planning.step import Operation
 from ..model.schema.arguments import Change
 from ..model.schema.quota import QuotaSpec, by_family

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, StringConstraints
 
 from ..model.azure.network import usable_addresses
-from ..model.azure.responses import AzureModel, at
-from ..model.azure.states import EnabledOrDisabled
+from ..model.azure.responses import AzureModel, EnabledOrDisabled, at
 from ..model.spelling import normalize_region
 
 Lowercase = Annotated[str, StringConstraints(to_lower=True)]

@@ -7,7 +7,6 @@ from pathlib import Path
 from ..arm.client import ArmClient
 from ..arm.deadline import Deadline
 from ..arm.jobs import JobReader
-from ..arm.nodes import list_nodes
 from ..arm.uses import UsesReader
 from ..arm.workspaces import WorkspaceCache
 from ..model import ids
@@ -73,7 +72,7 @@ class Workspace:
         """Return the nodes of a cluster."""
         connection = self._connection
         require_type(connection.get_compute(name), "AmlCompute", "has nodes to list")
-        items = list_nodes(connection.arm, connection.compute_id(name), connection.deadline())
+        items = connection.arm.items(f"{connection.compute_id(name)}/listNodes", connection.deadline(), method="POST")
         return [parse_response(Node, item, "a node") for item in items]
 
     def runs(

@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import PlainValidator
 
 from ...model import ids
-from ...model.azure.responses import AzureModel, at
-from ...model.azure.states import known_words
+from ...model.azure.responses import AzureModel, at, known_words
 from ..responses import Lowercase, Region
 
 _SERVICES = {"AzureBlob": "blob", "AzureDataLakeGen2": "dfs", "AzureFile": "file"}

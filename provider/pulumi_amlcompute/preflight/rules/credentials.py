@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...model.diagnostics import Diagnostic, not_checked
-from ...model.schema.ssh_keys import is_file_path, is_private_key, public_key_algorithm
+from ...model.schema.validators import is_file_path, is_private_key, public_key_algorithm
 from ...model.values import Values, is_known
 
 _KEY = "admin_user_ssh_key"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...model.azure.capacity import Quota
 from ...model.diagnostics import Diagnostic
-from ...model.planning.limits import SavedLimit
+from ...model.planning.state import SavedLimit
 from ...model.schema.quota import by_family
 from ...model.spelling import family_key
 from ...model.values import drop_none
