@@ -19,7 +19,7 @@ from pulumi_amlcompute.comment import posting
 from pulumi_amlcompute.comment.body import AZURE_REPOS_MARKDOWN
 from pulumi_amlcompute.convert import program
 from pulumi_amlcompute.convert.files import convert_files
-from pulumi_amlcompute.report import reader
+from pulumi_amlcompute.report import reviewing
 from pulumi_amlcompute.report.build import build_report
 from pulumi_amlcompute.report.markdown import MARKER, render_comment
 from pulumi_amlcompute.report.previews import load_preview
@@ -50,8 +50,8 @@ def convert_parameters(file):
 
 def report(file):
     preview = load_preview(file, lambda message: None)
-    with mock.patch.object(reader.ArmClient, "logged_in", return_value=client_for(*virtual_azure())):
-        comment = render_comment(build_report([preview], reader.read_azure([preview], print), set(), None))
+    with mock.patch.object(reviewing.ArmClient, "logged_in", return_value=client_for(*virtual_azure())):
+        comment = render_comment(build_report([preview], reviewing.review_previews([preview], print), set(), None))
     assert all(error.diagnostic.code for error in preview.errors)
     return comment if not preview.errors else None
 

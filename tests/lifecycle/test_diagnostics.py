@@ -41,7 +41,7 @@ def test_a_bug_of_ours_fails_the_preview_with_a_traceback_that_holds_no_secret(b
     def broken(call, inputs, *arguments, **options):
         raise KeyError(inputs.values["description"])
 
-    monkeypatch.setattr(check, "run_preflight", broken)
+    monkeypatch.setattr(check, "review_step", broken)
     bench.gpu.options = {"secrets": ["description"]}
 
     with pytest.raises(ProviderBug, match=r"(?s)Traceback.*KeyError: '\[secret\]'"):

@@ -1,20 +1,22 @@
 """What the preflight reports as "not checked", and what it must not: a bug of ours."""
 
-from datetime import date
 from unittest import mock
 
 import pytest
-from pulumi_amlcompute.preflight.context import RuleContext
-from pulumi_amlcompute.preflight.facts import ComputeDemand
-from pulumi_amlcompute.preflight.reader import PreflightReader
-from pulumi_amlcompute.preflight.runner import run_preflight_rules
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
+from pulumi_amlcompute.arm.clients import Clients
 from pulumi_amlcompute.arm.computes import ComputeClient
 from pulumi_amlcompute.model.azure.computes import LiveCompute
-from pulumi_amlcompute.model.schema.cluster import ClusterSpec
+from pulumi_amlcompute.model.planning.machines import Machines
+from pulumi_amlcompute.model.planning.planned_workspace import DeclaredWorkspace
+from pulumi_amlcompute.model.planning.state import Inputs, ResourceMetadata
+from pulumi_amlcompute.model.planning.step import Operation, Step
 from pulumi_amlcompute.model.values import UNKNOWN
+from pulumi_amlcompute.review.facts import Facts
+from pulumi_amlcompute.review.observe import observe
+from pulumi_amlcompute.review.registry import review
 from support.capacity import add_lock, add_subnet
 from support.driver import ProviderBug
 from support.loopback import client_for
@@ -33,10 +35,17 @@ def check(bench):
 
     def run(has_pending_dependencies=False, **changes):
         arguments = {"workspace_id": seed.WORKSPACE, "location": seed.REGION, "vm_size": SIZE, "subnet_id": SUBNET}
-        demand = ComputeDemand.from_inputs(ClusterSpec, {**arguments, "compute_name": "gpu", "min_nodes": 0, **changes})
-        facts = PreflightReader(ComputeClient(client_for(bench.azure, bench.clock))).facts(demand)
-        context = RuleContext(demand, facts, date(2026, 1, 1), has_pending_dependencies=has_pending_dependencies)
-        return run_preflight_rules(context)
+        step = Step(
+            Operation.CREATE,
+            inputs=Inputs(
+                {**arguments, "compute_name": "gpu", "min_nodes": 0, **changes}, ResourceMetadata("AmlCompute")
+            ),
+            is_preview=True,
+            has_pending_dependencies=has_pending_dependencies,
+            declared_workspace=DeclaredWorkspace(),
+        )
+        facts = Facts(Clients(client_for(bench.azure, bench.clock)))
+        return [each.diagnostic for each in review([observe(step, facts)], facts)]
 
     return run
 
@@ -116,7 +125,7 @@ def test_optional_fields_may_be_null_and_a_subnet_may_have_several_ranges(bench,
 @pytest.mark.parametrize("bug", [KeyError, TypeError, AttributeError, ValueError])
 def test_a_bug_in_reading_a_fact_fails_the_preview(bench, monkeypatch, bug):
     bench.outside.make("other")
-    monkeypatch.setattr(ComputeDemand, "from_live", mock.Mock(side_effect=bug))
+    monkeypatch.setattr(Machines, "from_live", mock.Mock(side_effect=bug))
 
     with pytest.raises(ProviderBug, match=rf"(?s)\[internal-error\].*{bug.__name__}"):
         bench.gpu.preview()

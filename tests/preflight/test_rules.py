@@ -1,14 +1,10 @@
 """When preflight runs, and its rules on Azure's recorded sizes and usage."""
 
-import ast
-import inspect
 import re
 from datetime import date
 from ipaddress import IPv4Network
 
 import pytest
-from pulumi_amlcompute.preflight.rules import retirement
-from pulumi_amlcompute.preflight.runner import PREFLIGHT_CODES, RULES
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
@@ -16,6 +12,7 @@ from pulumi_amlcompute.model.azure.hardware import find_gpus, find_retirement
 from pulumi_amlcompute.model.azure.network import network_rules
 from pulumi_amlcompute.model.azure.network_resources import SecurityGroup
 from pulumi_amlcompute.model.azure.security_groups import find_denial
+from pulumi_amlcompute.review.registry import all_rules
 from support.capacity import add_subnet, security_rule, set_limit, use_recorded_capacity
 from support.outside import writes
 from support.shared import needs_shared
@@ -114,7 +111,7 @@ def test_a_cluster_keeps_its_own_nodes_and_its_slot(bench):
     set_limit(bench.world, "TotalClusters", 1)
 
     bench.gpu.preview(vm_size=A100, subnet_id=subnet, max_nodes=11)
-    assert [code for code in PREFLIGHT_CODES if f"[{code}]" in bench.gpu.said] == []
+    assert [code for each in all_rules() for code in each.codes if code in bench.gpu.codes] == []
     assert bench.gpu.preview(vm_size="Standard_D8ds_v5") == "replace"
 
 
@@ -164,11 +161,3 @@ def test_growth_on_a_size_that_is_no_longer_listed_is_a_warning(bench):
 
     assert bench.gpu.preview(vm_size="Standard_D8ds_v5", max_nodes=5) == "update"
     assert "[size-not-offered]" in bench.gpu.said
-
-
-def test_the_list_of_preflight_codes_matches_the_rules():
-    modules = {inspect.getmodule(rule) for rules in RULES.values() for rule in rules} | {retirement}
-    nodes = [node for module in modules for node in ast.walk(ast.parse(inspect.getsource(module)))]
-    calls = [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Diagnostic"]
-
-    assert {ast.literal_eval(call.args[1]) for call in calls} | {"not-checked"} == PREFLIGHT_CODES

@@ -8,8 +8,7 @@ from pydantic import AfterValidator, StringConstraints
 from ..ids import name_of
 from ..spelling import normalize_region
 from .network import usable_addresses
-from .responses import AzureModel, at
-from .states import EnabledOrDisabled
+from .responses import AzureModel, EnabledOrDisabled, at
 
 Lowercase = Annotated[str, StringConstraints(to_lower=True)]
 Region = Annotated[str, AfterValidator(normalize_region)]

@@ -6,8 +6,7 @@ from pydantic import PlainValidator
 
 from .. import ids
 from .network_resources import Lowercase, Region
-from .responses import AzureModel, NullableModel, at
-from .states import known_words
+from .responses import AzureModel, NullableModel, at, known_words
 
 _SERVICES = {"AzureBlob": "blob", "AzureDataLakeGen2": "dfs", "AzureFile": "file"}
 _SYSTEM_NAMES = ("workspaceblobstore", "workspaceartifactstore", "workspacefilestore", "workspaceworkingdirectory")

@@ -4,7 +4,7 @@ import re
 
 from ...model.diagnostics import Diagnostic, Severity
 from ...model.planning.step import Step
-from ...model.schema.ssh_keys import is_file_path, is_private_key, public_key_algorithm
+from ...model.schema.validators import is_file_path, is_private_key, public_key_algorithm
 from ...model.values import Values, is_known
 from ..facts import Facts
 from ..registry import COMPUTES, CREATE, Findings, rule

@@ -6,9 +6,9 @@ from ...model.azure.responses import AzureModel, at, parse_response
 from ...model.diagnostics import CannotCheck, Diagnostic, join_with_and
 from ...model.ids import name_of
 from ...model.planning.live_settings import kept_values
+from ...model.planning.plan import merge_tags
 from ...model.planning.secrets import SECRET_FROM_AZURE, is_secret
 from ...model.planning.step import Operation, Step
-from ...model.planning.tags import merge_tags
 from ...model.planning.wire import api_version_for, from_wire, to_wire
 from ...model.values import Values, drop_none, is_known
 from ..facts import Facts

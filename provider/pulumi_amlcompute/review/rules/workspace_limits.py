@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from ...model.azure.capacity import Quota
 from ...model.diagnostics import CannotCheck, Diagnostic
-from ...model.planning.limits import SavedLimit
 from ...model.planning.machines import Region
-from ...model.planning.state import Inputs, State
+from ...model.planning.state import Inputs, SavedLimit, State
 from ...model.planning.step import Step
 from ...model.schema.quota import by_family
 from ...model.spelling import did_you_mean, family_key, normalize_region
