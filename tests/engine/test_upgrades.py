@@ -14,8 +14,8 @@ import pulumi_amlcompute
 from amlcompute_sandbox.emulator.world import World
 from pulumi_amlcompute._provider import Provider
 from support.grants import assignments, grant_writes, granted
+from support.in_process_engine import TYPE_PREFIX
 from support.outside import writes
-from support.provider_run import TYPE_PREFIX
 from support.reporting import NO_LOGIN, json_report
 from support.stack import codes_in
 

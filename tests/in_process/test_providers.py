@@ -12,8 +12,8 @@ from amlcompute_sandbox.testing import Mocks
 from pulumi_amlcompute import AmlCompute, Provider
 from pulumi_amlcompute.arm.login_settings import LoginSettings, Method
 from pulumi_amlcompute_components import ComputeIdentity, ComputeSubnet, TrainingCluster
+from support.in_process_engine import unwrap_secrets
 from support.mocked import evaluate
-from support.provider_run import unwrap_secrets
 
 SIZE = "Standard_D8ds_v5"
 OURS = "aaaaaaaa-0000-0000-0000-000000000000"

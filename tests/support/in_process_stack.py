@@ -1,19 +1,40 @@
-"""A stack with no engine: Pulumi's mocks run the program, and its resources go through `Host` one at a time.
+"""A front of support.in_process_engine for a program, which runs in this process on Pulumi's mock monitor.
 
-It is for the variations of a story and for what the provider says. It knows nothing of what the engine decides by
-itself (dependants, aliases, `ignore_changes`, parallel steps), so each story also runs once on support.stack.
+It is for the variations of a story and for what the provider says. Of azure-native, it has only the lookups of what
+the sandbox starts with. A resource that the program reads with `.get` has no outputs.
 """
 
 import asyncio
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 import pulumi
+from pulumi.runtime import settings
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.proto import engine_pb2
 
 from amlcompute_sandbox.emulator import seed
-from pulumi_amlcompute.model.diagnostics import AmlComputeError
+from amlcompute_sandbox.testing.mock_azure_native import MockAzureNative, ProviderSettings
+from pulumi_amlcompute import AmlComputeError
+from pulumi_amlcompute.host.calls import Host
+from support.in_process_engine import (
+    TYPE_PREFIX,
+    CheckFailedError,
+    Goal,
+    Resource,
+    Run,
+    Step,
+    demand_convergence,
+)
 from support.outside import DEFAULT_SIZES
-from support.provider_run import TYPE_PREFIX, CheckFailedError, ProviderRun, demand_convergence
+from support.preview_json import describe_message, describe_step, write_preview
 from support.stack import assert_state_agrees, changed_inputs, codes_in, name_in, program_text
+
+REFUSAL_FILE = "__refusal_file"
+"""The hidden input of a preview that names the file in which the provider notes a refusal, instead of raising."""
 
 # Unlike support.stack's, this is not a dynamic resource: on Python 3.15, dill cannot pickle a class in a program.
 DEPENDANT = """\
@@ -35,6 +56,8 @@ class Outcome:
     messages: dict = field(default_factory=dict)
     """The list of warnings and notices of each resource that has any."""
     error: str = ""
+    stdout: str = ""
+    """For a preview, what `pulumi preview --json --show-sames` would print."""
 
     @property
     def output(self):
@@ -64,120 +87,213 @@ class InProcessStack:
         self.name = name
         self.config = {}
         self.resources = {}
-        """The ResourceState of each resource, by name."""
-        self._program = ""
+        """Each Resource of this provider, by name."""
+        self.registrations = {}
+        """How the program last registered each resource that the stack has, components included, by name."""
+        self.program = ""
 
     def write(self, *parts):
         """Set the program. It can use the names in support.stack.HEADER."""
-        self._program = program_text(parts, self.workspace, self.prefix, self.size)
+        self.program = program_text(parts, self.workspace, self.prefix, self.size)
         return self
 
     def preview(self, fails=False, **variables):
-        return self._command(self._preview, fails, variables)
+        """With `fails=None`, this command and the others may succeed or fail."""
+        return _Command(self, variables, preview=True).run(_Command.run_program, fails)
 
-    def up(self, fails=False, **variables):
+    def up(self, fails=False, converge=True, **variables):
         """Deploy the program. After a success, demand an empty preview, with and without a refresh."""
-        outcome = self._command(self._up, fails, variables)
-        if not fails:
-            demand_convergence(self._start_run, self.resources, self._run_program(preview=False))
+        command = _Command(self, variables)
+        outcome = command.run(_Command.run_program, fails)
+        if converge and not outcome.error:
+            demand_convergence(lambda: self.new_host(lambda *message: None, {}), self.resources, command.goals)
         return outcome
 
     def refresh(self, fails=False, **variables):
-        return self._command(self._refresh, fails, variables)
+        return _Command(self, variables).run(lambda command: command.engine.refresh(), fails)
 
     def destroy(self, fails=False, **variables):
-        return self._command(self._destroy, fails, variables)
+        return _Command(self, variables).run(_Command.finish, fails)
 
     def assert_agrees_with(self, outside):
-        assert_state_agrees([state.outputs for state in self.resources.values()], outside)
+        assert_state_agrees([each.outputs for each in self.resources.values() if each.exists], outside)
 
-    def _start_run(self, **variables):
-        return ProviderRun(self.config, self.arm, variables)
+    def new_host(self, log, variables):
+        return Host(self.config.get, self.arm, log, variables)
 
-    def _command(self, carry_out, fails, variables):
-        outcome = Outcome()
-        run = self._start_run(**variables)
+
+class _Registration(NamedTuple):
+    urn: str
+    type: str
+    parent: str
+    custom: bool
+    dependencies: list
+    property_dependencies: dict
+    delete_before_replace: bool
+
+
+class _Command(MockMonitor, pulumi.runtime.Mocks):
+    """One command. It is the program's monitor and log, and passes each registration on to the engine."""
+
+    def __init__(self, stack, variables, preview=False):
+        super().__init__(self)
+        self.stack = stack
+        self.preview = preview
+        self.engine = Run(stack.new_host(self._log, variables), stack.resources.values(), preview)
+        self.outcome = Outcome()
+        self.goals = {}
+        self._declared = {}
+        self._steps = []
+        self._messages = []
+        self._failure = None
+        self._request = None
+        self._refusal_file = None
+
+    def run(self, carry_out, fails):
+        outcome = self.outcome
         try:
-            carry_out(run, outcome)
-        except (AmlComputeError, CheckFailedError, pulumi.RunError) as error:
+            carry_out(self)
+        except (AmlComputeError, pulumi.RunError) as error:
             outcome.error = str(error)
-        for urn, text in run.logged:
-            outcome.messages.setdefault(name_in(urn), []).append(text)
-        assert bool(outcome.error) == fails, outcome.output
+            self._messages.append(self._describe_error(error))
+        finally:
+            self.stack.resources = {name: each for name, each in self.stack.resources.items() if each.outputs}
+        if self.preview:
+            outcome.stdout = write_preview(self.stack.config, self._steps, self._messages)
+        assert fails is None or bool(outcome.error) == fails, outcome.output
         assert "Traceback" not in outcome.output, outcome.output
         return outcome
 
-    def _plan(self, run, outcome, name, arguments):
-        state = self.resources.get(name)
-        operation, inputs = run.plan(state, arguments)
-        outcome.old_inputs[name] = state.inputs if state else {}
-        outcome.inputs[name] = inputs
-        if operation != "same":
-            outcome.operations[name] = operation
-        return operation, inputs
+    def run_program(self):
+        with tempfile.NamedTemporaryFile() as file:
+            self._refusal_file = Path(file.name)
+            try:
+                asyncio.run(self._serve_program())
+            except Exception:
+                # A resource that failed has no outputs, which can make the program fail too.
+                if not self._failure:
+                    raise
+            finally:
+                # Pulumi keeps a failed program's unfinished work in a global.
+                settings.SETTINGS.outputs.clear()
+                settings.SETTINGS.rpc_manager.clear()
+            if self._failure:
+                raise self._failure
+            if self._refusal_file.stat().st_size:
+                raise pulumi.RunError("[preflight-failed] The changes that are marked would-fail would be refused.")
+        self.finish()
 
-    def _preview(self, run, outcome):
-        declared = self._run_program(preview=True)
-        for name, arguments in declared.items():
-            self._plan(run, outcome, name, arguments)
-        outcome.operations |= dict.fromkeys(self.resources.keys() - declared.keys(), "delete")
+    def finish(self):
+        for name, registration in self.stack.registrations.items():
+            resource = self.stack.resources.get(name) if registration.custom else Resource()
+            if resource and name not in self._declared:
+                self._steps.append(describe_step(registration, Step("delete", resource)))
+        self.outcome.operations |= dict.fromkeys(self.stack.resources.keys() - self._declared.keys(), "delete")
+        self.engine.finish()
+        if not self.preview:
+            self.stack.registrations = self._declared
 
-    def _up(self, run, outcome):
-        declared = self._run_program(preview=False)
-        for name, arguments in declared.items():
-            operation, inputs = self._plan(run, outcome, name, arguments)
-            if operation == "replace":
-                self._delete(run, name)
-            if operation in ("create", "replace"):
-                self.resources[name] = run.create(inputs)
-            elif operation == "update":
-                self.resources[name] = run.update(self.resources[name], inputs)
-        for name in self.resources.keys() - declared.keys():
-            outcome.operations[name] = "delete"
-            self._delete(run, name)
+    async def _serve_program(self):
+        # The SDK calls the monitor from this pool. With one thread, the order of the steps is always the same.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        pulumi.runtime.set_mocks(self, project="test", stack=self.stack.name, preview=self.preview, monitor=self)
+        settings.SETTINGS.engine = self
+        await pulumi.runtime.stack.run_pulumi_func(self._execute_program)
 
-    def _refresh(self, run, outcome):
-        refreshed = {name: run.refresh(state) for name, state in self.resources.items()}
-        self.resources = {name: state for name, state in refreshed.items() if state}
-
-    def _destroy(self, run, outcome):
-        for name in reversed(list(self.resources)):
-            self._delete(run, name)
-
-    def _delete(self, run, name):
-        run.delete(self.resources[name])
-        del self.resources[name]
-
-    def _run_program(self, preview):
-        """Return the arguments that the program sends for each of the provider's resources, by name."""
-        mocks = _RecordingMocks(preview)
-
-        async def run():
-            pulumi.runtime.set_mocks(mocks, project="test", stack=self.name, preview=preview)
-            await pulumi.runtime.stack.run_pulumi_func(lambda: exec(self._program, {"__name__": "__main__"}))
-
+    def _execute_program(self):
         try:
-            asyncio.run(run())
-        finally:
-            # Pulumi keeps a failed program's unfinished work in a global.
-            pulumi.runtime.settings.SETTINGS.outputs.clear()
-            pulumi.runtime.settings.SETTINGS.rpc_manager.clear()
-        return mocks.arguments
+            exec(self.stack.program, {"__name__": "__main__"})
+        except Exception as error:
+            # The SDK goes on to send the resources that were declared before the error.
+            self._failure = error
+            raise
 
+    def Log(self, request):
+        if request.severity in (engine_pb2.INFO, engine_pb2.WARNING):
+            self._log(request.urn, engine_pb2.LogSeverity.Name(request.severity).lower(), request.message)
 
-class _RecordingMocks(pulumi.runtime.Mocks):
-    def __init__(self, preview):
-        self.preview = preview
-        self.arguments = {}
+    def RegisterResource(self, request):
+        if not self._failure:
+            self._request = self._read_request(request)
+            if not request.custom:
+                self._register_component(request.name)
+        return super().RegisterResource(request)
 
     def new_resource(self, args):
-        if args.typ.startswith(TYPE_PREFIX):
-            self.arguments[args.name] = {key: value for key, value in args.inputs.items() if key != "__provider"}
-            return args.name, args.inputs
-        # Any other resource is a `dependant`, which a preview always shows as new.
-        if self.preview:
+        """Return the id and the outputs that the program gets."""
+        if self._failure or not args.custom:
             return None, {}
-        return args.name, {"result": args.inputs["value"]}
+        if not args.typ.startswith(TYPE_PREFIX):
+            # Any other resource is a `dependant`, which a preview always shows as new.
+            return (None, {}) if self.preview else (args.name, {"result": args.inputs["value"]})
+        try:
+            return self._register(args.name, args.inputs)
+        except Exception as error:
+            self._failure = error
+            return None, {}
 
     def call(self, args):
-        raise NotImplementedError(f"{args.token} needs the real engine")
+        found = MockAzureNative().look_up(args.token, args.args, ProviderSettings(seed.SUBSCRIPTION, None))
+        if found is None:
+            raise NotImplementedError(f"{args.token} needs the real engine")
+        return found
+
+    def _read_request(self, request):
+        by_property = {name: sorted(each.urns) for name, each in request.propertyDependencies.items()}
+        return _Registration(
+            self.make_urn(request.parent, request.type, request.name),
+            request.type,
+            request.parent,
+            request.custom,
+            sorted(request.dependencies),
+            by_property,
+            request.deleteBeforeReplace,
+        )
+
+    def make_urn(self, parent, type_, name):
+        """Unlike the mock monitor's, the engine's URN has the types of all the parents except the stack."""
+        types = [parent.split("::")[2]] if parent and "::pulumi:pulumi:Stack::" not in parent else []
+        return f"urn:pulumi:{self.stack.name}::test::{'$'.join([*types, type_])}::{name}"
+
+    def _register_component(self, name):
+        key = f"{self._request.type}::{name}"
+        operation = "same" if key in self.stack.registrations else "create"
+        self._record(key, Step(operation, Resource()))
+
+    def _register(self, name, given):
+        arguments = {key: value for key, value in given.items() if key != "__provider"}
+        if REFUSAL_FILE in arguments:
+            arguments[REFUSAL_FILE] = str(self._refusal_file)
+        self.goals[name] = Goal(arguments, self._request.delete_before_replace)
+        resource = self.stack.resources.setdefault(name, Resource())
+        step = self.engine.register(resource, self.goals[name])
+        self._record(name, step)
+        self.outcome.old_inputs[name] = step.old.inputs or {}
+        self.outcome.inputs[name] = step.inputs
+        if step.operation != "same":
+            self.outcome.operations[name] = step.operation
+        if self.preview and step.operation != "same":
+            # A dynamic provider has no preview, so the engine echoes the inputs.
+            return (resource.id if step.operation == "update" else None), step.inputs
+        return resource.id, resource.outputs
+
+    def _record(self, key, step):
+        self._steps.append(describe_step(self._request, step, self.stack.registrations.get(key)))
+        self._declared[key] = self._request
+        if not self.preview:
+            self.stack.registrations[key] = self._request
+
+    def _log(self, urn, level, text):
+        if level != "progress":
+            self.outcome.messages.setdefault(name_in(urn), []).append(text)
+            self._messages.append(describe_message(urn, level, text))
+
+    def _describe_error(self, error):
+        if isinstance(error, pulumi.RunError) or error is not self._failure:
+            return describe_message("", "error", str(error))
+        request = self._request
+        if isinstance(error, CheckFailedError):
+            text = f"{request.type} resource '{name_in(request.urn)}' has a problem: {error}"
+        else:
+            text = f"Exception calling application: {error}"
+        return describe_message(request.urn, "error", text)

@@ -21,10 +21,11 @@ import yaml
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.arm.client import ArmClient
+from pulumi_amlcompute.host.calls import Host
 from support import checkpoints
+from support.in_process_engine import TYPE_PREFIX, Goal, Resource, Run, arguments_behind, demand_convergence
 from support.outside import DEFAULT_SIZES
 from support.processes import kill_with_descendants
-from support.provider_run import TYPE_PREFIX, ProviderRun, ResourceState, arguments_behind, demand_convergence
 from support.tracebacks import has_traceback
 
 HEADER = """\
@@ -108,6 +109,10 @@ def program_text(parts, workspace, prefix, size):
     uses_components = any(name in body for name in ("TrainingCluster", "ComputeIdentity", "ComputeSubnet"))
     components = "from pulumi_amlcompute_components import *\n" if uses_components else ""
     return HEADER.format(workspace=workspace, prefix=prefix, size=size, seeds=seeds, components=components) + body
+
+
+def _as_resource(stored):
+    return Resource(stored["id"], stored["inputs"], stored["outputs"])
 
 
 @dataclass
@@ -223,10 +228,13 @@ class Stack:
 
     def demand_no_changes_in_process(self):
         """Demand the same of the provider alone, for the program that was last deployed."""
-        states = self._provider_states(unless=["external"])
-        arguments = {urn: arguments_behind(state.inputs) for urn, state in states.items()}
-        with self._in_process() as start_run:
-            demand_convergence(start_run, states, arguments)
+        stored = self._provider_states(unless=["external"])
+        goals = {
+            urn: Goal(arguments_behind(each["inputs"]), ignore_changes=each.get("ignoreChanges", ()))
+            for urn, each in stored.items()
+        }
+        with self._in_process() as new_host:
+            demand_convergence(new_host, {urn: _as_resource(each) for urn, each in stored.items()}, goals)
 
     def edit_state(self, change):
         """Call `change` on the stored inputs, and on the stored outputs, of each of this provider's resources."""
@@ -250,11 +258,9 @@ class Stack:
         """Have the provider delete what a destroy would ask it to. The stack cannot be used afterwards."""
         if self.full and self.resources:
             self.destroy()
-        states = self._provider_states(unless=["external", "retainOnDelete", "pendingReplacement"])
-        with self._in_process() as start_run:
-            run = start_run()
-            for state in reversed(states.values()):
-                run.delete(state)
+        stored = self._provider_states(unless=["external", "retainOnDelete", "pendingReplacement"])
+        with self._in_process() as new_host:
+            Run(new_host(), map(_as_resource, stored.values())).destroy()
 
     def kill(self, *arguments, when):
         """Start a command, and SIGKILL it and its plugins as soon as `when()` holds."""
@@ -302,15 +308,15 @@ class Stack:
     def _provider_states(self, unless):
         """Return the state of this provider's resources by URN, except those that have one of these flags."""
         return {
-            each["urn"]: ResourceState(each["id"], each["inputs"], each["outputs"], each.get("ignoreChanges", []))
+            each["urn"]: each
             for each in self._decrypted_resources()
             if each["type"].startswith(TYPE_PREFIX) and not any(map(each.get, unless))
         }
 
     @contextmanager
     def _in_process(self):
-        """Yield a function that starts a provider run with this stack's config and login."""
+        """Yield a function that returns the Host for one command, with this stack's config and login."""
         config = yaml.safe_load(self._config_file.read_text()).get("config", {})
         # The login and the transport read the process's own variables.
         with mock.patch.dict(os.environ, self.environment, clear=True):
-            yield lambda: ProviderRun(config, ArmClient.logged_in(config.get), self.environment)
+            yield lambda: Host(config.get, ArmClient.logged_in(config.get), lambda *message: None, self.environment)
