@@ -10,11 +10,9 @@ export ARM_OIDC_TOKEN=${idToken:?The service connection must use workload identi
 ARM_SUBSCRIPTION_ID=$(az account show --query id --output tsv)
 export ARM_SUBSCRIPTION_ID
 
-# Writes report.md, and fails if the preview does or if the given gate finds something.
+# Writes report.md, and fails if the preview does or if one of the given gates finds something.
 report() {
   local preview="$AGENT_TEMPDIRECTORY/preview.json" report="$AGENT_TEMPDIRECTORY/report.md" status=0
-  # The first error would end the preview. The report finds them all, and fails the job.
-  export AMLCOMPUTE_PREFLIGHT=warn
   if ! pulumi preview --stack "$stack" --json --show-sames --refresh --non-interactive > "$preview"; then
     # A program that stops without a message leaves JSON that looks finished.
     grep --quiet '"severity": "error"' "$preview" || : > "$preview"
@@ -24,8 +22,20 @@ report() {
   return "$status"
 }
 
+# Succeeds if the pull request has the tag that accepts lost data. The tag names the commit that was reviewed.
+allows_data_loss() {
+  local commit=${SYSTEM_PULLREQUEST_SOURCECOMMITID:-} tags
+  [ -n "$commit" ] || return 1
+  local tag="allow-data-loss-${commit:0:7}"
+  local repository="${SYSTEM_COLLECTIONURI%/}/$SYSTEM_TEAMPROJECTID/_apis/git/repositories/$BUILD_REPOSITORY_ID"
+  echo "If the report lists lost data, a reviewer accepts that with the tag $tag."
+  tags=$(curl --fail --silent --show-error --max-time 60 --header @- <<< "Authorization: Bearer $SYSTEM_ACCESSTOKEN" \
+    "$repository/pullRequests/$SYSTEM_PULLREQUEST_PULLREQUESTID/labels?api-version=7.1") || return 1
+  [[ $tags == *"\"$tag\""* ]]
+}
+
 case $1 in
-  preview) report busy ;;
+  preview) if allows_data_loss; then report busy; else report busy,data-loss; fi ;;
   drift) report drift ;;
   deploy) pulumi up --stack "$stack" --refresh --yes --non-interactive ;;
   *) echo "Unknown command: $1" >&2 && exit 2 ;;

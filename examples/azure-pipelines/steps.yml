@@ -28,7 +28,7 @@ steps:
       workingDirectory: $(Build.SourcesDirectory)
     env:
       PULUMI_ACCESS_TOKEN: $(PULUMI_ACCESS_TOKEN)
-      # With this, the provider gets new OIDC tokens during a long run.
+      # With this, the provider gets new OIDC tokens during a long run, and run.sh reads the pull request's tags.
       SYSTEM_ACCESSTOKEN: $(System.AccessToken)
 
   - ${{ if eq(parameters.command, 'preview') }}:

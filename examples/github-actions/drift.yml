@@ -42,8 +42,6 @@ jobs:
       - name: Preview
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
-          # The first error would end the preview. The report finds them all, and fails the job.
-          AMLCOMPUTE_PREFLIGHT: warn
         run: |
           file="$RUNNER_TEMP/preview.json"
           if ! pulumi preview --stack "$STACK" --json --show-sames --refresh --non-interactive > "$file"; then

@@ -2,7 +2,9 @@
 # docs/how-to/ci.md in the pulumi-amlcompute repository describes the set-up.
 name: Preview
 
-on: pull_request
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, labeled, unlabeled]
 
 permissions:
   contents: read
@@ -47,8 +49,6 @@ jobs:
       - name: Preview
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
-          # The first error would end the preview. The report finds them all, and fails the job.
-          AMLCOMPUTE_PREFLIGHT: warn
         run: |
           file="$RUNNER_TEMP/preview.json"
           if ! pulumi preview --stack "$STACK" --json --show-sames --refresh --non-interactive > "$file"; then
@@ -60,9 +60,14 @@ jobs:
       # These two steps also follow a failure, so that the comment never describes an earlier commit.
       - name: Report
         if: ${{ !cancelled() }}
+        env:
+          EVENT: ${{ github.event.action }} ${{ github.event.label.name }}
         run: |
           set -o pipefail
-          amlcompute report "$RUNNER_TEMP/preview.json" --fail-on busy |
+          gates=busy,data-loss
+          # Only the run that the label starts accepts the loss, so a later commit needs a new review.
+          if [ "$EVENT" = "labeled allow-data-loss" ]; then gates=busy; fi
+          amlcompute report "$RUNNER_TEMP/preview.json" --fail-on "$gates" |
             tee "$GITHUB_STEP_SUMMARY" > "$RUNNER_TEMP/report.md"
 
       - name: Comment

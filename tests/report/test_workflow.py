@@ -6,6 +6,7 @@ from pulumi_amlcompute.comment.body import NO_REPORT
 from support.ci_systems import CiSystems
 from support.pipelines import AzurePipelines, GitHubActions, list_azure_jobs, load
 from support.pull_requests import AzureRepos, GitHub
+from support.reporting import other_step, preview_of
 from support.shared import REPOSITORY
 from support.stack import Stack
 
@@ -53,6 +54,27 @@ def test_a_failed_run_replaces_the_comment_and_never_reads_as_a_finished_preview
     assert pipelines.run("preview")[-2:] == [1, 1]
     assert comment.body.endswith(NO_REPORT)
     assert len(pipelines.service.comments) == 1
+
+
+def test_lost_data_fails_until_a_reviewer_accepts_it_for_the_commit(pipelines, tmp_path):
+    preview = tmp_path / "preview.json"
+    preview.write_text(preview_of(other_step("delete", "azure-native:storage:BlobContainer", {})))
+    pipelines.fake("pulumi", f"cat '{preview}'")
+    assert pipelines.run("preview")[-2:] == [1, 0]
+    assert "[gate-failed]" in pipelines.log
+
+    pipelines.accept_data_loss()
+    assert not any(pipelines.run("preview")), pipelines.log
+    assert "BlobContainer" in pipelines.service.comments[0].body
+
+    pipelines.push()
+    assert pipelines.run("preview")[-2:] == [1, 0]
+
+
+def test_a_refused_change_fails_the_run_and_is_posted(pipelines):
+    pipelines.stack.write('cluster("gpu", vm_size="Standard_NC40ads_H100_v5")')
+    assert pipelines.run("preview")[-2:] == [1, 0]
+    assert "[no-quota]" in pipelines.service.comments[0].body
 
 
 def list_github_logins(name):

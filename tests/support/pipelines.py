@@ -37,6 +37,7 @@ class Runner:
         self.service = service
         self.folder = folder
         self.log = ""
+        self.event = {"github.event.action": "synchronize", "github.event.label.name": ""}
         (folder / "bin").mkdir(exist_ok=True)
 
     def fake(self, command, script):
@@ -66,6 +67,15 @@ class Runner:
 
 
 class GitHubActions(Runner):
+    def accept_data_loss(self):
+        assert (
+            "labeled" in load("github-actions/preview.yml")[True]["pull_request"]["types"]
+        )  # YAML reads `on` as True.
+        self.event = {"github.event.action": "labeled", "github.event.label.name": "allow-data-loss"}
+
+    def push(self):
+        self.event = {"github.event.action": "synchronize", "github.event.label.name": ""}
+
     @property
     def summary(self):
         return (self.temporary / "summary").read_text()
@@ -80,6 +90,7 @@ class GitHubActions(Runner):
             "vars.ARM_SUBSCRIPTION_ID": seed.SUBSCRIPTION,
             "secrets.PULUMI_ACCESS_TOKEN": "",
             "github.token": JOB_TOKEN,
+            **self.event,
         }
         runner = {"RUNNER_TEMP": str(self.temporary), "GITHUB_STEP_SUMMARY": str(self.temporary / "summary")}
         if workflow["permissions"]["id-token"] == "write":
@@ -91,6 +102,12 @@ class GitHubActions(Runner):
 
 
 class AzurePipelines(Runner):
+    def accept_data_loss(self):
+        self.service.labels.append(re.search(r"allow-data-loss-\w+", self.log)[0])
+
+    def push(self):
+        self.service.commit = self.service.commit[::-1]
+
     @property
     def summary(self):
         return Path(re.search(r"##vso\[task\.uploadsummary\](.*)", self.log)[1]).read_text()

@@ -119,6 +119,11 @@ class AzureRepos(Service):
     max_length = 150_000
     token_variable = "SYSTEM_ACCESSTOKEN"
 
+    def __init__(self):
+        super().__init__()
+        self.commit = "0123456789abcdef0123456789abcdef01234567"
+        self.labels = []
+
     def variables(self, folder):
         """Return what the agent sets by itself."""
         return {
@@ -128,6 +133,7 @@ class AzureRepos(Service):
             "BUILD_REPOSITORY_PROVIDER": "TfsGit",
             "BUILD_REPOSITORY_ID": "repository-id",
             "SYSTEM_PULLREQUEST_PULLREQUESTID": "7",
+            "SYSTEM_PULLREQUEST_SOURCECOMMITID": self.commit,
         }
 
     def route(self, request, query, body):
@@ -137,6 +143,8 @@ class AzureRepos(Service):
         content = body.get("comments", [body])[0].get("content", "")
         if "api-version" not in query or len(content) > self.max_length:
             return 400, {"message": "The request is invalid."}
+        if request == f"GET {threads.removesuffix('threads')}labels":
+            return 200, {"value": [{"name": each, "active": True} for each in self.labels]}
         if request == f"GET {threads}":
             return 200, {"value": [self._show(at + 1) for at in range(len(self.comments))]}
         if request == f"POST {threads}":
