@@ -237,7 +237,7 @@ def test_access_is_named_by_role_and_container(report, comment):
         ("gain", "Storage Blob Data Contributor", "models", False),
         ("gain", "Storage Blob Data Contributor", "lake", True),
     }
-    assert "| `train` | loses | Storage Blob Data Reader | `lake/datasets` |" in comment
+    assert "| `train` | loses Storage Blob Data Reader on `lake/datasets`<br>gains " in comment
     assert comment.count("`lake` **(account-wide write)**") == 1
 
 

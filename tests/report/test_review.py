@@ -102,9 +102,9 @@ def test_a_role_that_writes_data_on_a_new_group_is_account_wide(review):
     assert findings(report, "warning") == [("admin", "account-wide-write")]
 
 
-def test_contributor_on_a_group_keeps_its_rule(review):
+def test_contributor_on_a_group_is_privileged_and_account_wide(review):
     report = json_report(NO_LOGIN, grant(review, ROLE_GUIDS["Contributor"], seed.GROUP))
-    assert [each["rule"] for each in report["findings"]] == ["account-wide-write"]
+    assert findings(report, "warning") == [("admin", "privileged-role")]
     assert report["access"][0]["account_wide_write"]
 
 

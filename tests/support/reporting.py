@@ -61,6 +61,21 @@ def only_steps(preview, *names):
     return json.dumps(document)
 
 
+def other_step(op, resource_type, old=None, new=None, name="it", **old_state):
+    """Return a step for a resource of another provider. `old` and `new` are its inputs."""
+    state = {"type": resource_type, "custom": True}
+    return {
+        "op": op,
+        "urn": f"urn:pulumi:dev::test::{resource_type}::{name}",
+        "oldState": None if old is None else {**state, "id": name, "inputs": old, **old_state},
+        "newState": None if new is None else {**state, "inputs": new},
+    }
+
+
+def preview_of(*steps):
+    return json.dumps({"steps": steps, "changeSummary": Counter(step["op"] for step in steps)})
+
+
 def texts(report, code):
     """Return the text of each finding that has this code."""
     return [each["text"] for each in report["findings"] if each["code"] == code]

@@ -9,7 +9,7 @@ from ..model.diagnostics import Diagnostic, join_with_and, not_checked
 from ..model.planning.state import name_in_urn
 from ..model.values import UNKNOWN
 from .model import Access, Finding
-from .names import name_principal, type_in_urn
+from .names import find_grant_key, name_principal, type_in_urn
 from .previews import Preview
 from .steps import HIDDEN_VALUES, Step, StepState
 
@@ -35,6 +35,14 @@ _WRITE_ROLES = (
     "Contributor",
     "Owner",
 )
+_WORKSPACE_GRANTS = {
+    "workspace-blobs": roles.BLOB_CONTRIBUTOR,
+    "workspace-queues": roles.QUEUE_CONTRIBUTOR,
+    "workspace-tables": roles.TABLE_CONTRIBUTOR,
+    "workspace-files": roles.FILE_CONTRIBUTOR,
+}
+"""The keys and the roles of what `workspace_storage` and `workspace_files` grant."""
+_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _KNOWN_ROLES = (*roles.ROLE_GUIDS, *roles.PRIVILEGED_ROLES)
 
 
@@ -74,7 +82,8 @@ def _is_own_and_among(state: StepState, grants: list[list[str]]) -> bool:
 
 def check_access(access: Access) -> Finding | None:
     """Return a finding if a new role is privileged or can write to a whole account, or if that cannot be ruled out."""
-    if access.action == "lose":
+    # The roles on the workspace's own storage cannot be narrowed, so a warning about them would have no remedy.
+    if access.action == "lose" or access.for_workspace:
         return None
     scope_is_hidden = access.scope in HIDDEN_VALUES
     cause = f"This identity gains {access.role} on all of {describe_scope(access)}."
@@ -82,10 +91,7 @@ def check_access(access: Access) -> Finding | None:
         cause += " The scope is not known yet, and is taken to be the group that it comes from."
     if access.privileged:
         diagnostic = Diagnostic("warning", "privileged-role", cause, "Grant a narrower role, or narrow the scope.")
-        # Scripts know Contributor by this rule.
-        rule = "account-wide-write" if access.role == "Contributor" else ""
-        return Finding(diagnostic, access.stack, access.principal, rule)
-    if access.account_wide_write:
+    elif access.account_wide_write:
         diagnostic = Diagnostic("warning", "account-wide-write", cause, "Narrow the scope if it needs less.")
     elif access.role not in _KNOWN_ROLES and (scope_is_hidden or _is_account_or_wider(access.scope)):
         diagnostic = not_checked("account-wide write access", f"the report does not know the role {access.role}")
@@ -95,7 +101,13 @@ def check_access(access: Access) -> Finding | None:
         diagnostic = not_checked("account-wide write access", "the scope is secret or not known yet")
     else:
         return None
-    return Finding(diagnostic, access.stack, access.principal)
+    return Finding(diagnostic, access.stack, name_identity(access))
+
+
+def name_identity(access: Access) -> str:
+    """Return the principal's name. For a principal that is only an id, return the role assignment's name."""
+    has_no_name = access.principal in HIDDEN_VALUES or _GUID.fullmatch(access.principal)
+    return access.assignment if has_no_name else access.principal
 
 
 def describe_scope(access: Access) -> str:
@@ -131,6 +143,14 @@ def _read_grant(state: StepState) -> list[str]:
     return [principal.lower(), roles.role_name(role), scope]
 
 
+def _is_for_workspace(preview: Preview, step: Step, state: StepState, role: str) -> bool:
+    if _WORKSPACE_GRANTS.get(find_grant_key(step.urn, state)) != role:
+        return False
+    # A program can give an entry of `storage` the same key and role, but that entry comes without the role on queues.
+    queues = step.urn.removesuffix("blobs") + "queues"
+    return role != roles.BLOB_CONTRIBUTOR or any(each.urn == queues for each in preview.other_steps)
+
+
 def _describe_access(preview: Preview, step: Step, action: Literal["gain", "lose"], state: StepState) -> Access:
     principal_id, role, scope = _read_grant(state)
     sources = (state.property_dependencies.get("scope") or []) if scope == repr(UNKNOWN) else []
@@ -139,9 +159,11 @@ def _describe_access(preview: Preview, step: Step, action: Literal["gain", "lose
         stack=preview.stack,
         action=action,
         principal=name_principal(preview, step.urn, state, principal_id),
+        assignment=name_in_urn(step.urn),
         role=role,
         scope=scope,
         scope_from=sorted(map(name_in_urn, sources)),
+        for_workspace=_is_for_workspace(preview, step, state, role),
         account_wide_write=role in _WRITE_ROLES and bool(is_new_group or _is_account_or_wider(scope)),
         privileged=role in roles.PRIVILEGED_ROLES and bool(is_new_group or _GROUP_OR_WIDER.fullmatch(scope)),
         drift=step.undoes_drift,

@@ -1,6 +1,9 @@
-"""Formats a change to one of this provider's resources as the cells of a table row."""
+"""Formats a change to a resource as the cells of a table row."""
 
+import base64
+import hashlib
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,18 +11,36 @@ from ..model import ids
 from ..model.diagnostics import plural
 from ..model.schema.kinds import SPECS
 from ..model.values import UNKNOWN, leaves, map_leaves
-from .escaping import code, prose
-from .model import Change, Field
+from .escaping import code, join_some, prose
+from .model import DESTRUCTIVE, Change, Field, OtherChange
 from .summary import format_difference
 
 _MAX_FIELDS_NAMED = 3
+_BASE64 = "[A-Za-z0-9+/]"
+_SSH_KEY = re.compile(
+    rf"(?m)^(?:ssh|ecdsa|sk)-\S+ +((?:{_BASE64}{{4}})+(?:{_BASE64}{{2}}==|{_BASE64}{{3}}=)?)(?: .*)?$"
+)
 _ONE_SIDED = ("create", "delete", "detach", "forget")
 """The actions whose fields have only an old value or only a new one."""
 _UNREMARKABLE = ("enable_node_public_ip=false", "identity_type=UserAssigned")
 
 
-def needs_attention(change: Change) -> bool:
-    return bool(change.jobs) or change.drift or any(each.risky for each in change.fields)
+def needs_attention(change: Change | OtherChange) -> bool:
+    has_jobs = isinstance(change, Change) and bool(change.jobs)
+    return change.action in DESTRUCTIVE or has_jobs or change.drift or any(each.risky for each in change.fields)
+
+
+def format_other_details(change: OtherChange) -> str:
+    lines = ["Its data is deleted."] if change.loses_data else []
+    if change.fields:
+        lines.append(join_some([_format_field(each) for each in change.fields], "<br>"))
+    elif change.action == "forget":
+        lines.append("The resource leaves the stack, and is not deleted.")
+    elif change.drift:
+        lines.append("**undoes drift**")
+    elif change.action in ("update", "replace"):
+        lines.append("No input changes, unless it is a secret one.")
+    return "<br>".join(lines)
 
 
 def format_details(change: Change) -> str:
@@ -55,7 +76,7 @@ def format_cost(change: Change) -> str:
     difference = format_difference(before.at_max if before else None, after.at_max if after else None)
     # An amount that wraps is hard to read.
     amount = "\N{NO-BREAK SPACE}".join(difference.rsplit(" ", 1))
-    return f"{amount} (Spot estimate)" if change.cost.is_estimated else amount
+    return f"{amount} (Spot estimate)" if change.cost.is_estimated and before != after else amount
 
 
 def _list_values(change: Change) -> Iterator[str]:
@@ -88,14 +109,21 @@ def _format_field(field: Field) -> str:
     return text
 
 
+def _shorten_value(value: Any) -> Any:
+    """Return the names in an id, and for an SSH key the fingerprint that `ssh-keygen -l` prints."""
+
+    def fingerprint(key: re.Match[str]) -> str:
+        digest = hashlib.sha256(base64.b64decode(key[1])).digest()
+        return f"SHA256:{base64.b64encode(digest).decode().rstrip('=')}"
+
+    if parsed := ids.try_parse(value):
+        return "/".join(parsed.names)
+    return _SSH_KEY.sub(fingerprint, value.strip()) if isinstance(value, str) and "AAAA" in value else value
+
+
 def _show_sides(field: Field) -> list[str | None]:
-    """Return the old and the new value as text. Ids are shortened to names, unless both would then look the same."""
-
-    def shorten_id(value: Any) -> Any:
-        parsed = ids.try_parse(value)
-        return "/".join(parsed.names) if parsed else value
-
-    sides = map_leaves(shorten_id, [field.old, field.new])
+    """Return the old and the new value as text. Ids and keys are shortened, unless both would then look the same."""
+    sides = map_leaves(_shorten_value, [field.old, field.new])
     old_words, new_words = (sorted(str(leaf).lower() for leaf in leaves(side)) for side in sides)
     if old_words == new_words:
         sides = [field.old, field.new]

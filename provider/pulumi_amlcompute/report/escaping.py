@@ -5,6 +5,7 @@ everywhere except in code. So everything that is not a plain word or a number go
 """
 
 import re
+from collections.abc import Sequence
 
 _PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(['-][A-Za-z]+)*|\d+([.,-]\d+)*|-")
 _WORD = re.compile(r"\(*`[^`]{1,250}`[).,:;]*(?!\S)|\S+")
@@ -14,6 +15,7 @@ _MAX_VALUE_LENGTH = 300
 _MAX_PROSE_LENGTH = 1500
 _LIST_ITEM_LENGTH = 400
 _MAX_LIST_ITEMS = 15
+_MAX_JOINED = 10
 
 
 def code(text: str) -> str:
@@ -39,6 +41,17 @@ def prose(text: str) -> str:
     """Return sentences on one line. Do not put the result at the start of a line, where `1.` would open a list."""
     line = _shorten(" ".join(_shorten(text, 100 * _MAX_PROSE_LENGTH).split()), _MAX_PROSE_LENGTH)
     return " ".join(map(_escape_word, _WORD.findall(line)))
+
+
+def code_list(names: Sequence[str]) -> str:
+    """Return the first names as code spans, and count the others."""
+    return join_some([code(each) for each in names])
+
+
+def join_some(items: Sequence[str], separator: str = ", ") -> str:
+    """Join the first of these escaped items, and count the others."""
+    text = separator.join(items[:_MAX_JOINED])
+    return f"{text} and {len(items) - _MAX_JOINED} more" if len(items) > _MAX_JOINED else text
 
 
 def row(*cells: str) -> str:

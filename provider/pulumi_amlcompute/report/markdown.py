@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..model.diagnostics import Severity
+from ..model.diagnostics import JOBS_RUNNING, Severity
 from ..model.schema.kinds import SPECS
-from .access import shorten_scope
-from .change_rows import format_cost, format_details, format_short_details, needs_attention
-from .escaping import code, code_block, prose, row
+from .access_rows import format_grants, group_by_identity, is_urgent, name_group
+from .change_rows import format_cost, format_details, format_other_details, format_short_details, needs_attention
+from .escaping import code, code_block, code_list, join_some, prose, row
 from .fitting import Section, count_bytes, fit_sections
-from .model import DESTRUCTIVE, Access, Change, Finding, Headroom, OtherChange, Report
+from .model import DESTRUCTIVE, Change, Finding, Headroom, OtherChange, Report
 from .summary import summarize
 
 MARKER = "<!-- amlcompute-report -->"
 """The first line of the comment, by which `amlcompute comment` recognises a report."""
 _MAX_BYTES = 65_000
-_MAX_NAMES = 10
+_MAX_KINDS = 10
 _MAX_IN_VIEW = 5
 """A longer list is folded, except for this many of the items that need attention."""
 
@@ -24,7 +24,7 @@ _MAX_IN_VIEW = 5
 def render_comment(report: Report) -> str:
     """Return Markdown that starts with MARKER and is shorter than GitHub's limit of 65,536 characters."""
     top = f"{MARKER}\n## {prose(report.verdict)}"
-    bottom = f"Preview of {_join_names([code(each) for each in report.stacks])}."
+    bottom = f"Preview of {code_list(report.stacks)}."
     if report.looked_at:
         bottom += f" Azure was read at {report.looked_at:%Y-%m-%d %H:%M:%S} UTC."
     sections = fit_sections(_SectionWriter(report).write_all(), _MAX_BYTES - count_bytes(top + bottom))
@@ -39,6 +39,7 @@ class _SectionWriter:
         changes = self._report.changes
         return [
             Section("", list(summarize(self._report))),
+            self._write_data_losses(),
             self._write_findings("Errors", "error"),
             self._write_changes("Destructive changes", [each for each in changes if each.action in DESTRUCTIVE]),
             self._write_findings("Warnings", "warning"),
@@ -50,33 +51,42 @@ class _SectionWriter:
             self._write_findings("Notices", "info"),
         ]
 
+    def _write_data_losses(self) -> Section:
+        """This section is never folded."""
+        others = [each for each in self._report.other_changes if each.loses_data]
+        disks = [each for each in self._report.changes if each.loses_data]
+        rows = [row(self._format_title(each), format_other_details(each)) for each in others]
+        rows += [row(self._format_title(each), "Its disk is erased.") for each in disks]
+        short_rows = [row(self._format_title(each), "") for changes in (others, disks) for each in changes]
+        return Section("### Data that would be lost", rows, short_rows, _format_header("Change", "Details"))
+
     def _write_changes(self, title: str, changes: list[Change]) -> Section:
-        urgent = [each.action in DESTRUCTIVE or needs_attention(each) for each in changes]
+        urgent = [needs_attention(each) for each in changes]
         rows = [row(self._format_title(each), format_details(each), format_cost(each)) for each in changes]
         short_rows = [row(self._format_title(each), format_short_details(each), "") for each in changes]
         kinds = [f"to {each.action}" for each in changes]
-        section = _make_section(title, rows, kinds, urgent, ("Change", "Details", "Monthly maximum"))
-        return replace(section, short_items=_put_urgent_first(short_rows, urgent))
+        return _make_section(title, rows, kinds, urgent, ("Change", "Details", "Monthly maximum"), short_rows)
 
     def _write_access(self) -> Section:
-        access = self._report.access
-        kinds = ["to grant" if each.action == "gain" else "to revoke" for each in access]
-        urgent = [each.action == "lose" or each.privileged or each.account_wide_write for each in access]
-        rows = [self._format_access(each) for each in access]
-        return _make_section("Access", rows, kinds, urgent, ("Identity", "Change", "Role", "On"))
+        groups = group_by_identity(self._report.access)
+        rows = [row(name_group(each) + self._format_stack(each[0].stack), format_grants(each)) for each in groups]
+        kinds = ["to lose roles" if any(it.action == "lose" for it in each) else "to gain roles" for each in groups]
+        urgent = [any(map(is_urgent, each)) for each in groups]
+        return _make_section("Access", rows, kinds, urgent, ("Identity", "Roles"))
 
     def _write_other_changes(self) -> Section:
-        changes = self._report.other_changes
+        changes = [each for each in self._report.other_changes if not each.loses_data]
+        urgent = [needs_attention(each) for each in changes]
+        rows = [row(self._format_title(each), format_other_details(each)) for each in changes]
+        short_rows = [row(self._format_title(each), "") for each in changes]
         kinds = [f"to {each.action}" for each in changes]
-        urgent = [each.action in DESTRUCTIVE or each.drift for each in changes]
-        return _make_section("Other resources", [self._format_other_change(each) for each in changes], kinds, urgent)
+        return _make_section("Other resources", rows, kinds, urgent, ("Change", "Details"), short_rows)
 
     def _write_findings(self, title: str, severity: Severity) -> Section:
         """Findings with the same words share an item, which names all their resources."""
         names: dict[tuple[str, str, int], list[str]] = {}
-        for finding in _merge_by_cause(
-            [each for each in self._report.findings if each.diagnostic.severity == severity]
-        ):
+        findings = [each for each in self._report.findings if each.diagnostic.severity == severity]
+        for finding in _merge_by_cause([each for each in findings if not self._is_in_a_row(each)]):
             key = (finding.diagnostic.code, finding.diagnostic.text, len(finding.diagnostic.details))
             names.setdefault(key, []).append(self._format_name(finding.stack, finding.name))
         items = [_format_finding(*key, list(filter(None, each))) for key, each in names.items()]
@@ -85,45 +95,46 @@ class _SectionWriter:
         urgent = [severity in ("error", "warning") and codes.index(each) == at for at, each in enumerate(codes)]
         return _make_section(title, items, codes, urgent)
 
+    def _is_in_a_row(self, finding: Finding) -> bool:
+        """Whether the row of a change already shows these running jobs."""
+        risks = (each.risk for each in self._report.changes if (each.stack, each.name) == (finding.stack, finding.name))
+        return finding.diagnostic.code == JOBS_RUNNING and any(finding.diagnostic.text in risk for risk in risks)
+
     def _format_name(self, stack: str | None, name: str | None) -> str:
-        """Name the stack too, if the report covers several."""
-        if len(self._report.stacks) == 1:
-            stack = None
-        return " in ".join(code(each) for each in (name, stack) if each)
+        return code(name) + self._format_stack(stack) if name else self._format_stack(stack).removeprefix(" in ")
 
-    def _format_title(self, change: Change) -> str:
+    def _format_stack(self, stack: str | None) -> str:
+        """Name the stack only if the report covers several."""
+        return f" in {code(stack)}" if stack and len(self._report.stacks) > 1 else ""
+
+    def _format_title(self, change: Change | OtherChange) -> str:
         name = self._format_name(change.stack, change.name)
-        return f"**{change.action.capitalize()} {SPECS[change.kind].noun}** {name}"
+        if isinstance(change, Change):
+            return f"**{change.action.capitalize()} {SPECS[change.kind].noun}** {name}"
+        return f"**{change.action.capitalize()}** {name} ({code(change.type.removeprefix('azure-native:'))})"
 
-    def _format_access(self, access: Access) -> str:
-        scope = code(shorten_scope(access.scope))
-        if access.scope_from:
-            scope = f"not known yet; it comes from {_join_names([code(each) for each in access.scope_from])}"
-        if access.action == "gain" and access.privileged:
-            scope += " **(privileged)**"
-        elif access.action == "gain" and access.account_wide_write:
-            scope += " **(account-wide write)**"
-        action = f"{access.action}s{_mark_drift(access.drift)}"
-        return row(self._format_name(access.stack, access.principal), action, prose(access.role), scope)
 
-    def _format_other_change(self, change: OtherChange) -> str:
-        action = _bold_if(change.action in DESTRUCTIVE, change.action.capitalize())
-        name = self._format_name(change.stack, change.name)
-        return f"- {action} {name} ({code(change.type)}){_mark_drift(change.drift)}"
+def _format_header(*columns: str) -> str:
+    return f"{row(*columns)}\n{row(*('---' for _ in columns))}" if columns else ""
 
 
 def _make_section(
-    title: str, items: list[str], kinds: list[str], urgent: list[bool], columns: Sequence[str] = ()
+    title: str,
+    items: list[str],
+    kinds: list[str],
+    urgent: list[bool],
+    columns: Sequence[str] = (),
+    short_items: list[str] | None = None,
 ) -> Section:
     """`kinds` and `urgent` have a value for each item. With columns, the items are the rows of a table."""
-    header = f"{row(*columns)}\n{row(*('---' for _ in columns))}" if columns else ""
-    section = Section(f"### {title}", _put_urgent_first(items, urgent), table_header=header)
+    short_items = _put_urgent_first(short_items or items, urgent)
+    section = Section(f"### {title}", _put_urgent_first(items, urgent), short_items, _format_header(*columns))
     # A fold around one item would save no space.
     if len(items) <= _MAX_IN_VIEW + 1:
         return section
     in_view = min(sum(urgent), _MAX_IN_VIEW)
     folded = Counter(_put_urgent_first(kinds, urgent)[in_view:])
-    label = ", ".join(f"{count} {kind}" for kind, count in folded.most_common(_MAX_NAMES))
+    label = ", ".join(f"{count} {kind}" for kind, count in folded.most_common(_MAX_KINDS))
     return replace(section, fold_after=in_view, fold_label=f"More: {label}" if in_view else label)
 
 
@@ -141,7 +152,7 @@ def _write_limits(headroom: list[Headroom]) -> Section:
 
 def _format_limit(limit: Headroom) -> str:
     name = prose(limit.name.removesuffix(f" in {limit.region}"))
-    left = _bold_if(limit.left < 0, str(limit.left))
+    left = f"**{limit.left}**" if limit.left < 0 else str(limit.left)
     region = prose(limit.region or "not known")
     return row(name, region, f"{limit.limit} {limit.unit}", str(limit.used), str(limit.promised), left)
 
@@ -159,20 +170,7 @@ def _merge_by_cause(findings: list[Finding]) -> Iterator[Finding]:
 def _format_finding(finding_code: str, text: str, list_items: int, names: list[str]) -> str:
     label = code(f"[{finding_code}]")
     if names:
-        label += f" {_join_names(names)}:"
+        label += f" {join_some(names)}:"
     if "\n" not in text:
         return f"- {label} {prose(text)}"
     return f"- {label}\n{code_block(text, list_items)}"
-
-
-def _join_names(names: Sequence[str]) -> str:
-    text = ", ".join(names[:_MAX_NAMES])
-    return f"{text} and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else text
-
-
-def _mark_drift(undoes_drift: bool) -> str:
-    return " (**undoes drift**)" if undoes_drift else ""
-
-
-def _bold_if(condition: bool, text: str) -> str:
-    return f"**{text}**" if condition else text

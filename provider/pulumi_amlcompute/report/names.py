@@ -1,6 +1,7 @@
 """Names an identity as the program does: by the component that made it, and not by that component's child."""
 
 from ..model.planning.state import name_in_urn
+from ..model.values import get_path
 from .previews import Preview
 from .steps import HIDDEN_VALUES, StepState
 
@@ -8,6 +9,8 @@ _COMPUTE_IDENTITY = "amlcompute:components:ComputeIdentity"
 _TRAINING_CLUSTER = "amlcompute:components:TrainingCluster"
 _CHILD_SUFFIX = "-identity"
 """Each of the two components adds this to its own name for the identity that it makes."""
+_PRINCIPAL_OUTPUTS = ("principalid", "objectid", "identity.principalId")
+"""Where a managed identity, a Microsoft Entra group and a resource with its own identity have the id."""
 
 
 def type_in_urn(urn: str) -> str:
@@ -24,11 +27,17 @@ def name_resource(urn: str) -> str:
     return name
 
 
+def find_grant_key(urn: str, assignment: StepState) -> str:
+    """Return the key under which a ComputeIdentity made this role assignment, or "" if none made it."""
+    # A program may put an assignment of its own, for any principal, under a component.
+    prefix = f"{name_in_urn(assignment.parent)}-grant-"
+    is_components_own = type_in_urn(assignment.parent) == _COMPUTE_IDENTITY and name_in_urn(urn).startswith(prefix)
+    return name_in_urn(urn).removeprefix(prefix) if is_components_own else ""
+
+
 def name_principal(preview: Preview, urn: str, assignment: StepState, principal_id: str) -> str:
     """Return the name of the resource that a role assignment's principal belongs to, or else the principal's id."""
-    # A program may put an assignment of its own, for any principal, under a component.
-    is_components_own = name_in_urn(urn).startswith(f"{name_in_urn(assignment.parent)}-grant-")
-    if type_in_urn(assignment.parent) == _COMPUTE_IDENTITY and is_components_own:
+    if find_grant_key(urn, assignment):
         return name_resource(assignment.parent)
     if principal_id in HIDDEN_VALUES:
         dependencies = assignment.property_dependencies
@@ -38,8 +47,8 @@ def name_principal(preview: Preview, urn: str, assignment: StepState, principal_
         if resource.old and resource.old.outputs.get("principal_id") == principal_id:
             return resource.name
     for step in preview.other_steps:
-        old = step.old_state
-        if old and old.type.endswith(":UserAssignedIdentity") and old.outputs.get("principalid") == principal_id:
+        outputs = step.old_state.outputs if step.old_state and not step.old_state.type.endswith("Assignment") else {}
+        if any(get_path(outputs, path) == principal_id for path in _PRINCIPAL_OUTPUTS):
             return name_resource(step.urn)
     return principal_id
 

@@ -1,6 +1,7 @@
-"""Recognises the outputs of Pulumi that people pass in place of a preview, so that the error can name them."""
+"""Explains the outputs of Pulumi that give no report: those that are no preview, and a failure with no cause."""
 
 import re
+from collections.abc import Collection
 
 from .steps import Step
 
@@ -31,6 +32,16 @@ _CAUSES = {
 def describe_other_output(text: str) -> str | None:
     """Say which of Pulumi's outputs a text is, or return None. Call this only if the text is not a valid preview."""
     return next((cause for pattern, cause in _CAUSES.items() if re.search(pattern, text, re.MULTILINE)), None)
+
+
+def advise_on_errors(texts: Collection[str]) -> str:
+    """Return advice if a preview's errors, without their `error: ` prefix, name no cause. Otherwise return ""."""
+    if set(texts) != {"preview failed"}:
+        return ""
+    return (
+        "(Pulumi gives no cause, as happens when a mandatory policy of a policy pack is violated: `--json` leaves "
+        "violations out.) To see the policy and the resource, run the same `pulumi preview` without `--json`."
+    )
 
 
 def describe_refresh(steps: list[Step]) -> str | None:

@@ -6,8 +6,8 @@ from typing import get_args
 
 from ..model.diagnostics import plural
 from ..preflight.rules.cost import SPOT_ESTIMATE, Cost
-from .access import describe_scope
-from .escaping import code, prose
+from .access import describe_scope, name_identity
+from .escaping import code, code_list, prose
 from .model import Access, Action, Costs, Report
 from .verdict import count_drifted
 
@@ -24,6 +24,8 @@ def summarize(report: Report) -> Iterator[str]:
         yield f"- **Monthly VM cost:** {cost}"
         if report.cost.is_estimated:
             yield f"- **Spot:** {_describe_estimate(report.cost)}"
+    if opened := [each.name for each in report.other_changes if any(field.risky for field in each.fields)]:
+        yield f"- **Opened to public traffic or to keys:** {code_list(opened)}. See the values that are marked risky."
     privileged = [each for each in report.access if each.privileged and each.action == "gain"]
     if privileged:
         yield f"- **Privileged access:** {_describe_privileged(privileged)}"
@@ -45,7 +47,7 @@ def format_difference(before: Cost | None, after: Cost | None) -> str:
 def _describe_privileged(grants: list[Access]) -> str:
     """Name the widest grant, and count the others."""
     widest = min(grants, key=lambda each: (bool(each.scope_from), len(each.scope)))
-    text = f"{code(widest.principal)} gains {widest.role} on {code(describe_scope(widest))}."
+    text = f"{code(name_identity(widest))} gains {widest.role} on {code(describe_scope(widest))}."
     return text if len(grants) == 1 else f"{text} Access lists {len(grants) - 1} more."
 
 
