@@ -5,13 +5,13 @@ from typing import get_args
 
 from ..model.diagnostics import Severity, not_checked
 from ..model.planning.machines import Machines
-from .access import check_access, is_role_assignment, list_access_changes
+from .access import check_access, list_access_changes
 from .changes import check_change, choose_action, describe_change, list_machines
 from .costs import check_prices, price
 from .headroom import measure_headroom
-from .model import Access, Action, Change, Costs, Finding, OtherChange, Report
-from .names import name_resource
+from .model import Access, Action, Change, Costs, Finding, Report
 from .other_providers import check_other_providers
+from .other_resources import list_other_changes
 from .previews import Preview
 from .reviewing import Review
 from .verdict import add_verdict
@@ -54,7 +54,7 @@ def build_report(
         stacks=[each.stack for each in previews],
         looked_at=review.read_at,
         changes=sorted(changes, key=_rank_by_risk),
-        other_changes=sorted(_list_other_changes(previews), key=lambda each: each.action not in ("delete", "replace")),
+        other_changes=list_other_changes(previews),
         access=sorted(access, key=_rank_access),
         cost=price(facts, before.values(), after.values()) if is_complete else Costs(),
         headroom=headroom,
@@ -107,18 +107,3 @@ def _check_preview(preview: Preview) -> Iterator[Finding]:
         reason = "a preview that fails lists them only if it is made with --refresh and --show-sames"
         yield Finding(not_checked("removals", reason), preview.stack)
     yield from preview.other_messages
-
-
-def _list_other_changes(previews: Sequence[Preview]) -> Iterator[OtherChange]:
-    for preview in previews:
-        for step in preview.other_steps:
-            state = step.new_state or step.old_state
-            if state is None or step.op == "same":
-                continue
-            action = "forget" if step.op == "delete" and state.retain_on_delete else step.op
-            shown_as_access = is_role_assignment(step) and action in ("create", "replace", "delete")
-            if not shown_as_access:
-                name = name_resource(step.urn)
-                yield OtherChange(
-                    stack=preview.stack, type=state.type, name=name, action=action, drift=step.undoes_drift
-                )

@@ -57,6 +57,7 @@ def _is_left_in_azure(reviewed: ReviewedResource) -> bool:
 
 def describe_change(reviewed: ReviewedResource, action: Action, cost: Costs) -> Change:
     resource = reviewed.resource
+    has_disk = resource.compute_spec is not None and not resource.compute_spec.can_be_recreated
     guard = reviewed.guard
     uses = guard.uses if guard else None
     drifted = {name for each in _find_drift(resource) for name, _, _ in _split_by_key(each)}
@@ -86,6 +87,7 @@ def describe_change(reviewed: ReviewedResource, action: Action, cost: Costs) -> 
         if uses is None
         else [NamedBy(kind=use.kind, name=use.name, blocks_deletion=use.blocks_deletion) for use in uses.found],
         cost=cost,
+        loses_data=has_disk and action in ("delete", "replace") and reviewed.step.deletes_old_compute,
     )
 
 

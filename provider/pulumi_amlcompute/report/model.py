@@ -79,6 +79,8 @@ class Change(Record):
     uses: list[NamedBy] | None
     """None unless a compute's name goes away, or if the compute could not be read."""
     cost: Costs
+    loses_data: bool
+    """Whether an instance's disk is erased."""
 
 
 class OtherChange(Record):
@@ -88,7 +90,10 @@ class OtherChange(Record):
     type: str
     name: str
     action: str
+    fields: list[Field]
+    """The changed values by their paths. A new resource has only its risky ones."""
     drift: bool
+    loses_data: bool
 
 
 class Access(Record):
@@ -97,10 +102,14 @@ class Access(Record):
     stack: str
     action: Literal["gain", "lose"]
     principal: str
+    assignment: str
+    """The role assignment's name in the program."""
     role: str
     scope: str
     scope_from: list[str]
     """If the scope is not known yet, the names of the resources that it comes from."""
+    for_workspace: bool
+    """Whether `workspace_storage` or `workspace_files` grants this."""
     account_wide_write: bool
     privileged: bool
     """Whether this is a role such as Owner, on a resource group or more."""

@@ -26,7 +26,7 @@ from ..model.values import UNKNOWN, Values, is_known
 from ..user_files import FileError, name_of_input, parse_json, read_file
 from .main_steps import choose_main_steps, list_removals, separate_pending_deletes
 from .model import PREVIEW_FAILED, Finding
-from .other_outputs import describe_other_output, describe_refresh
+from .other_outputs import advise_on_errors, describe_other_output, describe_refresh
 from .planned_workspaces import WorkspaceFinder
 from .properties import find_secrets, parse_side
 from .steps import SECRET, PreviewFile, Step, StepState
@@ -165,16 +165,14 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
     stack = _find_stack_name(document) or file_name
     errors = _list_errors(document)
     # After refusals, the program fails only once the engine has planned every resource that it declares.
-    is_refused = (
-        bool(errors) and errors[0].startswith(f"[{PREFLIGHT_FAILED}]") and set(errors[1:]) <= {"preview failed"}
-    )
+    causes = [each for each in errors if each != "preview failed"]
+    is_refused = len(causes) == 1 and causes[0].startswith(f"[{PREFLIGHT_FAILED}]")
     if errors and not is_refused:
-        refusals = [
-            each for each in _list_messages(_read_messages(document), stack) if each.diagnostic.severity == "error"
+        messages = _list_messages(_read_messages(document), stack)
+        failures = [
+            Finding(Diagnostic("error", PREVIEW_FAILED, each, advise_on_errors(errors)), stack) for each in errors
         ]
-        return Preview(
-            stack, [*refusals, *(Finding(Diagnostic("error", PREVIEW_FAILED, text), stack) for text in errors)]
-        )
+        return Preview(stack, [each for each in messages if each.diagnostic.severity == "error"] + failures)
     if description := describe_refresh(document.steps):
         raise InvalidPreview(file_name, description, "Add `--refresh` to that command to see drift.")
 

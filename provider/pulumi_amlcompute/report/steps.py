@@ -45,6 +45,8 @@ class StepState(_PreviewModel):
     deleted_with: str = ""
     urn: str = ""
     inputs: Json = {}
+    spelled_inputs: Json = Field(default={}, validation_alias="inputs")
+    """The inputs as the preview has them, for the spelling of their names."""
     outputs: Json = {}
     dependencies: _List[str] = []
     property_dependencies: dict[str, _List[str] | None] = {}

@@ -62,6 +62,7 @@ def _count_changes(report: Report) -> str:
 def _name_main_concern(report: Report, levels: Mapping[Severity, int]) -> str | None:
     """Return only the most serious concern, to keep the verdict short."""
     concerns = {
+        "data would be lost": _count_data_losses(report),
         "jobs at risk": _count_with_codes(report, [JOBS_RUNNING]),
         f"{plural(_count_with_codes(report, IN_USE_CODES), 'compute')} still in use": _count_with_codes(
             report, IN_USE_CODES
@@ -84,11 +85,17 @@ def _count_with_codes(report: Report, codes: Collection[str]) -> int:
     return len({(each.stack, each.name) for each in report.findings if each.diagnostic.code in codes})
 
 
+def _count_data_losses(report: Report) -> int:
+    return sum(each.loses_data for changes in (report.changes, report.other_changes) for each in changes)
+
+
 def _check_gates(report: Report, gates: Collection[str], unknowns: _Unknowns) -> Iterator[Diagnostic]:
     """Check `--fail-on`. A gate that cannot be checked fails, because the user relies on it."""
+    actions = [each.action for each in report.changes] + [it.action for it in report.other_changes if it.loses_data]
     matches = [
-        ("delete", "deletion", sum(each.action in ("delete", "detach") for each in report.changes)),
-        ("replace", "replacement", sum(each.action == "replace" for each in report.changes)),
+        ("delete", "deletion", actions.count("delete") + actions.count("detach")),
+        ("replace", "replacement", actions.count("replace")),
+        ("data-loss", "data deletion", _count_data_losses(report)),
         ("busy", "busy compute", _count_with_codes(report, [JOBS_RUNNING])),
         ("busy", "in-use compute", _count_with_codes(report, IN_USE_CODES)),
         ("drift", "drifted resource", count_drifted(report)),
