@@ -82,7 +82,7 @@ def test_commands_about_data_in_another_subscription_act_there():
     cluster.datastore("datasets").update(subscriptionId=ELSEWHERE, resourceGroup="sandbox")
     cluster.firewall(lake)
 
-    subscriptions = {each.rule: subscription_in(each.command) for each in cluster.findings()}
+    subscriptions = {each.rule: subscription_in(each.command) for each in cluster.findings(datastores=["datasets"])}
 
     assert subscriptions == {"blob-role": ELSEWHERE, "storage-firewall": ELSEWHERE}
 

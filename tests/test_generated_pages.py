@@ -61,5 +61,5 @@ def test_the_next_snapshot_finds_the_rule_ids_of_the_last_release_and_only_real_
     released = json.loads((REPOSITORY / "tests/fixtures/release-9d95d04/surface.json").read_text())["rule_ids"]
     documented = surface.find_documented_rule_ids(REPOSITORY / "docs")
 
-    assert set(released) - documented == set()
+    assert set(released) - documented == {"preview"}  # That was a value of the report's key `rule`, and no code.
     assert documented - surface.find_possible_rule_ids() == set()

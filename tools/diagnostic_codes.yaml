@@ -52,7 +52,7 @@ Preflight errors:
       meaning: The region's limit on computes is reached, counting this run's creates
       remedy: Request more, or delete a compute first
     preflight-failed:
-      meaning: A list of the preflight's errors
+      meaning: A preview found changes that would be refused, and marked each `[would-fail]`. In `pulumi up`, a list of the errors
       remedy: Correct them. If a check is wrong, set `AMLCOMPUTE_PREFLIGHT=warn`
     resource-missing, subnet-missing:
       meaning: The resource to attach, or the subnet, does not exist
@@ -72,8 +72,8 @@ Preflight errors:
       remedy: Remove the subnet argument
 
 Preflight warnings that stop a replacement:
-  introduction: Azure is likely to refuse these. A create goes ahead, but a replacement fails and keeps the old
-    compute. If the same run provides what is missing, name that resource in `depends_on`.
+  introduction: Azure is likely to refuse these. For a create they are warnings. For a replacement they are errors, so
+    that the old compute is kept. A preview only warns of something missing that the same run may provide. Name that resource in `depends_on`.
   codes:
     credentials-weak:
       meaning: A cluster's administrator has a name or a password that [Azure refuses on a virtual machine](preflight.md#before-a-replacement)
@@ -97,6 +97,9 @@ Preflight warnings that stop a replacement:
     no-subnet:
       meaning: The compute has no public IP address, subnet or managed network
       remedy: Set `subnet_id`, and check that it is not `None`
+    policy-denied:
+      meaning: '[Azure Policy](preflight.md#azure-policy) would deny the compute. The message names the assignment and the reason'
+      remedy: Comply with the policy, or ask its owner for an exemption
     region-on-managed-network, region-unknown:
       meaning: '`location` is outside the managed network''s region, or is unknown to Azure ML'
       remedy: Correct or remove it
@@ -298,10 +301,8 @@ Creating, updating and deleting:
       remedy: If a policy sets the values, declare the same ones
 
 Doctor and access to data:
-  introduction: The doctor also reports the preflight's codes for sizes, quota, subnets and locks.
+  introduction: The doctor also reports the preflight's codes, except those that can only be about a create.
   codes:
-    access-not-checked:
-      meaning: A preview could not tell whether jobs can use their data
     blob-role:
       meaning: No role lets the identity read a datastore without credentials, or write to the workspace's storage
         or default datastore
@@ -312,6 +313,9 @@ Doctor and access to data:
     file-role:
       meaning: An instance's identity may not mount the workspace's file share
       remedy: Set `workspace_files=True`
+    idle-shutdown-blocked:
+      meaning: An instance has a managed identity that is not a Contributor on the workspace, so it never stops when idle
+      remedy: Use a stop schedule instead
     identity-gone:
       meaning: A user-assigned identity was deleted, or deleted and made again
       remedy: Remove it from `identity_ids`, run `pulumi up`, and add an existing one
@@ -337,6 +341,9 @@ Doctor and access to data:
     no-nodes:
       meaning: '`max_nodes` is 0'
       remedy: Raise it
+    nodes-taken:
+      meaning: Jobs hold every node that `max_nodes` allows, so new jobs queue
+      remedy: Wait, or raise `max_nodes`
     node-errors:
       meaning: Nodes are unusable, or Azure lists errors or notices for them
       remedy: Correct the cause that Azure gives

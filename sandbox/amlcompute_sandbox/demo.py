@@ -40,7 +40,7 @@ _DIAGRAM = """\
 identity --+-- reads lake/datasets --+--> cluster "train", in the subnet, with no public address
            +-- writes lake/models ---+
 """
-_REPORT_COMMAND = "AMLCOMPUTE_PREFLIGHT=warn pulumi preview --json --show-sames --refresh | amlcompute report"
+_REPORT_COMMAND = "pulumi preview --json --show-sames --refresh | amlcompute report"
 _SIZE_WITH_QUOTA = "Standard_NC24ads_A100_v4"
 _SIZE_WITHOUT_QUOTA = "Standard_NC40ads_H100_v5"
 _EXIT_COMMAND_NOT_FOUND = 127

@@ -157,7 +157,7 @@ FAULTS = {
         *("warning", "size-retired", "Standard_NC24ads_A100_v4"),
     ),
     "withdrawn size": (setting(vmSize="STANDARD_NC6"), "error", "size-not-offered", "2023-08-31"),
-    "no quota left": (lambda c: set_limit(c.world, FAMILY, 100, used=96), "error", "no-quota", "(4 cores"),
+    "no quota left": (lambda c: set_limit(c.world, FAMILY, 100, used=96), "error", "quota-reach", "(4 cores"),
     "little quota": (lambda c: set_limit(c.world, FAMILY, 16), "warning", "quota-reach", "2 nodes"),
     "no nodes": (lambda c: c.outside.set_max_nodes("gpu", 0), "error", "no-nodes", "max_nodes"),
     "no identity": (lambda c: c.remake(identity=None), "warning", "no-identity", "datasets"),
@@ -218,16 +218,16 @@ FAULTS = {
     ),
     "no outbound rule": (steps(on_managed_network(), storage_closed), "error", "storage-firewall", "outbound-rule set"),
     "inactive rule": (steps(on_managed_network("Inactive"), storage_closed), "error", "storage-firewall", "Inactive"),
-    "may not join": (caller({"actions": ["*/read"]}), "warning", "subnet-rights", JOIN),
+    "may not join": (caller({"actions": ["*/read"]}), "info", "subnet-rights", JOIN),
     "rights elsewhere": (
         caller({"actions": ["*"]}, scope=seed.GROUP),
-        "warning",
+        "info",
         "subnet-rights",
-        f"{READ} and {JOIN}",
+        f"{READ}, {JOIN}",
     ),
     "rights excepted": (
         caller({"actions": ["*"], "notActions": ["microsoft.network/*/READ"]}),
-        *("warning", "subnet-rights", READ),
+        *("info", "subnet-rights", READ),
     ),
     "deleted subnet": (lambda c: c.remove(seed.SUBNET), "error", "subnet-missing", seed.SUBNET.lower()),
     "few addresses": (in_subnet("10.0.1.0/29"), "warning", "address-reach", "3 nodes"),
@@ -239,7 +239,7 @@ FAULTS = {
     "an instance's lock": (steps(as_instance, lambda c: add_lock(c.world, seed.GROUP)), "warning", "lock", "keep"),
     "rights on the subnet alone": (
         caller({"actions": ["*"]}, scope=seed.SUBNET),
-        *("warning", "subnet-rights", "virtualNetworks/read and Microsoft.Network/virtualNetworks/join/action"),
+        *("info", "subnet-rights", "virtualNetworks/read and Microsoft.Network/virtualNetworks/join/action"),
     ),
     "route to the internet": (private_with_route("Internet"), "warning", "internet-route", "to-Internet"),
     "dropped traffic": (private_with_route("None"), "warning", "no-outbound-access", "to-None"),
@@ -256,7 +256,15 @@ FAULTS = {
     "network's lock": (lambda c: add_lock(c.world, seed.NETWORK_GROUP), "warning", "lock", "resourcegroups/network"),
 }
 
+NEED_THE_NAME = {
+    *("no identity", "no identity, keys off", "no role", "contributor reads no data", "role on another container"),
+    *("role in another group", "another's role", "custom role with an exception", "system identity", "data lake"),
+}
+"""With no role on the datastore, only `--datastore` shows that the compute is meant to read it."""
+
 HARMLESS = {
+    "no role on another team's data": steps(revoke, lambda c: c.firewall()),
+    "no identity, and only other teams' data needs one": lambda c: c.remake(identity=None),
     "nothing": steps(),
     "an instance": as_instance,
     "a size that retires later": setting(vmSize="STANDARD_DS3_V2"),
@@ -299,6 +307,12 @@ HARMLESS = {
     ),
     "a route to a firewall": private_with_route("VirtualAppliance"),
     "a lock on one resource": lambda c: add_lock(c.world, seed.LAKE),
+}
+
+NOTICES = {
+    "a size that retires later": ["size-retiring"],
+    "its own nodes hold the quota": ["nodes-taken"],
+    "computes that promise too much together": ["addresses-shared", "quota-shared"],
 }
 
 UNKNOWABLE = {
@@ -346,7 +360,7 @@ def test_one_fault_gives_one_finding(cluster, case):
     break_it, level, rule, data = FAULTS[case]
     break_it(cluster)
 
-    (finding,) = cluster.findings()
+    (finding,) = cluster.findings(datastores=["datasets"] if case in NEED_THE_NAME else [])
 
     assert (finding.level, finding.rule) == (level, rule)
     assert data in f"{finding.evidence} {finding.fix} {finding.command}"
@@ -359,7 +373,9 @@ def test_one_fault_gives_one_finding(cluster, case):
 def test_what_does_no_harm_gives_no_finding(cluster, case):
     HARMLESS[case](cluster)
 
-    assert cluster.findings() == ()
+    assert [(each.level, each.rule) for each in cluster.findings()] == [
+        ("info", code) for code in NOTICES.get(case, ())
+    ]
 
 
 @pytest.mark.parametrize("case", UNKNOWABLE)
@@ -367,7 +383,7 @@ def test_what_cannot_be_known_is_not_checked_and_no_fault(cluster, case):
     hide, reason = UNKNOWABLE[case]
     hide(cluster)
 
-    (diagnosis,) = cluster.diagnoses("gpu")
+    (diagnosis,) = cluster.diagnoses("gpu", ["datasets"] if "datastore datasets" in reason else [])
 
     assert {(each.level, reason in each.evidence) for each in diagnosis.findings} == {("not checked", True)}
     assert not diagnosis.has_problems
@@ -391,7 +407,7 @@ def test_the_workspaces_own_quota_counts(cluster):
 def test_the_command_of_a_missing_role_cures_it(cluster):
     steps(revoke, keyless_workspace)(cluster)
 
-    for finding in cluster.findings():
+    for finding in cluster.findings(datastores=["datasets"]):
         words = shlex.split(finding.command)[4:]
         options = dict(zip(words[::2], words[1::2], strict=True))
         cluster.grant(options["--role"], options["--scope"], options["--assignee-object-id"])
@@ -450,7 +466,7 @@ def test_a_datastore_with_the_name_of_a_topic_hides_no_rule(cluster):
     seed.add_datastore(cluster.world, seed.WORKSPACE, "data", seed.LAKE, "data")
     cluster.remake(identity=None)
 
-    assert [each.rule for each in cluster.findings()] == ["no-identity"]
+    assert [each.rule for each in cluster.findings(datastores=["data"])] == ["no-identity"]
 
 
 @pytest.mark.parametrize("bug", [KeyError, TypeError, AttributeError, ValueError])
@@ -478,8 +494,9 @@ def test_every_compute_is_checked_by_reading_each_fact_once_and_following_pages(
     diagnoses = cluster.diagnoses()
 
     assert len(diagnoses) == 12
-    assert {each.name: len(each.findings) for each in diagnoses if each.findings} == {"pool3": 1}
-    requests = cluster.azure.arm_requests[since:]
+    assert {each.name: len(each.findings) for each in diagnoses if each.findings} == {}
+    assert {each.name for each in diagnoses if each.skipped_datastores == ("datasets",)} == {"pool3"}
+    requests = [each for each in cluster.azure.arm_requests[since:] if "checkPolicyRestrictions" not in each.url]
     assert {each.method for each in requests} == {"GET"}
     assert set(Counter(each.url.lower() for each in requests).values()) == {1}
 

@@ -12,8 +12,8 @@ def test_a_missing_workspace_fails_the_preview(stack):
     preview = stack.write('cluster("gpu", workspace_id=WORKSPACE + "-typo")').preview(fails=True)
 
     assert preview.error_code == "workspace-missing"
-    assert f"'{stack.prefix}gpu'" in preview.error
-    assert "-typo" in preview.error
+    assert f"'{stack.prefix}gpu'" in preview.refusals
+    assert "-typo" in preview.refusals
 
 
 def test_a_workspace_that_the_same_run_creates_may_be_missing_in_the_preview(stack):
@@ -74,5 +74,5 @@ def test_a_change_that_an_instance_cannot_take_is_refused_with_the_command_that_
     refusal = stack.write(program.format("speech")).preview(fails=True)
 
     assert refusal.error_code == "cannot-update-in-place"
-    assert "tags: {'team': 'vision'} -> {'team': 'speech'}" in refusal.error
-    assert f"pulumi up --replace {stack.resources['dev-box'].inputs['__urn']}" in refusal.error
+    assert "tags: {'team': 'vision'} -> {'team': 'speech'}" in refusal.refusals
+    assert f"pulumi up --replace {stack.resources['dev-box'].inputs['__urn']}" in refusal.refusals

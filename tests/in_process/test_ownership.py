@@ -29,7 +29,7 @@ def test_the_preview_offers_to_adopt_someone_elses_cluster(stack, outside):
     preview = stack.write('cluster("gpu")').preview(fails=True)
 
     assert preview.error_code == "name-taken"
-    assert "adopt=True" in preview.error
+    assert "adopt=True" in preview.refusals
 
 
 @pytest.mark.parametrize("adopt", [False, True])
@@ -39,7 +39,7 @@ def test_a_second_stack_is_refused_our_cluster_and_told_how_to_take_it(stack, az
     refusal = InProcessStack(stack.arm, name="second").write(f'cluster("gpu", adopt={adopt})').up(fails=True)
 
     assert refusal.error_code == "name-taken"
-    assert "AMLCOMPUTE_TAKE=gpu" in refusal.error
+    assert "AMLCOMPUTE_TAKE=gpu" in refusal.refusals
     assert writes(azure) == [("PUT", "gpu")]
 
 
@@ -68,8 +68,8 @@ def test_adoption_refuses_what_the_program_omits_and_previews_what_it_spells_out
 
     refusal = stack.write('cluster("gpu", adopt=True)').preview(fails=True)
     assert refusal.error_code == "adoption-mismatch"
-    assert "max_nodes=50" in refusal.error
-    assert f"identity_ids=[{seed.IDENTITY!r}]".lower() in refusal.error.lower()
+    assert "max_nodes=50" in refusal.refusals
+    assert f"identity_ids=[{seed.IDENTITY!r}]".lower() in refusal.refusals.lower()
     stack.up(fails=True)
     assert outside.get("gpu") == before
 
@@ -87,7 +87,7 @@ def test_an_import_must_name_a_compute_that_exists_and_matches_the_program(stack
     assert stack.write(program.format("other", "", "other")).up(fails=True).error_code == "nothing-to-import"
     different = stack.write(program.format("gpu", "max_nodes=8,", "gpu")).up(fails=True)
     assert different.error_code == "adoption-mismatch"
-    assert "max_nodes=4" in different.error
+    assert "max_nodes=4" in different.refusals
 
     assert outside.get("gpu") == before
 
@@ -99,7 +99,7 @@ def test_a_rename_without_an_alias_is_refused(stack, azure, adopt):
     refusal = stack.write(f'cluster("renamed", compute_name="gpu", adopt={adopt})').up(fails=True)
 
     assert refusal.error_code == "name-taken"
-    assert "alias" in refusal.error
+    assert "alias" in refusal.refusals
     assert writes(azure) == [("PUT", "gpu")]
 
 

@@ -102,9 +102,9 @@ def all_messages(preview):
 def test_what_is_certain_to_fail_fails_the_preview(stack, varied_world, name):
     arguments, code, data = ERRORS[name]
 
-    error = stack.write(program({name: arguments})).preview(fails=True).error
+    error = stack.write(program({name: arguments})).preview(fails=True).refusals
 
-    assert codes_in(error) == {"preflight-failed", code}
+    assert codes_in(error) == {"preflight-failed", "would-fail", code}
     assert_mentions(error, name, *data)
 
 
@@ -192,7 +192,7 @@ def test_the_creates_of_one_preview_share_the_free_slots(stack, azure):
     set_limit(azure.cloud.world, "TotalClusters", 200, used=199)
     refusal = stack.preview(fails=True)
     assert "no-slot" in refusal.codes
-    assert_mentions(refusal.error, "200", "199")
+    assert_mentions(refusal.refusals, "200", "199")
 
     set_limit(azure.cloud.world, "TotalClusters", 200, used=198)
     assert stack.up().operations == {"one": "create", "two": "create"}

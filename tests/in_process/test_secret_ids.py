@@ -22,10 +22,10 @@ def test_a_malformed_secret_id_is_masked(stack, program, text):
     outcome = stack.write(f"ID = pulumi.Output.secret({text!r})", program).preview(fails=True)
 
     assert outcome.codes & {"invalid-argument", "import-id-mismatch"}
-    assert "[secret]" in outcome.error
+    assert "[secret]" in outcome.refusals
     assert "hush" not in outcome.output
 
 
 @pytest.mark.parametrize("text", ["'nonsense'", "pulumi.Output.from_input('nonsense')"])
 def test_a_malformed_id_that_is_no_secret_is_shown(stack, text):
-    assert "'nonsense'" in stack.write(f"AmlCompute.get('gpu', {text})").preview(fails=True).error
+    assert "'nonsense'" in stack.write(f"AmlCompute.get('gpu', {text})").preview(fails=True).refusals

@@ -104,7 +104,7 @@ def test_a_keyless_workspace_needs_workspace_storage(planned, arguments, code):
         (grant(BLOB_CONTRIBUTOR, seed.LAKE), ["blob-role"]),
         (grant(BLOB_CONTRIBUTOR, seed.STORAGE, principal="another"), ["blob-role"]),
         (grant(BLOB_READER, UNKNOWN), ["blob-role"]),
-        (grant(BLOB_CONTRIBUTOR, UNKNOWN), ["access-not-checked"]),
+        (grant(BLOB_CONTRIBUTOR, UNKNOWN), ["not-checked"]),
     ],
 )
 def test_a_planned_grant_counts_by_its_principal_role_and_scope(keyless, declared, codes):
@@ -229,13 +229,13 @@ def test_a_replacement_is_checked_for_its_user(instance):
 
 
 def test_a_users_roles_that_cannot_be_known_are_not_checked(instance):
-    assert instance.preview(**FOR_USER | {"assigned_user_object_id": UNKNOWN}) == ["access-not-checked"]
+    assert instance.preview(**FOR_USER | {"assigned_user_object_id": UNKNOWN}) == ["not-checked"]
 
     instance.grant(BLOB_CONTRIBUTOR, seed.STORAGE, USER, condition="...")
-    assert instance.preview(**FOR_USER) == ["user-role", "access-not-checked"]
+    assert instance.preview(**FOR_USER) == ["user-role", "not-checked"]
 
     instance.azure.faults.append(Fault("403", "GET", "roleAssignments", times=None))
-    assert instance.preview(**FOR_USER) == ["access-not-checked"]
+    assert instance.preview(**FOR_USER) == ["not-checked"]
 
 
 def test_a_private_endpoint_is_a_route(planned):
@@ -334,11 +334,11 @@ def test_what_cannot_be_read_is_said_once_and_only_if_it_matters(keyless):
     keyless.train.plan(host, IDENTITY, preview=True, replace=False)
     keyless.driver("other", vm_size=SIZE, max_nodes=1).plan(host, IDENTITY, preview=True, replace=False)
 
-    assert keyless.train.codes == ["access-not-checked"]
+    assert keyless.train.codes == ["not-checked"]
 
 
 def test_a_workspace_that_does_not_exist_yet_is_checked_during_up(keyless):
-    assert {"no-identity", "access-not-checked"}.isdisjoint(keyless.preview(workspace_id=UNKNOWN))
+    assert {"no-identity", "not-checked"}.isdisjoint(keyless.preview(workspace_id=UNKNOWN))
 
     keyless.train.up()
 
@@ -351,13 +351,20 @@ def test_preflight_off_skips_the_rules(keyless):
     assert keyless.preview() == []
 
 
-@pytest.mark.parametrize("is_from_first_release", [False, True])
-def test_an_unchanged_compute_makes_no_request(keyless, is_from_first_release):
+def test_a_computes_first_grant_is_a_change_of_access_in_a_real_run_too(keyless):
+    keyless.train.up(**IDENTITY)
+    keyless.train.messages.clear()
+
+    keyless.declare(READS)
+    keyless.train.up(**IDENTITY)
+
+    assert keyless.train.codes == ["blob-role"]
+
+
+def test_an_unchanged_compute_makes_no_request(keyless):
     keyless.declare(READS)
     keyless.train.up(**IDENTITY)
     assert set(keyless.train.inputs["__grants"]["grant-0"]) == {"principal", "role", "scope"}
-    if is_from_first_release:
-        del keyless.train.inputs["__grants"]
     count = len(keyless.azure.arm_requests)
 
     assert keyless.preview(READS, **IDENTITY) == []

@@ -18,7 +18,7 @@ from support.driver import ProviderBug, refused
     ],
 )
 def test_a_printed_warning_keeps_its_code_severity_and_text(diagnostic):
-    parsed = Diagnostic.from_warning(diagnostic.as_warning())
+    parsed = Diagnostic.from_printed(diagnostic.as_warning())
 
     assert (parsed.code, parsed.severity, parsed.text) == (diagnostic.code, diagnostic.severity, diagnostic.text)
 

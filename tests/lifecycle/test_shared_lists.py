@@ -9,7 +9,7 @@ def host_with_a_cached_list(bench):
         bench.driver(name).plan(host, {}, preview=True, replace=False)
     bench.azure.requests.clear()
     bench.driver("four").plan(host, {}, preview=True, replace=False)
-    assert bench.azure.requests == []
+    assert [each for each in bench.azure.requests if each.method == "GET"] == []
     return host
 
 

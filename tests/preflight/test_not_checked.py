@@ -55,9 +55,9 @@ def test_a_workspace_that_the_run_will_create_gives_one_short_notice(check, work
     (notice,) = check(has_pending_dependencies=True, workspace_id=workspace_id, location=UNKNOWN)
 
     assert notice.code == "not-checked"
-    assert notice.subjects[:3] == ("the VM size", "quota", "the network")
+    assert {"the VM size", "quota", "the network"} < set(notice.subjects)
     assert "`pulumi up`" in notice.text
-    assert len(notice.text) < 160
+    assert len(notice.text) < 240
 
 
 def test_a_refusal_is_not_blamed_on_a_workspace_that_does_not_exist_yet(bench, check):

@@ -1,11 +1,14 @@
 """The preflight for a workspace that the same run creates."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 from pulumi.output import UNKNOWN
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.host.keys import DECLARED_WORKSPACE, HAS_PENDING_DEPENDENCIES, WOULD_FAIL
+from pulumi_amlcompute.host.keys import DECLARED_WORKSPACE, HAS_PENDING_DEPENDENCIES, REFUSAL_FILE
 from pulumi_amlcompute.model.diagnostics import Diagnostic
 from pulumi_amlcompute.model.settings import Settings
 from support.capacity import set_limit
@@ -17,6 +20,7 @@ NO_QUOTA = "Standard_NC40ads_H100_v5"
 OTHER_SUBSCRIPTION = "99999999-0000-0000-0000-000000000000"
 CREATED = {"is_created_by_this_run": True, "uses_login_subscription": True}
 OWN_REGION = {**CREATED, "location": "East US"}
+WOULD_FAIL = "would fail"
 
 
 class Run:
@@ -28,14 +32,19 @@ class Run:
         self.host = bench.gpu.new_host()
 
     def check(self, declared, name="gpu", kind="AmlCompute", **arguments):
-        """Return the checked inputs."""
+        """Return the checked inputs, with the key WOULD_FAIL if the program would have to fail the preview."""
         given = {"workspace_id": UNKNOWN, "vm_size": SIZE, DECLARED_WORKSPACE: declared, HAS_PENDING_DEPENDENCIES: True}
-        return self.bench.driver(name, kind).plan(self.host, {**given, **arguments}, True, False)[1]
+        with TemporaryDirectory() as folder:
+            file = Path(folder, "refused")
+            inputs = self.bench.driver(name, kind).plan(
+                self.host, {**given, REFUSAL_FILE: str(file), **arguments}, True, False
+            )[1]
+            return {**inputs, WOULD_FAIL: True} if file.exists() else inputs
 
     @property
     def findings(self):
         """The severity and the code of each message, except those about what must wait."""
-        parsed = map(Diagnostic.from_warning, self.bench.gpu.messages)
+        parsed = map(Diagnostic.from_printed, self.bench.gpu.messages)
         return [(each.severity, each.code) for each in parsed if each.code not in ("not-checked", "workspace-assumed")]
 
 
@@ -65,7 +74,7 @@ def test_valid_computes_get_one_notice_of_what_must_wait_and_store_no_assumption
 
     assert bench.gpu.codes == ["not-checked"]
     assert (checked["location"], checked["workspace_id"], checked["subscription_id"]) == (UNKNOWN,) * 3
-    assert not {DECLARED_WORKSPACE, WOULD_FAIL} & checked.keys()
+    assert not {DECLARED_WORKSPACE, REFUSAL_FILE, WOULD_FAIL} & checked.keys()
 
 
 @pytest.mark.parametrize(

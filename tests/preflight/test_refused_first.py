@@ -117,16 +117,16 @@ def test_the_old_compute_survives_and_a_near_miss_replaces_it(bench, name, force
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_preview_fails_only_for_what_is_certain_and_otherwise_warns(bench, name):
+def test_the_preview_of_a_replacement_fails_unless_the_run_may_provide_what_is_missing(bench, name):
     old, code, bad, _ = CASES[name]
     driver = deploy(bench, old)
 
-    if code == "ssh-key-invalid":
-        with refused(code, "admin_user_ssh_key"):
-            driver.preview(**bad)
-    else:
+    if code == "identity-missing":
         assert driver.preview(**bad) == "replace"
         assert "`pulumi up`" in driver.message(code)
+    else:
+        with refused(code):
+            driver.preview(**bad)
 
 
 @pytest.mark.parametrize("name", ["key-path", "private-key", "no-key", "other-user", "identity"])

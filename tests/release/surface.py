@@ -51,7 +51,7 @@ MODULES = (
 # These build a result from one of Azure's raw answers. The docs never offered them.
 INTERNAL_METHODS = {"from_arm", "from_history", "from_observed"}
 # The docs list the rules of the preflight and of the doctor in sections of their own, which lack these.
-REPORT_RULES = ("account-wide-write", "drift", "not-checked", "preview", "preview-failed")
+REPORT_RULES = ("account-wide-write", "drift", "not-checked", "preview-failed")
 OUR_VARIABLES = re.compile(r"(AMLCOMPUTE_|ARM_|ACTIONS_ID_TOKEN_).*|AZURE_ENVIRONMENT|COLUMNS")
 
 # The arguments of each verb that has `--output json`, in the order in which they run.
@@ -346,9 +346,9 @@ def find_documented_rule_ids(docs):
     return ids
 
 
-def list_rules(findings):
+def list_rules(findings, key):
     # Which rule about a size's retirement applies depends on today's date.
-    return sorted({each["rule"] for each in findings} - {"size-retired", "size-retiring"})
+    return sorted({each[key] for each in findings} - {"size-retired", "size-retiring"})
 
 
 def compute_surface():
@@ -372,8 +372,8 @@ def compute_surface():
         "variables": sorted(filter(OUR_VARIABLES.fullmatch, variables)),
         "rule_ids": sorted(find_possible_rule_ids()),
         "rules_found": {
-            "doctor": list_rules(finding for compute in outputs["doctor"] for finding in compute["findings"]),
-            "report": list_rules(outputs["report"]["findings"]),
+            "doctor": list_rules([finding for compute in outputs["doctor"] for finding in compute["findings"]], "rule"),
+            "report": list_rules(outputs["report"]["findings"], "code"),
         },
         "json_keys": {verb: sorted(keys) for verb, keys in json_keys.items()},
     }

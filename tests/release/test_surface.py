@@ -16,6 +16,16 @@ SNAPSHOTS = {file.parent.name: json.loads(file.read_text()) for file in sorted(F
 RELEASE = SNAPSHOTS["release-9d95d04"]
 CLUSTER = "python/pulumi_amlcompute/AmlCompute"
 REMOVED = object()
+ANNOUNCED_BREAKS = {
+    "json_keys/report/.findings[].rule",
+    "rule_ids/preview",
+    "rule_ids/access-not-checked",
+    "rules_found/report/preview",
+    "rules_found/report/account-wide-write",
+    "rules_found/doctor/no-identity",
+    "rules_found/doctor/blob-role",
+}
+"""CHANGELOG.md has the upgrade step for each of these."""
 
 
 def find_breaks(released, current, path=()):
@@ -67,7 +77,7 @@ def current(tmp_path_factory):
 
 @pytest.mark.parametrize("release", SNAPSHOTS)
 def test_everything_that_a_release_made_public_is_still_there(current, release):
-    assert list(find_breaks(SNAPSHOTS[release], current)) == []
+    assert [each for each in find_breaks(SNAPSHOTS[release], current) if each[0] not in ANNOUNCED_BREAKS] == []
 
 
 @pytest.mark.parametrize("release", SNAPSHOTS)

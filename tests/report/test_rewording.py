@@ -16,7 +16,7 @@ def reword_warnings(text):
     warnings = [each for each in preview["diagnostics"] if each["severity"] == "warning"]
     assert len(warnings) > 2
     for each in warnings:
-        diagnostic = Diagnostic.from_warning(each["message"].removeprefix("warning: "))
+        diagnostic = Diagnostic.from_printed(each["message"].removeprefix("warning: "))
         reworded = replace(diagnostic, cause=codecs.encode(diagnostic.cause, "rot13"))
         each["message"] = f"warning: {reworded.as_warning() if reworded.code else reworded.text}"
     return json.dumps(preview)

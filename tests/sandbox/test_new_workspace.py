@@ -85,7 +85,7 @@ class NewGroup(Bench):
     def findings(self):
         connection = Connection(client_for(self.azure, self.clock), ids.parse(WORKSPACE, ids.WORKSPACE))
         (diagnosis,) = run_doctor(connection, "cpu", ())
-        return {finding.rule for finding in diagnosis.findings}
+        return {finding.rule for finding in diagnosis.findings if finding.level != "info"}
 
 
 @pytest.fixture

@@ -69,8 +69,16 @@ class Outcome:
 
     @property
     def error_code(self):
-        """The code that the error starts with. Those of the problems that it lists are in `codes`."""
-        return self.error.partition("]")[0].removeprefix("[")
+        """The code of the first refusal. Those of the problems that it lists are in `codes`."""
+        return self.refusals.partition("]")[0].removeprefix("[")
+
+    @property
+    def refusals(self):
+        """The error, after the refusals that a preview has shown on its way, each with its resource's name."""
+        shown = [
+            f"{text} ({name})" for name, texts in self.messages.items() for text in texts if "[would-fail]" in text
+        ]
+        return "\n".join([*shown, self.error]) if self.error else ""
 
     def changes(self, name):
         return changed_inputs(self.old_inputs[name], self.inputs[name])

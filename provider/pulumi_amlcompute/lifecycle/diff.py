@@ -96,7 +96,7 @@ def _check_update(
         if unknown := [each.name for each in with_change(Change.REFUSED, changes) if not is_known(each.new)]:
             reason = "the value is not known yet. Azure cannot change it in place, so `pulumi up` refuses a new value"
             call.report(not_checked(unknown, reason))
-        if call.preview:  # A real run checks in `update`, just before it writes.
-            require_resizable(call, state, inputs, live, changes, call.deadline("read"))
     call.advance(old_state=state, live=live, changes=changes or ())
     review_step(call)
+    if live and changes and call.preview:  # A real run checks in `update`, just before it writes.
+        require_resizable(call, state, inputs, live, changes, call.deadline("read"))

@@ -111,11 +111,11 @@ class Call(Generic[SpecType]):
         return Deadline(self.session.arm.clock, self.meta.timeout(operation), self.reporter.progress)
 
     def report(self, *diagnostics: Diagnostic) -> None:
-        """Show the diagnostics. A command shows each only once, and of those in one group only the first."""
+        """Show each diagnostic, unless this command has shown it, or its group with all of its subjects, already."""
         for each in diagnostics:
-            key = (each.code, each.subjects, each.group or (self.meta.urn, each.text))
-            if key not in self.session.reported:
-                self.session.reported.add(key)
+            keys = {(each.code, each.group or (self.meta.urn, each.text), subject) for subject in ("", *each.subjects)}
+            if not keys <= self.session.reported:
+                self.session.reported |= keys
                 self.reporter.report(each)
 
     def refuse_later(self, *errors: Diagnostic) -> bool:

@@ -6,10 +6,10 @@ from typing import Literal
 
 from ..model.azure import roles
 from ..model.diagnostics import Diagnostic, join_with_and, not_checked
-from ..model.planning.state import name_in_urn
+from ..model.planning.state import name_in_urn, type_in_urn
 from ..model.values import UNKNOWN
 from .model import Access, Finding
-from .names import find_grant_key, name_principal, type_in_urn
+from .names import find_grant_key, name_principal
 from .previews import Preview
 from .steps import HIDDEN_VALUES, Step, StepState
 

@@ -1,6 +1,6 @@
 """Names an identity as the program does: by the component that made it, and not by that component's child."""
 
-from ..model.planning.state import name_in_urn
+from ..model.planning.state import name_in_urn, type_in_urn
 from ..model.values import get_path
 from .previews import Preview
 from .steps import HIDDEN_VALUES, StepState
@@ -11,10 +11,6 @@ _CHILD_SUFFIX = "-identity"
 """Each of the two components adds this to its own name for the identity that it makes."""
 _PRINCIPAL_OUTPUTS = ("principalid", "objectid", "identity.principalId")
 """Where a managed identity, a Microsoft Entra group and a resource with its own identity have the id."""
-
-
-def type_in_urn(urn: str) -> str:
-    return _list_types(urn)[-1]
 
 
 def name_resource(urn: str) -> str:

@@ -149,8 +149,7 @@ def _read_compute(facts: Facts, resource: Resource, side: Inputs | State) -> Liv
 
 
 def _read_guards(step: Step, facts: Facts) -> list[GuardFacts]:
-    is_compute = step.live or step.name_holder
-    return [read_threat(step, facts, each) for each in list_threats(step)] if is_compute else []
+    return [read_threat(step, facts, each) for each in list_threats(step)]
 
 
 def _merge(own: list[Diagnostic], printed: list[Diagnostic], guards: list[GuardFacts]) -> list[Diagnostic]:

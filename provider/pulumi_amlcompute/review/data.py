@@ -16,7 +16,6 @@ from ..model.azure.storage import ComputeIdentities, Datastore, RoleAssignment, 
 from ..model.diagnostics import CannotCheck, Diagnostic, Severity, if_known
 from ..model.ids import name_of
 from ..model.planning.assignments import role_definition_id
-from ..model.planning.secrets import redact_diagnostic
 from ..model.planning.step import Step
 from ..model.schema.compute import has_system_identity
 from ..model.values import UNKNOWN, Json, is_known, leaves
@@ -54,7 +53,6 @@ class Grant:
     """The component's argument that asks for the grant, such as `storage['data']`."""
     scope_is_pending: bool = False
     """Whether this preview creates something that the scope depends on."""
-    is_secret: bool = False
 
     @staticmethod
     def from_azure(found: RoleAssignment) -> "Grant":
@@ -75,10 +73,6 @@ class Grant:
         """The storage account that is the scope, or that holds it."""
         return ids.try_parse("/".join(self.scope.split("/")[:9]), ids.STORAGE_ACCOUNT)
 
-    def without_secrets(self, diagnostic: Diagnostic) -> Diagnostic:
-        secrets = [self.scope, str(self.account_id or ""), self.container] if self.is_secret else []
-        return redact_diagnostic(diagnostic, secrets)
-
 
 def parse_grants(grants: Json | None, external: bool = False) -> list[Grant]:
     """Parse the grants of `host/grants.py`: those that the stack manages, or else those that it leaves to others."""
@@ -94,7 +88,6 @@ def parse_grants(grants: Json | None, external: bool = False) -> list[Grant]:
             scope=text(each["scope"]) if is_known(each["role"]) else "",
             argument=each.get("argument", ""),
             scope_is_pending=each.get("scope_is_pending", False),
-            is_secret=each.get("is_secret", False),
         )
         for each in (grants or {}).values()
         if bool(each.get("external")) == external
@@ -126,8 +119,7 @@ class Data:
         if self.store.is_system and not step.exists:
             # The deployment succeeds in spite of this, and another stack may still provide what is missing.
             cause = f"Jobs would fail. {cause}"
-        diagnostic = Diagnostic(severity, code, cause, remedy, command=command)
-        return self.grant.without_secrets(diagnostic) if self.grant else diagnostic
+        return Diagnostic(severity, code, cause, remedy, command=command)
 
     def find_account(self, facts: Facts) -> StorageAccount | None:
         """Return None if the account is known not to exist. The group that a datastore names can be out of date."""

@@ -30,6 +30,8 @@ class Threat(NamedTuple):
 
 def list_threats(step: Step) -> list[Threat]:
     """Return the step's losses, the gravest first. Raise CannotCheck if their compute could not be read."""
+    if step.resource.meta.kind not in COMPUTE_SPECS:
+        return []
     threats = []
     if (old := step.old_state) and (losses := list(_list_losses_of_old(step, old))):
         if step.unread:

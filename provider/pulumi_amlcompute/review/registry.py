@@ -96,7 +96,8 @@ def review(steps: Sequence[Step], facts: Facts) -> list[Finding]:
         ]
     findings: list[Finding] = []
     for step, futures in zip(steps, started, strict=True):
-        findings += dict.fromkeys(_conclude(step, [(each, future.result()) for each, future in futures]))
+        found = _conclude(step, [(each, future.result()) for each, future in futures])
+        findings += {str(each.diagnostic): each for each in found}.values()
     return findings
 
 

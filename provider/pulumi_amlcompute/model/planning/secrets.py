@@ -26,8 +26,13 @@ def is_secret(name: str, marked: Collection[str]) -> bool:
 
 
 def secret_values(*resources: Mapping[str, Any]) -> list[Any]:
-    """Return the values of the secret properties among these inputs or outputs, and any misplaced private key."""
-    return [
+    """Return the values of the secret properties among these inputs or outputs, and any misplaced private key.
+
+    A grant is not an argument, so it says itself whether its scope is secret.
+    """
+    grants = [grant for each in resources for grant in each.get("__grants", {}).values()]
+    secret_scopes = [grant["scope"] for grant in grants if grant.get("is_secret")]
+    return secret_scopes + [
         value
         for each in resources
         for name, value in each.items()

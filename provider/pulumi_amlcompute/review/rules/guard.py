@@ -76,8 +76,9 @@ def _list_holders(step: Step, facts: Facts) -> list[Threat]:
         return []
     workspace = ids.parse(values["workspace_id"], ids.WORKSPACE)
     holders = [each for each in facts.computes(workspace) if may_hold_principal(each, values["principal_id"])]
-    compute_steps = [each for each in facts.run.steps if each.resource.meta.kind in COMPUTES] if holders else []
-    threats = [threat for each in compute_steps for threat in if_known(partial(list_threats, each)) or ()]
+    if not holders:
+        return []
+    threats = [threat for each in facts.run.steps for threat in if_known(partial(list_threats, each)) or ()]
     # A lower max_nodes is the one loss for which the guard does not ask about every job.
     guarded = {each.compute.canonical for each in threats if each.loss.loss is not Loss.NODES}
     role = roles.role_name(values["role"]) if is_known(values["role"]) else "[secret]"

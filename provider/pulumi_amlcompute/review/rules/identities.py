@@ -9,7 +9,7 @@ from ..data import Identity, is_deleted, list_grants, list_identities, list_reco
 from ..facts import Facts
 from ..registry import COMPUTES, WRITE, WRITE_OR_EXISTS, Findings, Outcomes, each_of, missing, rule
 
-_TOPIC = "the compute's identities"
+_TOPIC = "identity_ids"
 _IDLE = "idle_minutes_before_shutdown"
 
 

@@ -12,7 +12,7 @@ from ...model.planning.wire import from_wire
 from ...model.values import Values, leaves
 from ..facts import IDENTITY_API, NETWORK_API, Facts
 from ..registry import COMPUTES, CREATE, Findings, Outcomes, missing, rule
-from .network import own_subnet_id
+from .network import own_subnet
 
 _TOPIC = "the login's permissions"
 _WRITE_COMPUTES = f"{ids.COMPUTE}/write"
@@ -95,7 +95,7 @@ def _has_no_role(step: Step, facts: Facts, scope: ids.ArmId, error: CannotCheck)
 @rule(_TOPIC, "subnet-rights", on={Operation.EXISTS})
 def check_subnet_rights(step: Step, facts: Facts) -> Findings:
     """To deploy a compute, a login must read and join both its subnet and the virtual network. This stops no job."""
-    if not own_subnet_id(step.machines, facts):
+    if not own_subnet(step.machines, facts):
         return
     subnet = ids.parse(step.machines.value("subnet_id"), ids.SUBNET)
     denied = [
