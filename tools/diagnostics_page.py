@@ -12,8 +12,8 @@ _CATALOGUE = Path(__file__).with_name("diagnostic_codes.yaml")
 _INTRODUCTION = """\
 Every error, warning and notice starts with a code in square brackets, such as `[no-quota]`. Match on the code in
 scripts, because the wording may change between releases. The code is also `AmlComputeError.code` in Python, `code` in
-the report's JSON and `rule` in the doctor's. A preview prints each refusal with `[would-fail]` after its code, and fails
-at its end.
+the report's JSON and `rule` in the doctor's. A preview prints each refusal with `[would-fail]` after its code, and
+fails at its end.
 
 The message itself gives the remedy for your case. A code that has no remedy here only informs you.
 """

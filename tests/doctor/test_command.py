@@ -40,16 +40,20 @@ def test_training_clusters_from_the_real_engine_are_healthy_until_a_grant_is_rev
         TrainingCluster("keyless", workspace_id=MANAGED_WORKSPACE, vm_size="{SIZE}", identity=jobs)
     """).up()
 
-    def doctor(workspace):
+    def doctor(workspace, *arguments):
         call = [Path(sys.executable).with_name("amlcompute"), "doctor", "-g", "sandbox", "-w", workspace]
-        result = subprocess.run(call, env=environment, capture_output=True, text=True)
+        result = subprocess.run([*call, *arguments], env=environment, capture_output=True, text=True)
         return result.returncode, result.stdout + result.stderr
 
-    assert doctor("workspace") == doctor("managed") == (0, "Found no problems in 1 compute.\n")
+    for status, output in map(doctor, ("workspace", "managed")):
+        assert (status, output.partition("\n")[0]) == (0, "Found no problems in 1 compute.")
+        assert "DNS" in output
 
     (grant,) = azure.cloud.world.of_type("Microsoft.Authorization/roleAssignments", seed.LAKE)
     del azure.cloud.world.resources[grant["id"].lower()]
     status, output = doctor("workspace")
+    assert (status, "datastores: datasets." in output, "az role" in output) == (0, True, False)
+    status, output = doctor("workspace", "train", "--datastore", "datasets")
     assert (status, output.partition("\n")[0]) == (1, "train: warning [blob-role]")
     stack.destroy()
 
@@ -59,14 +63,16 @@ def test_the_formats_agree_and_a_shared_finding_is_printed_once(doctor, outside)
     for name in ("one", "two"):
         outside.make(name, SIZE, identity=user_assigned(seed.IDENTITY))
 
-    table, as_json, as_yaml = (doctor("--output", each) for each in ("table", "json", "yaml"))
+    table, as_json, as_yaml = (
+        doctor("--output", each, "--datastore", "datasets") for each in ("table", "json", "yaml")
+    )
 
     assert table.exit_code == as_json.exit_code == as_yaml.exit_code == 1
     first, second = json.loads(as_json.stdout)
     assert yaml.safe_load(as_yaml.stdout) == [first, second]
     (finding,) = first["findings"]
     assert (first["id"], list(finding)) == (outside.id("one"), ["level", "rule", "evidence", "fix", "command"])
-    assert table.stdout.splitlines() == [
+    assert table.stdout.splitlines()[:-1] == [
         "one, two: warning [blob-role]",
         f"    {finding['evidence']}",
         f"    Fix: {finding['fix']}",
@@ -84,7 +90,7 @@ def test_what_was_not_checked_is_reported_and_exits_0(doctor, outside, azure):
 
     assert result.exit_code == 0
     (finding,) = json.loads(doctor("one", "-o", "json").stdout)[0]["findings"]
-    assert result.stdout.splitlines() == [
+    assert result.stdout.splitlines()[:-1] == [
         "one: not checked [not-checked]",
         f"    {finding['evidence']}",
         "",
@@ -104,7 +110,9 @@ def test_no_secret_is_asked_for_or_printed(doctor, outside, azure):
         printed = doctor("-o", output).output
         assert "key-refused" in printed
         assert "k3y" not in printed
-    assert {each.method for each in azure.arm_requests} == {"GET"}
+    assert {each.path.rpartition("/")[2] for each in azure.arm_requests if each.method != "GET"} == {
+        "checkPolicyRestrictions"
+    }
 
 
 @pytest.mark.parametrize("arguments", [["../other"], [""], ["a?b"], ["-o", "xml"], ["-g", "group"]])
@@ -118,7 +126,7 @@ def test_text_from_azure_stays_text_in_a_narrow_terminal_and_in_a_command(cluste
     cluster.datastore("datasets")["containerName"] = container
     cluster.outside.fail("gpu", "\x1b[2J\u202e\nFound no problems")
 
-    text = format_diagnoses(cluster.diagnoses(), 60)
+    text = format_diagnoses(cluster.diagnoses(datastores=["datasets"]), 60)
 
     assert all(line.isprintable() for line in text.split("\n"))
     assert "\nFound no problems" not in text

@@ -8,6 +8,7 @@ from pulumi.runtime.mocks import MockMonitor
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlCompute
+from pulumi_amlcompute.host.keys import REFUSAL_FILE
 
 COMPUTE_ID = f"{seed.WORKSPACE}/computes/gpu"
 
@@ -102,6 +103,8 @@ def test_what_a_transformation_adds_is_sent_as_if_the_constructor_had_it(attach,
     expected = preview(direct)["gpu"]
     sent = preview(transformed)["gpu"]
 
+    # Each registration has a file of its own.
+    del sent.object[REFUSAL_FILE], expected.object[REFUSAL_FILE]
     for field in ("object", "importId", "deleteBeforeReplace", "deleteBeforeReplaceDefined"):
         assert getattr(sent, field) == getattr(expected, field)
     assert sent.importId == ""

@@ -338,7 +338,7 @@ def test_what_cannot_be_read_is_said_once_and_only_if_it_matters(keyless):
 
 
 def test_a_workspace_that_does_not_exist_yet_is_checked_during_up(keyless):
-    assert {"no-identity", "not-checked"}.isdisjoint(keyless.preview(workspace_id=UNKNOWN))
+    assert set(keyless.preview(workspace_id=UNKNOWN)) == {"not-checked"}
 
     keyless.train.up()
 

@@ -227,7 +227,7 @@ def make_kinds_previews(folder, environment, outside):
     stack.write(KINDS_SHARED, KINDS_AFTER)
     return {
         "warned": stack.preview("--show-sames", "--replace", stack.urn("forced"), AMLCOMPUTE_PREFLIGHT="warn"),
-        "failed": stack.preview("--show-sames", fails=True),
+        "failed": stack.preview("--show-sames", "--refresh", fails=True),
     }
 
 
@@ -258,7 +258,7 @@ def make_guarded_previews(folder, environment, outside):
     outside.add_schedule("paused", "old-name", enabled=False)
 
     # The new cluster is created, and the old one refuses to go.
-    stack.write(GUARDED_SHARED, GUARDED_BEFORE.replace('"small"', '"large"'))
+    stack.write(GUARDED_SHARED, GUARDED_BEFORE.replace('"small"', '"larger"'))
     stack.failing_up()
     previews["pending_unlisted"] = stack.preview("--show-sames")
     previews["pending_in_steps"] = stack.preview("--show-sames", "--show-replacement-steps")

@@ -27,6 +27,5 @@ def test_the_cause_comes_before_the_error_that_ended_the_preview():
     comment = run_report(NO_LOGIN, preview).stdout
 
     assert findings(report, "error") == [("gpu", "size-not-offered"), (None, "preview-failed")]
-    assert [each["rule"] for each in report["findings"]] == ["preview-failed"] * 2
     assert failure_codes(report) == ["preview-failed"]
     assert comment.index("Standard_D8ds_v55") < comment.index("preflight-failed")

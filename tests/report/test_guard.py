@@ -61,6 +61,8 @@ def test_uses_are_listed_only_where_the_name_goes_away(report):
 
 def test_each_thing_is_said_once_with_its_remedy(guarded, report):
     assert guard_warnings(report) == [
+        ("found", "jobs-running"),
+        ("large", "jobs-running"),
         ("large", "old-compute-stays"),
         ("narrowed", "jobs-running"),
         ("new-name", "still-named"),
@@ -115,7 +117,7 @@ def test_like_pulumi_up_the_gate_needs_one_whole_list_of_jobs(guarded, faults):
     faults.append(Fault("403", path="/history/", times=None))
     report = busy_gate(guarded, guarded.changed, "unused", "resized")
     assert failure_codes(report) == []
-    assert [each["rule"] for each in report["findings"] if each["code"] == "queue-not-checked"] == ["not-checked"]
+    assert [each["level"] for each in report["findings"] if each["code"] == "queue-not-checked"] == ["not checked"]
 
     faults.append(Fault("403", path="/jobs$", times=None))
     report = busy_gate(guarded, guarded.changed, "unused", "resized")
@@ -143,7 +145,7 @@ def test_the_gate_fails_on_fewer_nodes_than_jobs_need(guarded, max_nodes, failur
 def test_with_no_login_the_previews_warnings_are_relayed_and_the_gate_fails(guarded):
     report = json_report(NO_LOGIN, only_steps(guarded.changed, "moved", "nightly"), "--fail-on", "busy")
     assert guard_warnings(report) == [("large", "jobs-running"), ("large", "old-compute-stays")]
-    assert failure_codes(report) == ["gate-failed", "gate-not-checked"]
+    assert failure_codes(report) == ["gate-failed", "gate-failed", "gate-not-checked"]
 
 
 def test_a_rename_that_the_preview_refused_is_reported_once(guarded):
@@ -159,7 +161,10 @@ def test_the_variable_that_forces_a_delete_changes_the_warning_and_not_the_gate(
 
 
 def test_force_in_the_stacks_config_is_taken_from_the_preview(guarded):
-    assert guard_warnings(json_report(guarded.environment, guarded.pending_forced)) == [("small", "deleting-in-use")]
+    assert guard_warnings(json_report(guarded.environment, guarded.pending_forced)) == [
+        ("small", "deleting-in-use"),
+        ("small", "jobs-running"),
+    ]
 
 
 def test_a_create_first_replacement_is_one_change_in_any_order_of_steps(guarded, report):
@@ -175,9 +180,11 @@ def test_a_pending_delete_is_a_delete_of_the_old_compute(guarded, preview):
     report = busy_gate(guarded, getattr(guarded, preview))
     (change,) = report["changes"]
     assert (change["name"], change["action"], change["jobs"]["names"]) == ("small", "delete", ["job-on-small"])
-    assert findings(report, "warning") == [("small", "old-compute-stays")]
+    assert findings(report, "warning") == [("small", "jobs-running"), ("small", "old-compute-stays")]
     assert failure_codes(report) == ["gate-failed", "gate-failed"]
-    assert report["cost"]["before"]["at_max"]["high"] > report["cost"]["after"]["at_max"]["high"]
+    # The guard keeps the old cluster, so it saves nothing yet.
+    assert report["cost"]["before"] == report["cost"]["after"]
+    assert change["cost"]["before"] == change["cost"]["after"]
 
 
 def test_a_preview_that_cannot_list_a_pending_delete_does_not_pass_the_gate(guarded):
@@ -194,9 +201,11 @@ def test_the_report_finds_a_lost_role_itself_on_a_cluster_that_does_not_change(g
     assert_mentions(text, "job-on-narrowed", "Storage Blob Data Reader")
 
 
-def test_a_secret_grant_is_covered_by_the_previews_warning(report):
-    rules = {each["name"]: each["rule"] for each in report["findings"] if each["code"] == "jobs-running"}
-    assert rules == {"narrowed": "jobs-running", "secret": "preview"}
+def test_a_secret_grant_is_covered_by_the_previews_warning(guarded, report):
+    without_warnings = json_report(guarded.environment, json.dumps({**json.loads(guarded.changed), "diagnostics": []}))
+
+    assert ("secret", "jobs-running") in guard_warnings(report)
+    assert ("secret", "jobs-running") not in guard_warnings(without_warnings)
 
 
 def test_without_unchanged_steps_the_previews_warning_of_a_lost_role_fails_the_gate(guarded):

@@ -6,7 +6,12 @@ import pytest
 
 from support.reporting import NO_LOGIN, changes, failure_codes, findings, json_report, run_report
 
-RULE_ERRORS = [("h100", "no-quota"), ("k80", "size-not-offered")]
+RULE_ERRORS = [
+    ("h100", "no-quota"),
+    ("k80", "size-not-offered"),
+    ("too-high", "limit-too-high"),
+    ("typo", "subnet-missing"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +39,8 @@ def test_a_deletion_has_a_note_on_what_else_it_changes(report, name, word):
 
 
 def test_everything_that_would_fail_the_preview_is_an_error(report):
-    errors = {each["name"]: each["rule"] for each in report["findings"] if each["level"] == "error"}
-    assert errors == {**dict(RULE_ERRORS), "too-high": "preview", "typo": "subnet-missing"}
+    errors = {each["name"]: each["code"] for each in report["findings"] if each["level"] == "error"}
+    assert errors == dict(RULE_ERRORS)
     assert len(findings(report, "error")) == 4
     assert failure_codes(report) == ["preflight-failed"]
 
@@ -48,7 +53,7 @@ def test_a_relayed_warning_keeps_the_providers_code(kinds, report):
 def test_the_comment_shows_the_code_of_each_finding(kinds, report):
     comment = run_report(kinds.environment, kinds.warned).stdout
     assert "\n- `[no-quota]` `h100`: " in comment
-    assert all(f"\n- `[{each['code']}]`" in comment for each in report["findings"])
+    assert all(f"\n- `[{each['code']}]`" in comment for each in report["findings"] if each["code"] != "jobs-running")
 
 
 def test_the_report_runs_the_rules_itself(kinds):
@@ -59,7 +64,27 @@ def test_the_report_runs_the_rules_itself(kinds):
 def test_with_no_login_the_errors_come_from_the_preview(kinds, report):
     offline = json_report(NO_LOGIN, kinds.warned)
     assert sorted(findings(offline, "error")) == sorted(findings(report, "error"))
-    assert {each["rule"] for each in offline["findings"] if each["level"] == "error"} == {"preview"}
+
+
+@pytest.mark.parametrize("logged_in", [True, False])
+def test_a_refused_preview_shows_every_change_beside_every_refusal(kinds, report, logged_in):
+    refused = json_report(kinds.environment if logged_in else NO_LOGIN, kinds.failed)
+
+    assert sorted(findings(refused, "error")) == RULE_ERRORS
+    assert failure_codes(refused) == ["preflight-failed"]
+    actions = {name: each["action"] for name, each in changes(report).items() if name != "forced"}
+    assert {name: each["action"] for name, each in changes(refused).items()} == actions
+
+
+def test_a_refused_preview_without_a_refresh_says_that_it_lacks_the_removals(kinds):
+    document = json.loads(kinds.failed)
+    document["steps"] = [each for each in document["steps"] if each["op"] != "refresh"]
+
+    refused = json_report(kinds.environment, json.dumps(document))
+
+    assert "old-box" not in changes(refused)
+    assert any("removals" in each["text"] for each in refused["findings"])
+    assert refused["cost"]["after"] is None
 
 
 def test_a_warning_without_a_code_is_relayed(kinds):

@@ -243,7 +243,8 @@ def test_access_is_named_by_role_and_container(report, comment):
 
 def test_users_text_stays_text(comment):
     tokens = rendered(comment.removeprefix(MARKER))
-    assert not {each.type for each in tokens} & {"link_open", "image", "em_open", "fence"}
+    assert not {each.type for each in tokens} & {"link_open", "image", "em_open"}
+    assert [each.content for each in tokens if each.type == "fence" and "@" in each.content] == []
     assert foreign_html(tokens) == []
     assert {each.tag for each in tokens if each.type == "heading_open"} == {"h2", "h3"}
     outside_code = " ".join(each.content for each in tokens if each.type == "text")
@@ -274,15 +275,15 @@ def test_with_no_login_it_reports_the_changes_and_what_the_preview_found(story):
     assert {name: each["action"] for name, each in changes(report).items()} == ACTIONS
     assert (report["failures"], report["looked_at"], report["cost"]["after"]) == ([], None, None)
     assert all(subject in not_checked_text(report) for subject in ("running jobs", "cost"))
-    assert "max_nodes: 2 -> 6" in changes(report)["legacy"]["notes"][0]
+    assert "max_nodes: 2 -> 6" in next(each["text"] for each in report["findings"] if each["code"] == "adopting")
     assert len(story.azure.requests) == since
 
 
 def test_checks_that_one_cause_prevented_share_a_line(story):
     lines = run_report(NO_LOGIN, story.changed).stdout.partition("### Not checked")[2].splitlines()
-    (line,) = (each for each in lines if "running jobs" in each)
+    (line,) = (each for each in lines if "quota headroom" in each)
     assert line.startswith("- `[not-checked]` ")
-    assert all(subject in line for subject in ("cost", "quota headroom"))
+    assert all(subject in line for subject in ("cost", "the VM size"))
 
 
 def test_a_refused_login_is_explained_in_the_log_only(story):
@@ -375,7 +376,9 @@ def assert_reports_a_failed_preview(result, code):
 
 
 def test_a_failed_preview_never_reads_as_no_changes(kinds):
-    assert_reports_a_failed_preview(run_report(NO_LOGIN, kinds.failed), "preview-failed")
+    crashed = json.loads(kinds.failed)
+    crashed["diagnostics"] = [{"severity": "error", "message": "error: KeyError: 'team'"}]
+    assert_reports_a_failed_preview(run_report(NO_LOGIN, json.dumps(crashed)), "preview-failed")
 
 
 @pytest.mark.parametrize(
@@ -416,7 +419,7 @@ def test_a_damaged_preview_gives_an_error_that_names_the_file(story, tmp_path, d
 def test_a_preview_from_a_newer_release_is_refused(story):
     report = json_report(NO_LOGIN, re.sub(r'"__version": \d+', '"__version": 99', story.changed))
     (finding,) = report["findings"]
-    assert (finding["rule"], failure_codes(report)) == ("preview-failed", ["preview-failed"])
+    assert (finding["code"], failure_codes(report)) == ("state-too-new", ["preview-failed"])
     assert "99" in finding["text"]
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.azure.roles import ROLE_GUIDS
+from support.capacity import set_limit
+from support.outside import EmulatedOutside
 from support.reporting import (
     NO_LOGIN,
     changes,
@@ -126,9 +128,10 @@ def test_existing_computes_get_notices_that_fail_no_gate(review, logged_in):
     assert (report["changes"], report["failures"]) == ([], [])
 
 
-def test_a_retired_size_that_the_region_no_longer_offers_gets_a_notice(review):
-    report = json_report(review.environment, review.unchanged.replace("Standard_DS3_v2", "Standard_NC6"), *ALL_GATES)
-    assert ("ageing", "size-retired") in findings(report, "info")
+def test_a_retired_size_that_the_region_no_longer_offers_gets_a_notice(review, monkeypatch):
+    monkeypatch.setitem(EmulatedOutside(review.azure).record("ageing")["settings"], "vmSize", "STANDARD_NC6")
+    report = json_report(review.environment, review.unchanged, *ALL_GATES)
+    assert ("ageing", "size-not-offered") in findings(report, "info")
     assert report["failures"] == []
 
 
@@ -166,3 +169,27 @@ def test_a_long_list_is_folded_and_its_risky_items_stay_in_view(review):
     assert len(re.findall(r"\*\* `closed", comment)) == 31
     assert re.findall(r"cluster\*\* `(.*?)`", in_view(comment)) == ["public"]
     assert re.search(r"<summary>\D*31\b", comment)
+
+
+def test_a_resize_in_the_studio_is_no_saving_when_the_program_follows_it(review, monkeypatch):
+    monkeypatch.setitem(EmulatedOutside(review.azure).record("open")["settings"], "vmSize", "STANDARD_DS3_V2")
+    preview = json.loads(only_steps(review.unchanged, "open"))
+    (step,) = preview["steps"] = [each for each in preview["steps"] if each["op"] == "same"]
+    step["op"] = "update"
+    step["newState"]["inputs"]["vm_size"] = "Standard_DS3_v2"
+
+    (change,) = json_report(review.environment, json.dumps({**preview, "changeSummary": {"update": 1}}))["changes"]
+
+    assert change["cost"]["before"] == change["cost"]["after"] is not None
+
+
+def test_a_shared_limit_is_reported_once_and_on_the_limit(review):
+    set_limit(review.azure.cloud.world, "standardDDSv5Family", 64)
+    try:
+        report = json_report(review.environment, review.changed)
+    finally:
+        set_limit(review.azure.cloud.world, "standardDDSv5Family", 1000)
+
+    assert [name for name, code in findings(report, "warning") if code == "quota-shared"] == [
+        "standardDDSv5Family in eastus"
+    ]

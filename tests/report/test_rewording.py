@@ -27,7 +27,7 @@ def decisions(report):
         "verdict": report["verdict"],
         "failures": report["failures"],
         "actions": [(each["name"], each["action"], each["jobs"]) for each in report["changes"]],
-        "findings": [(each["name"], each["level"], each["rule"], each["code"]) for each in report["findings"]],
+        "findings": [(each["name"], each["level"], each["code"]) for each in report["findings"]],
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
-from ..model.diagnostics import Severity, not_checked
+from ..model.diagnostics import NOT_CHECKED, Severity, not_checked
 from ..model.planning.machines import Machines
 from .access import check_access, list_access_changes
 from .changes import check_change, choose_action, describe_change, list_machines
@@ -70,7 +70,31 @@ def build_report(
 def _sort_findings(findings: list[Finding]) -> list[Finding]:
     """Return each finding once, the gravest first."""
     distinct = {(each.stack, each.name, str(each.diagnostic)): each for each in findings}
-    return sorted(distinct.values(), key=lambda each: get_args(Severity).index(each.diagnostic.severity))
+    return sorted(
+        _without_repeated_notices(list(distinct.values())),
+        key=lambda each: get_args(Severity).index(each.diagnostic.severity),
+    )
+
+
+def _without_repeated_notices(findings: list[Finding]) -> Iterator[Finding]:
+    """Where the preview and the report could not check the same things for one shared reason, keep one notice.
+
+    The preview's is kept, because it also names the checks of access to data. It is about no compute in particular.
+    """
+    shared = [each for each in findings if each.name is None and each.diagnostic.severity == "not checked"]
+    repeated = []
+    for each in findings:
+        text = each.diagnostic.cause
+        if (
+            each.name
+            and each.diagnostic.code == NOT_CHECKED
+            and (same := [it for it in shared if it.diagnostic.cause in text])
+        ):
+            repeated += [it for it in same if all(subject in text for subject in it.diagnostic.subjects)]
+            yield Finding(each.diagnostic)
+        elif each not in shared:
+            yield each
+    yield from (each for each in shared if each not in repeated)
 
 
 def _rank_by_risk(change: Change) -> tuple[object, ...]:

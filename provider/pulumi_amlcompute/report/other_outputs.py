@@ -34,6 +34,13 @@ def describe_other_output(text: str) -> str | None:
     return next((cause for pattern, cause in _CAUSES.items() if re.search(pattern, text, re.MULTILINE)), None)
 
 
+def is_closing_error(text: str) -> bool:
+    """Return whether this is what Pulumi itself adds to any failure of the program."""
+    return (
+        re.fullmatch(r"preview failed|.*program exited with non-zero exit code: \d+", text, re.IGNORECASE) is not None
+    )
+
+
 def advise_on_errors(texts: Collection[str]) -> str:
     """Return advice if a preview's errors, without their `error: ` prefix, name no cause. Otherwise return ""."""
     if set(texts) != {"preview failed"}:

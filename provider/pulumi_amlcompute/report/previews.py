@@ -26,7 +26,7 @@ from ..model.values import UNKNOWN, Values, is_known
 from ..user_files import FileError, name_of_input, parse_json, read_file
 from .main_steps import choose_main_steps, list_removals, separate_pending_deletes
 from .model import PREVIEW_FAILED, Finding
-from .other_outputs import advise_on_errors, describe_other_output, describe_refresh
+from .other_outputs import advise_on_errors, describe_other_output, describe_refresh, is_closing_error
 from .planned_workspaces import WorkspaceFinder
 from .properties import find_secrets, parse_side
 from .steps import SECRET, PreviewFile, Step, StepState
@@ -165,8 +165,8 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
     stack = _find_stack_name(document) or file_name
     errors = _list_errors(document)
     # After refusals, the program fails only once the engine has planned every resource that it declares.
-    causes = [each for each in errors if each != "preview failed"]
-    is_refused = len(causes) == 1 and causes[0].startswith(f"[{PREFLIGHT_FAILED}]")
+    causes = [each for each in errors if not is_closing_error(each)]
+    is_refused = len(causes) == 1 and causes[0].startswith(f"[{PREFLIGHT_FAILED}]") and bool(document.steps)
     if errors and not is_refused:
         messages = _list_messages(_read_messages(document), stack)
         failures = [

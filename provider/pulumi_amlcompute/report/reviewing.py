@@ -14,7 +14,7 @@ from ..arm.deadline import Deadline, retry
 from ..arm.login_settings import LoginSettings
 from ..model import ids
 from ..model.azure.computes import LiveCompute
-from ..model.diagnostics import AmlComputeError, CannotCheck, Diagnostic, if_known
+from ..model.diagnostics import NOT_CHECKED, AmlComputeError, CannotCheck, Diagnostic, if_known
 from ..model.planning.plan import IDENTITY_ARGUMENTS
 from ..model.planning.secrets import redact_secrets
 from ..model.planning.state import Inputs, ResourceMetadata, State, name_in_urn
@@ -75,19 +75,20 @@ def review_previews(previews: Sequence[Preview], log: Callable[[str], None]) -> 
         found[finding.step].append(finding.diagnostic)
 
     reviewed = []
-    findings = []
     for resource, step in zip(resources, steps, strict=True):
         guards = if_known(partial(_read_guards, step, facts)) or []
         diagnostics = _merge(found[step], resource.messages, guards)
-        codes = {each.code for each in diagnostics}
-        diagnostics += [
-            each for each in found.get(staying.get(step, step), ()) if each.code not in codes and step in staying
-        ]
+        if step in staying:
+            codes = {each.code for each in diagnostics}
+            diagnostics += [each for each in found[staying[step]] if each.code not in codes]
         guard = next((each for each in guards if each.loss is not Loss.NODES or each.endangers_jobs), None)
         reviewed.append(ReviewedResource(resource, step, guard, diagnostics))
-        findings += [Finding.about(each, resource.stack, resource.name) for each in diagnostics]
-    for step, stack in roles.items():
-        findings += [Finding.about(each, stack, name_in_urn(step.resource.meta.urn)) for each in found[step]]
+    findings = [
+        Finding.about(it, each.resource.stack, each.resource.name) for each in reviewed for it in each.diagnostics
+    ]
+    findings += [
+        Finding.about(it, roles[step], name_in_urn(step.resource.meta.urn)) for step in roles for it in found[step]
+    ]
     return Review(facts, read_at if is_logged_in else None, reviewed, findings)
 
 
@@ -162,18 +163,13 @@ def _merge(own: list[Diagnostic], printed: list[Diagnostic], guards: list[GuardF
     has_read_jobs = not is_incomplete and any(each.loss is not Loss.NODES for each in guards)
     merged = list(own)
     for message in printed:
-        same = [each for each in own if each.code == message.code and (each.limit or each.cause in message.cause)]
-        if message.severity == "not checked" and same:
-            # The preview runs the rules about data too, so it may name more checks for the same reason.
-            merged = [
-                each
-                for each in merged
-                if each not in same or not all(topic in message.cause for topic in each.subjects)
-            ]
-            merged.append(replace(message, group=same[0].group))
-        elif message.severity == "error":
-            merged += [] if any(each.severity == "error" for each in same) else [message]
-        elif not same and not (has_read_jobs and message.code in guard_codes):
+        own_kind = [each for each in own if each.code == message.code]
+        if message.severity == "error":
+            own_kind = [each for each in own_kind if each.severity == "error"]
+        elif has_read_jobs and message.code in guard_codes:
+            continue
+        # One code stands for every check that could not run, so it does not show that two notices are the same.
+        if message.code == NOT_CHECKED or len(own_kind) < sum(each.code == message.code for each in printed):
             merged.append(message)
     return merged
 

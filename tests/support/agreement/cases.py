@@ -8,6 +8,7 @@ from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from support.capacity import add_lock, security_rule, set_limit
 from support.healthy_cluster import FAMILY, SIZE
+from support.outside import required_tag
 
 OTHER_SIZE = "Standard_E16as_v4"
 SPARE_IDENTITY = f"{seed.IDENTITY}-spare"
@@ -141,6 +142,7 @@ STATES_OF_COMPUTE = {
     "taken name": take_name,
 }
 STATES_OF_AZURE = {
+    "a policy that demands a tag": lambda bench, name: bench.outside.assign_policy("tagged", required_tag("owner")),
     "no subnet": remove(seed.SUBNET),
     "no identity": remove(SPARE_IDENTITY),
     "no private endpoint": update(seed.WORKSPACE, privateLinkCount=0),

@@ -118,7 +118,7 @@ class ExistingCompute:
                     "Run `pulumi up` once with the old values and adopt=True, and change the values afterwards. "
                     f"Or {removal_steps(self.spec, self.inputs.compute_id)}.",
                     code="interrupted-create-differs",
-                    details=fixed,
+                    details=map(str, fixed),
                 )
         elif blocking := [each for each in masked if not self._adoption_may_change(each)]:
             verb = "imported" if self.inputs.meta.import_id else "adopted"
@@ -150,7 +150,7 @@ class ExistingCompute:
             details = mask_secrets(changes, self.inputs.meta.secrets)
             caveats += self._caveats()
         code = ADOPTING if takeover is Takeover.ADOPT else "resuming-create"
-        return Diagnostic("warning", code, " ".join(sentences), " ".join(caveats), details=tuple(details))
+        return Diagnostic("warning", code, " ".join(sentences), " ".join(caveats), details=tuple(map(str, details)))
 
     def _disk_kept(self) -> AmlComputeError:
         cause = (
