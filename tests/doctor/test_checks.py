@@ -494,7 +494,7 @@ def test_every_compute_is_checked_by_reading_each_fact_once_and_following_pages(
     diagnoses = cluster.diagnoses()
 
     assert len(diagnoses) == 12
-    assert {each.name: len(each.findings) for each in diagnoses if each.findings} == {}
+    assert {each.name: len(each.findings) for each in diagnoses if each.has_problems} == {}
     assert {each.name for each in diagnoses if each.skipped_datastores == ("datasets",)} == {"pool3"}
     requests = [each for each in cluster.azure.arm_requests[since:] if "checkPolicyRestrictions" not in each.url]
     assert {each.method for each in requests} == {"GET"}

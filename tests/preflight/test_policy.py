@@ -1,7 +1,5 @@
 """The preview asks Azure Policy, so that a denial is known before the old compute is gone."""
 
-import json
-
 import pytest
 from pulumi.output import UNKNOWN
 
@@ -128,6 +126,6 @@ def test_a_fleet_asks_a_bounded_number_of_questions_but_always_about_a_replaceme
 def test_the_question_has_the_documented_form(bench):
     bench.gpu.preview(vm_size=SMALL)
 
-    details = json.loads(questions(bench)[0].body)["resourceDetails"]
+    details = questions(bench)[0].body["resourceDetails"]
     assert details["scope"] == seed.WORKSPACE
     assert (details["resourceContent"]["name"], details["resourceContent"]["location"]) == ("gpu", seed.REGION)

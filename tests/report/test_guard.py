@@ -70,9 +70,10 @@ def test_each_thing_is_said_once_with_its_remedy(guarded, report):
         ("nightly", "in-use"),
         ("scoring", "in-use"),
         ("secret", "jobs-running"),
+        ("secret-identity-grant-data", "jobs-running"),
     ]
     comment = run_report(guarded.environment, guarded.changed).stdout
-    once = ["'on-small'", "paused", "score/pipeline", "job-on-small", "job-on-narrowed", "job-on-secret"]
+    once = ["'on-small'", "paused", "score/pipeline", "job-on-small", "job-on-narrowed"]
     once += ["az ml schedule disable --name nightly-run", "az ml batch-deployment update"]
     assert {text: comment.count(text) for text in once} == dict.fromkeys(once, 1)
     assert findings(report, "info") == [(None, "uses-hidden")]

@@ -76,17 +76,6 @@ def test_a_refused_preview_shows_every_change_beside_every_refusal(kinds, report
     assert {name: each["action"] for name, each in changes(refused).items()} == actions
 
 
-def test_a_refused_preview_without_a_refresh_says_that_it_lacks_the_removals(kinds):
-    document = json.loads(kinds.failed)
-    document["steps"] = [each for each in document["steps"] if each["op"] != "refresh"]
-
-    refused = json_report(kinds.environment, json.dumps(document))
-
-    assert "old-box" not in changes(refused)
-    assert any("removals" in each["text"] for each in refused["findings"])
-    assert refused["cost"]["after"] is None
-
-
 def test_a_warning_without_a_code_is_relayed(kinds):
     preview = json.loads(kinds.warned)
     (urn,) = {each["urn"] for each in preview["steps"] if each["urn"].endswith("::steady")}

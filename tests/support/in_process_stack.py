@@ -5,10 +5,8 @@ the sandbox starts with. A resource that the program reads with `.get` has no ou
 """
 
 import asyncio
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import pulumi
@@ -32,9 +30,6 @@ from support.in_process_engine import (
 from support.outside import DEFAULT_SIZES
 from support.preview_json import describe_message, describe_step, write_preview
 from support.stack import assert_state_agrees, changed_inputs, codes_in, name_in, program_text
-
-REFUSAL_FILE = "__refusal_file"
-"""The hidden input of a preview that names the file in which the provider notes a refusal, instead of raising."""
 
 # Unlike support.stack's, this is not a dynamic resource: on Python 3.15, dill cannot pickle a class in a program.
 DEPENDANT = """\
@@ -155,7 +150,6 @@ class _Command(MockMonitor, pulumi.runtime.Mocks):
         self._messages = []
         self._failure = None
         self._request = None
-        self._refusal_file = None
 
     def run(self, carry_out, fails):
         outcome = self.outcome
@@ -173,23 +167,23 @@ class _Command(MockMonitor, pulumi.runtime.Mocks):
         return outcome
 
     def run_program(self):
-        with tempfile.NamedTemporaryFile() as file:
-            self._refusal_file = Path(file.name)
-            try:
-                asyncio.run(self._serve_program())
-            except Exception:
-                # A resource that failed has no outputs, which can make the program fail too.
-                if not self._failure:
-                    raise
-            finally:
-                # Pulumi keeps a failed program's unfinished work in a global.
-                settings.SETTINGS.outputs.clear()
-                settings.SETTINGS.rpc_manager.clear()
-            if self._failure:
-                raise self._failure
-            if self._refusal_file.stat().st_size:
-                raise pulumi.RunError("[preflight-failed] The changes that are marked would-fail would be refused.")
-        self.finish()
+        try:
+            asyncio.run(self._serve_program())
+        except Exception:
+            # A resource that failed has no outputs, which can make the program fail too.
+            if not self._failure:
+                raise
+        finally:
+            # Pulumi keeps a failed program's unfinished work in a global.
+            settings.SETTINGS.outputs.clear()
+            settings.SETTINGS.rpc_manager.clear()
+        if self._failure:
+            raise self._failure
+
+    def SignalAndWaitForShutdown(self, request):
+        """The program has registered everything, so the engine goes on to the removals."""
+        if not self._failure:
+            self.finish()
 
     def finish(self):
         for name, registration in self.stack.registrations.items():
@@ -270,8 +264,6 @@ class _Command(MockMonitor, pulumi.runtime.Mocks):
 
     def _register(self, name, given):
         arguments = {key: value for key, value in given.items() if key != "__provider"}
-        if REFUSAL_FILE in arguments:
-            arguments[REFUSAL_FILE] = str(self._refusal_file)
         self.goals[name] = Goal(arguments, self._request.delete_before_replace)
         resource = self.stack.resources.setdefault(name, Resource())
         step = self.engine.register(resource, self.goals[name])

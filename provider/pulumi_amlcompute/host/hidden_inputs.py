@@ -16,13 +16,14 @@ from typing import Any
 import pulumi
 from pulumi import Output, ResourceOptions
 
+from ..model.diagnostics import PREFLIGHT_FAILED, Diagnostic
 from ..model.owner_tag import owner_hash
 from ..model.planning.secrets import is_secret
 from ..model.planning.state import STABLE_OUTPUT_NAMES, ResourceMetadata, arguments_in
 from ..model.schema.spec import Spec
 from ..model.values import Json, Values, drop_none, leaves
 from .grants import find_grants
-from .internals import DYNAMIC_PACKAGE, append_transform, is_marked_secret
+from .internals import DYNAMIC_PACKAGE, append_transform, call_at_end, is_marked_secret
 from .keys import (
     DECLARED_WORKSPACE,
     HAS_PENDING_DEPENDENCIES,
@@ -47,7 +48,7 @@ from .options import (
 )
 from .planned_workspace import describe_workspace
 from .providers import find_provider_subscription
-from .saved_state import describe_saved_limits, find_other_managers, find_own_outputs, find_stack_mark
+from .saved_state import describe_saved_limits, find_other_managers, find_own_outputs, find_stack_mark, once_per_run
 
 
 def wrap_in_outputs(spec: type[Spec], props: Values) -> dict[str, Output[Any]]:
@@ -99,12 +100,28 @@ def describe_managed(
         hidden |= drop_none({PROVIDER_SUBSCRIPTION: find_provider_subscription(opts)})
     if pulumi.runtime.is_dry_run():
         hidden[PREVIEW] = True
-        hidden[REFUSAL_FILE] = str(Path(tempfile.gettempdir(), f"amlcompute-{uuid.uuid4()}"))
+        hidden[REFUSAL_FILE] = str(_get_refusal_file())
         if deferred or opts.depends_on is not None:
             hidden[HAS_PENDING_DEPENDENCIES] = has_pending_dependencies(deferred.values(), opts)
             if "vm_size" in spec.arguments():
                 hidden[DECLARED_WORKSPACE] = describe_workspace(deferred, opts)
     return hidden
+
+
+@once_per_run
+def _get_refusal_file() -> Path:
+    """Return the file that the provider creates if it refuses a step. The preview then fails at its end."""
+    file = Path(tempfile.gettempdir(), f"amlcompute-{uuid.uuid4()}")
+
+    def fail_if_refused() -> None:
+        if file.exists():
+            file.unlink()
+            cause = "`pulumi up` would fail on the resources that are marked would-fail."
+            remedy = "Correct those. If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
+            raise pulumi.RunError(str(Diagnostic("error", PREFLIGHT_FAILED, cause, remedy)))
+
+    call_at_end(fail_if_refused)
+    return file
 
 
 def describe_existing(spec: type[Spec], urn: pulumi.Input[str], given_id: Any, opts: ResourceOptions) -> Json:

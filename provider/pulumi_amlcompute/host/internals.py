@@ -45,6 +45,8 @@ _KEEP_GRANTS = "remember a compute's role assignments during a refresh"
 _SEE_OTHERS = "guard subnets, and to see the options of a compute's parents"
 _REACH_ENGINE = "show warnings, and to stop when the command is killed"
 
+_FAIL_LAST = "fail a preview after it has shown every change and every refusal"
+
 _PREPARE = "pulumi.runtime.resource:prepare_resource"
 
 REQUIRED_BY_PROGRAM = {
@@ -59,6 +61,7 @@ REQUIRED_BY_PROGRAM = {
     "pulumi.runtime.mocks:MockMonitor": _RUN_LAST,
     "pulumi.runtime.settings:get_monitor": _RUN_LAST,
     "pulumi.runtime.settings:_get_callbacks": _RUN_LAST,
+    "pulumi.runtime.stack:_wait_for_shutdown": _FAIL_LAST,
     "pulumi.runtime._callbacks:_CallbackServicer._servicers": _RUN_LAST,
     "pulumi.runtime._callbacks:_CallbackServicer.register_stack_transform": _RUN_LAST,
 }
@@ -225,6 +228,25 @@ def azure_native_invoke_options() -> pulumi.InvokeOptions:
         return defaults
     _warn_once(_describe_optional(name, "Pulumi may start a second azure-native plugin.", "pulumi-azure-native"))
     return pulumi.InvokeOptions()
+
+
+def call_at_end(last: Callable[[], None]) -> None:
+    """Call the function once the engine has planned every step, even the removals. What it raises fails the program.
+
+    An error from an `apply` would end the program while resources are still being registered.
+    """
+    with _required("the monitor's SignalAndWaitForShutdown", _FAIL_LAST, pulumi.RunError):
+        monitor = _part("pulumi.runtime.settings:get_monitor")()
+        wait_for_engine = monitor.SignalAndWaitForShutdown
+
+    def wait_and_call(request: object) -> None:
+        monitor.SignalAndWaitForShutdown = wait_for_engine
+        try:
+            wait_for_engine(request)
+        finally:
+            last()
+
+    monitor.SignalAndWaitForShutdown = wait_and_call
 
 
 def _find_real_monitor() -> Any:

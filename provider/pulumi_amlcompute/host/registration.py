@@ -3,27 +3,23 @@
 import copy
 import inspect
 from collections.abc import Callable, Collection, Iterable
-from pathlib import Path
 from typing import Any, TypeVar
-from weakref import WeakSet
 
 import pulumi
 from pulumi import Output, ResourceOptions, ResourceTransformationArgs, ResourceTransformationResult, dynamic
 
 from ..model import ids
-from ..model.diagnostics import PREFLIGHT_FAILED, Diagnostic, InvalidValue, invalid_argument
+from ..model.diagnostics import Diagnostic, InvalidValue, invalid_argument
 from ..model.planning.secrets import redact_diagnostic
 from ..model.planning.state import STABLE_OUTPUT_NAMES
 from ..model.schema.spec import Spec
 from ..model.values import Values
 from .hidden_inputs import describe_existing, describe_managed, wrap_in_outputs
 from .internals import append_transformation, check_program, require_last_transformation, untrack
-from .keys import REFUSAL_FILE, STABLE_OUTPUTS
+from .keys import STABLE_OUTPUTS
 from .options import engine_options, is_deferred
 
 Constructor = TypeVar("Constructor", bound=Callable[..., None])
-
-_failed_stacks: WeakSet[pulumi.Resource] = WeakSet()
 
 
 def register(
@@ -52,8 +48,6 @@ def register(
     require_last_transformation(has_run=bool(registered))
     if not registered.get("__external"):
         _adjust_outputs(resource, registered.keys())
-    if refusal_file := registered.get(REFUSAL_FILE):
-        resource.urn.apply(lambda _: _fail_if_refused(Path(refusal_file)))
 
 
 def _with_hidden_inputs(spec: type[Spec], args: ResourceTransformationArgs) -> tuple[Values, ResourceOptions]:
@@ -79,23 +73,6 @@ def _adjust_outputs(resource: dynamic.Resource, names: Collection[str]) -> None:
             stable = _prefer_stable_value(name, getattr(resource, name), getattr(resource, STABLE_OUTPUTS))
             setattr(resource, name, stable)
             untrack([stable])
-
-
-def _fail_if_refused(refusal_file: Path) -> None:
-    """Fail the preview if the provider has refused the resource, which its `diff` can tell only through this file.
-
-    The SDK raises an error from an `apply` only when no registration is outstanding, so every resource is checked.
-    """
-    if not refusal_file.exists():
-        return
-    refusal_file.unlink()
-    stack = pulumi.runtime.get_root_resource()
-    # The SDK would print a second error with a traceback.
-    if stack is not None and stack not in _failed_stacks:
-        _failed_stacks.add(stack)
-        cause = "`pulumi up` would fail on the resources that are marked would-fail."
-        remedy = "Correct those. If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
-        raise pulumi.RunError(str(Diagnostic("error", PREFLIGHT_FAILED, cause, remedy)))
 
 
 def is_only_read(opts: ResourceOptions) -> bool:

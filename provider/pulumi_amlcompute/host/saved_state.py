@@ -6,9 +6,8 @@ runs in the user's program. The saved outputs hold secrets as plain text, so the
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -28,24 +27,24 @@ T = TypeVar("T")
 OUR_TYPES = f"{DYNAMIC_PACKAGE}:dynamic/amlcompute:"
 
 
-def _once_per_run(read: Callable[[], Coroutine[Any, Any, T]]) -> Callable[[], Awaitable[T]]:
+def once_per_run(make: Callable[[], T]) -> Callable[[], T]:
     """An inline Automation API program runs many times in one process, each time with a new root resource."""
-    results: WeakKeyDictionary[pulumi.Resource, Awaitable[T]] = WeakKeyDictionary()
+    results: WeakKeyDictionary[pulumi.Resource, T] = WeakKeyDictionary()
 
-    def get() -> Awaitable[T]:
+    def get() -> T:
         stack = pulumi.runtime.get_root_resource()
         if stack is None:
-            return read()
+            return make()
         if stack not in results:
-            results[stack] = asyncio.ensure_future(read())
+            results[stack] = make()
         return results[stack]
 
     return get
 
 
-_get_built_in_provider_id = _once_per_run(partial(read_default_provider_id, "pulumi"))
-_get_default_provider_id = _once_per_run(partial(read_default_provider_id, DYNAMIC_PACKAGE))
-_get_stack_state = _once_per_run(read_stack_state)
+_get_built_in_provider_id = once_per_run(lambda: asyncio.ensure_future(read_default_provider_id("pulumi")))
+_get_default_provider_id = once_per_run(lambda: asyncio.ensure_future(read_default_provider_id(DYNAMIC_PACKAGE)))
+_get_stack_state = once_per_run(lambda: asyncio.ensure_future(read_stack_state()))
 
 
 async def _find_provider_id(opts: ResourceOptions) -> str | None:

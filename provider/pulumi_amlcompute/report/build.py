@@ -49,7 +49,7 @@ def build_report(
     headroom, headroom_findings = measure_headroom(changed_steps, list(after.values()), facts)
     findings += headroom_findings
 
-    is_complete = not any(each.errors or each.omits_unchanged or each.omits_removals for each in previews)
+    is_complete = not any(each.errors or each.omits_unchanged for each in previews)
     report = Report(
         stacks=[each.stack for each in previews],
         looked_at=review.read_at,
@@ -127,7 +127,4 @@ def _check_preview(preview: Preview) -> Iterator[Finding]:
     if _may_hide_pending_deletes(preview):
         what = "whether a replaced compute still waits to be deleted"
         yield Finding(not_checked(what, "the preview was made without --refresh"), preview.stack)
-    if preview.omits_removals:
-        reason = "a preview that fails lists them only if it is made with --refresh and --show-sames"
-        yield Finding(not_checked("removals", reason), preview.stack)
     yield from preview.other_messages

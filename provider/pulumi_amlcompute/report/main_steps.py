@@ -28,16 +28,6 @@ def choose_main_steps(steps: list[Step]) -> list[Step]:
     return [*map(_keep_managed_side, chosen.values()), *(deletes[key] for key in sorted(deletes))]
 
 
-def list_removals(steps: list[Step]) -> list[Step]:
-    """Return the deletes that a failed preview leaves out: one for each refreshed resource that has no other step."""
-    _, current = separate_pending_deletes(steps)
-    declared = [step for step in current if step.op != "refresh"]
-    # With an alias, the old state has the URN under which the resource was refreshed.
-    urns = {step.urn for step in declared} | {step.old_state.urn for step in declared if step.old_state}
-    as_delete = {"op": "delete", "new_state": None}
-    return [step.model_copy(update=as_delete) for step in current if step.urn not in urns and step.old_state]
-
-
 def separate_pending_deletes(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     """Return the steps for resources that an earlier run replaced and could not delete, and then all other steps.
 

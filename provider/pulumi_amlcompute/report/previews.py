@@ -24,7 +24,7 @@ from ..model.schema.role_assignment import RoleAssignmentSpec
 from ..model.settings import Settings
 from ..model.values import UNKNOWN, Values, is_known
 from ..user_files import FileError, name_of_input, parse_json, read_file
-from .main_steps import choose_main_steps, list_removals, separate_pending_deletes
+from .main_steps import choose_main_steps, separate_pending_deletes
 from .model import PREVIEW_FAILED, Finding
 from .other_outputs import advise_on_errors, describe_other_output, describe_refresh, is_closing_error
 from .planned_workspaces import WorkspaceFinder
@@ -127,7 +127,6 @@ class Preview:
     written_types: set[str] = field(default_factory=set)
     """The types of the resources that are created, updated or replaced."""
     deleted_urns: set[str] = field(default_factory=set)
-    omits_removals: bool = False
     omits_unchanged: bool = False
     refreshed: bool = False
     shows_replacement_steps: bool = False
@@ -164,7 +163,7 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
         raise InvalidPreview(file_name, cause) from None
     stack = _find_stack_name(document) or file_name
     errors = _list_errors(document)
-    # After refusals, the program fails only once the engine has planned every resource that it declares.
+    # After refusals, the program fails only once the engine has planned every step.
     causes = [each for each in errors if not is_closing_error(each)]
     is_refused = len(causes) == 1 and causes[0].startswith(f"[{PREFLIGHT_FAILED}]") and bool(document.steps)
     if errors and not is_refused:
@@ -190,15 +189,11 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
             )
             raise InvalidPreview(file_name, cause, "If Pulumi wrote this step, upgrade pulumi-amlcompute.")
     omits_unchanged = document.change_summary.get("same", 0) > listed["same"]
-    can_find_removals = "refresh" in listed and not omits_unchanged
-    if is_refused and can_find_removals:
-        steps += list_removals(document.steps)
     preview = Preview(
         stack,
         settings=_read_settings(document),
         written_types={step.new_state.type for step in steps if step.new_state and step.op != "same"},
         deleted_urns={step.urn for step in steps if step.op in ("delete", "replace")},
-        omits_removals=is_refused and not can_find_removals,
         read_ids=_list_read_ids(document.steps),
         omits_unchanged=omits_unchanged,
         refreshed="refresh" in listed,

@@ -43,7 +43,6 @@ class StepState(_PreviewModel):
     external: bool = False
     retain_on_delete: bool = False
     deleted_with: str = ""
-    urn: str = ""
     inputs: Json = {}
     spelled_inputs: Json = Field(default={}, validation_alias="inputs")
     """The inputs as the preview has them, for the spelling of their names."""
