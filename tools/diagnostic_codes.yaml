@@ -146,7 +146,7 @@ Preflight warnings and notices:
       meaning: A check could not run
       remedy: See [Not checked](preflight.md#not-checked)
     quota-reach, quota-shared:
-      meaning: The quota is too small for one compute's `max_nodes`, or for all at once
+      meaning: The free quota is too small for one compute's `max_nodes`, or for all at once. The doctor gives an error if no node fits
       remedy: Request quota, lower `max_nodes`, or accept that jobs queue
     schedule-without-times:
       meaning: A schedule has a `frequency` but no time of day

@@ -15,7 +15,7 @@ from .model.planning.machines import Machines
 from .model.planning.state import Inputs, ResourceMetadata, State
 from .model.planning.step import Operation, Step
 from .model.spelling import did_you_mean
-from .review.data import is_meant, list_datastores
+from .review.data import is_meant, list_datastores, list_recorded_identities
 from .review.facts import Facts
 from .review.observe import observe
 from .review.registry import review
@@ -71,11 +71,9 @@ def run_doctor(connection: Connection, name: str | None, datastores: Sequence[st
     steps = [
         observe(_describe(connection.id, live, asked, must_be_running=name is not None), facts) for live in computes
     ]
-    found: dict[Step, list[Diagnostic]] = {step: [] for step in steps}
-    for finding in review(steps, facts):
-        found[finding.step].append(finding.diagnostic)
     diagnoses = []
-    for step, diagnostics in found.items():
+    for step, findings in review(steps, facts).items():
+        diagnostics = [each.diagnostic for each in findings]
         if step.unread:
             diagnostics.append(step.unread.describe(["anything but the provisioning state"]))
         diagnoses.append(_to_diagnosis(step.resource.compute_id, diagnostics, _list_skipped_datastores(step, facts)))
@@ -85,12 +83,13 @@ def run_doctor(connection: Connection, name: str | None, datastores: Sequence[st
 
 
 def _describe(workspace: ids.ArmId, live: LiveCompute, datastores: Sequence[str], must_be_running: bool) -> Step:
-    """Only a cluster or an instance gets a kind, so that only the state of any other compute is judged."""
+    """Return the compute's step. Only a readable cluster or instance gets a kind, so of others only the state is judged."""
     values = {"workspace_id": str(workspace), "compute_name": live.name}
     meta = ResourceMetadata(kind="")
     unread = None
     try:
         if machines := Machines.from_live(str(workspace), live):
+            list_recorded_identities(live)  # Raises if they are malformed.
             values, meta = machines.values, ResourceMetadata(machines.compute_type)
     except AmlComputeError as error:
         unread = CannotCheck(f"the compute's settings could not be read ({error.diagnostic.text.rstrip('.')})")

@@ -81,3 +81,17 @@ def test_no_inbound_port_is_advised_while_ssh_is_open(cluster, ssh):
 
     assert ("44224" in found["security-group"].fix) == (ssh == "Disabled")
     assert ("ssh-open" in found) == (ssh == "Enabled")
+
+
+def test_a_cluster_that_can_run_one_node_has_no_error(cluster):
+    cluster.outside.record("gpu")["settings"]["scaleSettings"]["minNodeCount"] = 2
+    set_limit(cluster.world, FAMILY, 8)
+
+    assert by_code(cluster.findings())["no-quota"].level == "warning"
+
+
+def test_one_malformed_compute_hides_no_other(cluster):
+    cluster.make("odd")
+    cluster.properties(seed.IDENTITY)["principalId"] = 5
+
+    assert {each.level for diagnosis in cluster.diagnoses() for each in diagnosis.findings} == {"not checked"}

@@ -4,12 +4,14 @@ import json
 from dataclasses import replace
 
 import pytest
+from pulumi.output import UNKNOWN
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.faults import Fault
 from pulumi_amlcompute import AmlComputeError
 from pulumi_amlcompute.model.schema.validators import is_file_path
 from support.attachable import ATTACHABLE, add_attachable
+from support.capacity import set_limit
 from support.driver import refused
 from support.outside import writes
 
@@ -265,3 +267,29 @@ def test_a_private_key_is_not_printed_as_a_difference(bench, old, forced):
         driver.up(replace=forced, **arguments)
 
     assert "hunter2" not in driver.said + str(refusal.value)
+
+
+def test_a_replacement_that_may_create_first_only_warns_until_its_name_is_known(bench):
+    bench.gpu.options = {"create_first": True}
+    bench.gpu.up()
+
+    bench.gpu.preview(compute_name=UNKNOWN, admin_username="op", admin_user_ssh_key="ssh-ed25519 AAAAC3NzaC1lZDI1NTE5")
+
+    assert "[would-fail]" not in bench.gpu.message("ssh-key-format")
+
+
+def test_a_replacement_with_an_unknown_max_nodes_needs_no_free_slot(bench):
+    bench.gpu.up()
+    set_limit(bench.world, "TotalClusters", 1)
+
+    assert bench.gpu.preview(vm_size="Standard_D8ds_v5", max_nodes=UNKNOWN) == "replace"
+
+
+def test_the_guard_says_nothing_of_a_compute_that_only_has_the_name(bench):
+    bench.outside.make("gpu", max_nodes=4)
+    bench.outside.run_jobs("gpu", "a", "b")
+
+    with refused("name-taken"):
+        bench.gpu.preview(max_nodes=1)
+
+    assert "jobs-running" not in bench.gpu.codes

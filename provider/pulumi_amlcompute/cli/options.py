@@ -77,7 +77,7 @@ def open_workspace(
     from ..arm.client import ArmClient
     from ..workspace import Workspace
     from ..workspace.config import NoConfig
-    from ..workspace.errors import BadArgument
+    from ..workspace.connection import BadArgument
 
     if resource_group and workspace_name:
         subscription = subscription or ArmClient.logged_in().credentials.subscription_id()

@@ -38,37 +38,37 @@ class DiffResult:
 def diff(call: Call[ComputeSpec], state: State, inputs: Inputs) -> DiffResult:
     """Compare the inputs with state. Before any change, read Azure, and raise if an update is certain to fail."""
     spec = call.spec
-    # Otherwise this diff follows a refresh, or the engine asks whether replacing a dependency replaces this too.
-    is_checked = call.step.operation is Operation.UPDATE
+    # A diff with no `check` before it follows a refresh, or asks whether replacing a dependency replaces this too.
+    follows_check = call.step.operation is Operation.UPDATE
     if old_inputs := call.step.old_inputs:
         state = drop_outdated_overrides(spec, state, old_inputs.values)
     if any(not state.meta.knows(each.name) for each in plan(spec, state, inputs)):
         # The program sets an argument that is newer than the state, and Azure may have that value already.
         state = read_unread_arguments(call, state)
-    if is_checked:
+    if follows_check:
         state = read_changed_arguments(call, state, inputs)
     changes = plan(spec, state, inputs)
-    if is_checked:
+    if follows_check:
         changes = refuse_erasing_changes(call, state, changes)
     if fixed := with_change(Change.FIXED, changes):
-        if not is_checked and not is_known(inputs.values):
+        if not follows_check and not is_known(inputs.values):
             _prepare_replacement_with_dependency(call, state, inputs, fixed)
         return DiffResult(True, tuple(each.name for each in fixed), creates_first(state, inputs))
     needs_write = bool(changes) or needs_new_owner_tag(spec, state, inputs)
-    will_write = needs_write and is_checked
+    will_write = needs_write and follows_check
     has_new_access = (
-        is_checked and old_inputs is not None and changes_access(old_inputs, inputs, call.step.grants or {})
+        follows_check and old_inputs is not None and changes_access(old_inputs, inputs, call.step.grants or {})
     )
     live = None
     if will_write or state.outputs.get("provisioning_state") in FAILED_OR_DELETING:
         live = read_confirmed(call, state)
         if reason := reason_to_recreate(spec, state, inputs, live):
-            if is_checked:
+            if follows_check:
                 call.warn("recreating", f"The {spec.noun} will be created again, because {reason}.")
             return DiffResult(True, ("provisioning_state",))
     if will_write or has_new_access:
         _check_update(call, state, inputs, live or read_confirmed(call, state), changes if will_write else None)
-    elif is_checked and "location" in state.values:
+    elif follows_check and "location" in state.values:
         call.session.facts.run.add_unchanged(Machines(spec.compute_type(state.values), state.values))
     # If the program now asks for what Azure has already, state must record that. Otherwise a later change in Azure
     # would be taken for a change of the program.

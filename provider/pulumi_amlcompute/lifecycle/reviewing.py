@@ -6,7 +6,7 @@ from typing import Any
 from ..model.diagnostics import PREFLIGHT_FAILED, AmlComputeError, Diagnostic
 from ..model.planning.step import Step
 from ..review.guard import Loss
-from ..review.losses import list_threats
+from ..review.losses import list_losses
 from ..review.observe import observe
 from ..review.registry import Finding, review
 from .enforce import check_loss
@@ -25,7 +25,7 @@ def review_step(call: Call[Any]) -> None:
     if refusals and not call.refuse_later(*(each.diagnostic for each in refusals)):
         raise _to_error(call, step, refusals)
     if not call.preview:
-        for compute, _, loss in list_threats(step):
+        for compute, _, loss in list_losses(step):
             # The other losses are guarded just before their write. The engine deletes dependants before `delete`.
             if loss.loss in (Loss.ACCESS, Loss.REPLACEMENT) or loss.is_renamed:
                 check_loss(call, compute, loss)
@@ -33,10 +33,12 @@ def review_step(call: Call[Any]) -> None:
 
 def _review(call: Call[Any]) -> tuple[Step, list[Finding]]:
     session = call.session
-    written_types = None if call.preview else ()
-    step = replace(call.step, is_preview=call.preview, settings=session.settings, written_types=written_types)
+    types_to_be_written = None if call.preview else ()
+    step = replace(
+        call.step, is_preview=call.preview, settings=session.settings, types_to_be_written=types_to_be_written
+    )
     step = observe(step, session.facts)
-    return step, review([step], session.facts)
+    return step, review([step], session.facts)[step]
 
 
 def _list_refusals(call: Call[Any], findings: list[Finding]) -> list[Finding]:

@@ -1,4 +1,5 @@
 """`amlcompute report`: turns Pulumi previews into one pull-request comment.
 
-`previews` reads the files, `reader` reads Azure, `build` combines the two without I/O, and `markdown` formats that.
+`previews` reads the files, `reviewing` has their steps reviewed, `build` adds cost and limits, and `markdown` formats
+the result.
 """

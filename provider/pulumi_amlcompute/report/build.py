@@ -10,8 +10,7 @@ from .changes import check_change, choose_action, describe_change, list_machines
 from .costs import check_prices, price
 from .headroom import measure_headroom
 from .model import Access, Action, Change, Costs, Finding, Report
-from .other_providers import check_other_providers
-from .other_resources import list_other_changes
+from .other_resources import check_other_providers, list_other_changes
 from .previews import Preview
 from .reviewing import Review
 from .verdict import add_verdict

@@ -9,7 +9,7 @@ from ..model.planning.machines import Machines
 from ..model.planning.step import Operation, Step
 from ..model.values import Values, is_known
 from ..review.facts import Facts
-from ..review.quotas import all_quotas, machines_beside
+from ..review.quotas import all_quotas, machines_in_workspace
 from ..review.rules.network import name_subnet, own_subnet
 from .model import Finding, Headroom
 
@@ -24,7 +24,7 @@ def measure_headroom(
     affected += [each for each in remaining if str(each.values["workspace_id"]).lower() in limited]
     live: dict[str, Machines] = {}
     for each in affected:
-        live |= if_known(partial(machines_beside, each, facts)) or {}
+        live |= if_known(partial(machines_in_workspace, each, facts)) or {}
     meter = _Meter(facts, list(live.values()), facts.run.machines_afterwards(live), new_limits)
     findings = []
     for each in affected:
@@ -68,7 +68,9 @@ class _Meter:
         if not (size := self._facts.size_of(machines)):
             return
         sizes = self._facts.sizes(machines.region)
-        machines_beside(machines, self._facts)
+        machines_in_workspace(
+            machines, self._facts
+        )  # Raises if the sums would leave out the workspace's other computes.
         for quota in all_quotas(self._facts, machines, size, self._new_limits):
             if quota not in self.rows:
                 known_use = sum(quota.cores_of(self._now, sizes, at_max_nodes=False).values())
@@ -80,7 +82,9 @@ class _Meter:
     def measure_addresses(self, machines: Machines) -> None:
         if not (subnet := own_subnet(machines, self._facts)) or (subnet_id := subnet.id.lower()) in self.rows:
             return
-        machines_beside(machines, self._facts)
+        machines_in_workspace(
+            machines, self._facts
+        )  # Raises if the sums would leave out the workspace's other computes.
         known_use = sum(each.nodes for each in self._now if each.counted_subnet_id == subnet_id)
         promised = sum(each.max_nodes for each in self._after if each.counted_subnet_id == subnet_id)
         region = if_known(lambda: machines.location)

@@ -28,8 +28,7 @@ from .main_steps import choose_main_steps, separate_pending_deletes
 from .model import PREVIEW_FAILED, Finding
 from .other_outputs import advise_on_errors, describe_other_output, describe_refresh, is_closing_error
 from .planned_workspaces import WorkspaceFinder
-from .properties import find_secrets, parse_side
-from .steps import SECRET, PreviewFile, Step, StepState
+from .steps import SECRET, PreviewFile, Step, StepState, find_secrets, parse_side
 
 _TYPE_PREFIX = "pulumi-python:dynamic/amlcompute:"
 _STATE_ONLY_OPERATIONS = ("refresh", "discard", "discard-replaced", "remove-pending-replace", "diff")
@@ -124,7 +123,7 @@ class Preview:
     other_messages: list[Finding] = field(default_factory=list)
     """What this package printed about anything but `resources`, such as a component or a role assignment."""
     settings: Settings = field(default_factory=Settings)
-    written_types: set[str] = field(default_factory=set)
+    types_to_be_written: set[str] = field(default_factory=set)
     """The types of the resources that are created, updated or replaced."""
     deleted_urns: set[str] = field(default_factory=set)
     omits_unchanged: bool = False
@@ -192,7 +191,7 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
     preview = Preview(
         stack,
         settings=_read_settings(document),
-        written_types={step.new_state.type for step in steps if step.new_state and step.op != "same"},
+        types_to_be_written={step.new_state.type for step in steps if step.new_state and step.op != "same"},
         deleted_urns={step.urn for step in steps if step.op in ("delete", "replace")},
         read_ids=_list_read_ids(document.steps),
         omits_unchanged=omits_unchanged,

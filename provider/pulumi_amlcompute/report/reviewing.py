@@ -22,10 +22,10 @@ from ..model.planning.step import Operation, Step
 from ..model.values import UNKNOWN, is_known
 from ..review.facts import Facts
 from ..review.guard import GuardFacts, Loss
-from ..review.losses import list_threats
+from ..review.losses import list_losses
 from ..review.observe import observe
 from ..review.registry import codes_about, review
-from ..review.rules.guard import GUARD_TOPIC, read_threat
+from ..review.rules.guard import GUARD_TOPIC, read_guard_facts
 from .access import OWN_ROLE_ASSIGNMENT, is_role_assignment
 from .model import Finding
 from .previews import Preview, Resource
@@ -65,14 +65,13 @@ def review_previews(previews: Sequence[Preview], log: Callable[[str], None]) -> 
     is_logged_in = bool(needs_azure) and _log_in(arm, log)
     facts = Facts(Clients(arm), None if is_logged_in else CannotCheck("the report could not log in to Azure"))
 
-    written_types = {each for preview in previews for each in preview.written_types}
+    types_to_be_written = {each for preview in previews for each in preview.types_to_be_written}
     declared = {(each.stack, each.new_id) for each in resources if each.new_id}
     with ThreadPoolExecutor(_PARALLEL_READS) as pool:
-        steps = list(pool.map(partial(_describe, facts, written_types, declared), resources))
+        steps = list(pool.map(partial(_describe, facts, types_to_be_written, declared), resources))
     staying = {step: replace(step, operation=Operation.STAYS) for step in steps if step.operation is Operation.UPDATE}
-    found: dict[Step, list[Diagnostic]] = {step: [] for step in (*steps, *staying.values(), *roles)}
-    for finding in review(list(found), facts):
-        found[finding.step].append(finding.diagnostic)
+    all_steps = [*steps, *staying.values(), *roles]
+    found = {step: [each.diagnostic for each in findings] for step, findings in review(all_steps, facts).items()}
 
     reviewed = []
     for resource, step in zip(resources, steps, strict=True):
@@ -103,7 +102,9 @@ def _log_in(arm: ArmClient, log: Callable[[str], None]) -> bool:
     return True
 
 
-def _describe(facts: Facts, written_types: Collection[str], declared: Collection[object], resource: Resource) -> Step:
+def _describe(
+    facts: Facts, types_to_be_written: Collection[str], declared: Collection[object], resource: Resource
+) -> Step:
     old, old_inputs, new = resource.old, resource.old_inputs, resource.new
     if old:
         # Another stack that declares the compute does not keep it from being deleted, because it may deploy later.
@@ -125,7 +126,7 @@ def _describe(facts: Facts, written_types: Collection[str], declared: Collection
         is_preview=True,
         settings=resource.settings,
         has_pending_dependencies=resource.has_pending_dependencies,
-        written_types=written_types,
+        types_to_be_written=types_to_be_written,
         # A secret value looks like an unknown one here, but nothing may be assumed about it.
         declared_workspace=None if resource.secrets & {"workspace_id", "location"} else resource.declared_workspace,
         is_pending_delete=resource.is_pending_delete,
@@ -150,11 +151,11 @@ def _read_compute(facts: Facts, resource: Resource, side: Inputs | State) -> Liv
 
 
 def _read_guards(step: Step, facts: Facts) -> list[GuardFacts]:
-    return [read_threat(step, facts, each) for each in list_threats(step)]
+    return [read_guard_facts(step, facts, each) for each in list_losses(step)]
 
 
 def _merge(own: list[Diagnostic], printed: list[Diagnostic], guards: list[GuardFacts]) -> list[Diagnostic]:
-    """Return the review's findings, and those of the preview that the review has not made again or seen end.
+    """Return the review's findings, and those of the preview that the review neither repeats nor shows to be resolved.
 
     The preview may have had secret values, hidden inputs or a login that the report lacks, so its findings count.
     """

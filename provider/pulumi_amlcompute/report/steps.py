@@ -1,12 +1,15 @@
 """The parts of `pulumi preview --json` that the report reads, as pydantic models that reject a damaged file."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from ..model import ids
+from ..model.planning.state import Inputs, State
 from ..model.schema.arguments import id_of
-from ..model.values import UNKNOWN, Json, drop_none, is_known, map_leaves
+from ..model.schema.compute import ComputeSpec, WorkspaceResourceSpec
+from ..model.values import UNKNOWN, Json, drop_none, is_known, leaves, map_leaves
 
 SECRET = "[secret]"
 HIDDEN_VALUES = (SECRET, repr(UNKNOWN))
@@ -110,6 +113,8 @@ class Metadata(BaseModel):
     urn: str = Field("", alias="__urn")
     secrets: _List[str] = Field([], alias="__secrets")
     replace_on: _List[str] = Field([], alias="__replace_on")
+    defaulted: str = Field("", alias="__defaulted")
+    timeouts: dict[str, float] = Field({}, alias="__timeouts")
     added_arguments: str = Field("", alias="__added_arguments")
     grants: dict[str, _Grant | Literal["[secret]"]] | Literal["[secret]"] = Field({}, alias="__grants")
     server_overrides: dict[str, list[Any] | Literal["[secret]"]] | str = Field({}, alias="__overruled")
@@ -138,3 +143,38 @@ class ComputeArguments(Arguments):
     max_nodes: _Count = 0
     idle_seconds_before_scaledown: _Count = 0
     tags: dict[str, str] = {}
+    schedules: _List[Json] = []
+    identity_ids: _List[str] = []
+
+
+Side = TypeVar("Side", Inputs, State)
+
+
+def find_secrets(spec: type[WorkspaceResourceSpec], sides: list[Json]) -> frozenset[str]:
+    """Return the names of the secret arguments.
+
+    Pulumi's own masking is not enough: a value can be secret on one side only, or be repeated as part of an id.
+    """
+    names = {name for name, argument in spec.arguments().items() if argument.secret}
+    for side in sides:
+        names.update(Metadata.model_validate(side).secrets)
+        names.update(name for name, value in side.items() if SECRET in leaves(value))
+    return frozenset(spec.with_id_segments(names))
+
+
+def parse_side(side: type[Side], spec: type[WorkspaceResourceSpec], stored: Json, secrets: Collection[str]) -> Side:
+    """Return a resource's inputs or state without its secret values. Raise ValidationError if they are damaged."""
+    metadata = Metadata.model_validate(stored)
+    overrides = metadata.server_overrides if isinstance(metadata.server_overrides, dict) else {}
+    properties: Json = {name: UNKNOWN if name in secrets else value for name, value in stored.items()}
+    shown = {name: value for name, value in overrides.items() if name not in secrets and value != SECRET}
+    properties["__overruled"] = shown
+    if "__grants" in secrets:
+        properties["__grants"] = {}
+    properties["__version"] = metadata.version
+    properties["__kind"] = spec.kind
+    parsed = side.from_properties(properties)
+    model = ComputeArguments if issubclass(spec, ComputeSpec) else QuotaArguments
+    arguments = model.model_validate(parsed.values)
+    parsed.values.update((name, value) for name, value in arguments if name in parsed.values)
+    return parsed

@@ -207,7 +207,8 @@ def list_identities(step: Step, facts: Facts) -> list[Identity]:
     values = step.resource.values
     kept = kept_compute(step)
     if has_system_identity(values):
-        return [Identity(kept.principal_id or "" if kept else "")]
+        principal_id = kept.principal_id if kept else None
+        return [Identity(principal_id or "")]
     if step.exists and kept:
         return list_recorded_identities(kept)
     identity_ids = values.get("identity_ids") or ([UNKNOWN] if values.get("identity_type") is UNKNOWN else [])

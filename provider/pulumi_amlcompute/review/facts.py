@@ -111,27 +111,25 @@ class Facts:
                 Machines.from_live(str(compute.parent), live)  # Raises if the compute is malformed.
             return live
 
-        # The title names only the workspace, so that one refusal is not repeated for each of its computes.
-        return self.read(f"the computes of the workspace {compute.parent.name}", (compute.canonical, confirm), fetch)
+        return self.read(_name_computes(compute.parent), (compute.canonical, confirm), fetch)
 
     def computes(self, workspace: ids.ArmId) -> list[LiveCompute]:
         fetch = partial(self.azure.computes.list_cached, workspace)
-        return self.read(f"the computes of the workspace {workspace.name}", workspace.canonical, fetch)
+        return self.read(_name_computes(workspace), workspace.canonical, fetch)
 
     def remember_computes(self, workspace: ids.ArmId, computes: list[LiveCompute]) -> None:
-        """Save a request for computes that the caller has just listed."""
-        self.read(f"the computes of the workspace {workspace.name}", workspace.canonical, lambda _: computes)
+        """Cache the computes that the caller has just listed, so that they are not listed again."""
+        self.read(_name_computes(workspace), workspace.canonical, lambda _: computes)
 
     def live_machines(self, workspace_id: str) -> dict[str, Machines]:
         """Return the clusters and instances that the workspace has now, by key."""
+        workspace = ids.parse(workspace_id, ids.WORKSPACE)
 
         def fetch(deadline: Deadline) -> dict[str, Machines]:
-            computes = self.computes(ids.parse(workspace_id, ids.WORKSPACE))
+            computes = self.computes(workspace)
             return {each.key: each for live in computes if (each := Machines.from_live(workspace_id, live))}
 
-        return self.read(
-            f"the computes of the workspace {name_of(workspace_id)}", (Machines, workspace_id.lower()), fetch
-        )
+        return self.read(_name_computes(workspace), (Machines, workspace.canonical), fetch)
 
     def guard(self, compute: ids.ArmId, live: LiveCompute, loss: GuardFacts, seconds: float) -> GuardFacts:
         """Return the loss with the compute's jobs and uses. What cannot be read in this time is among the facts."""
@@ -225,7 +223,7 @@ class Facts:
         After `POLICY_QUESTIONS`, a compute shares the answer about one that differs only in its name. If there is no
         such answer, Azure is asked only if the question is essential.
         """
-        likeness = json.dumps([compute.parent.canonical, body], sort_keys=True)
+        body_key = json.dumps([compute.parent.canonical, body], sort_keys=True)
         path = f"{compute.group_id}/providers/Microsoft.PolicyInsights/checkPolicyRestrictions"
         content = {**body, "type": ids.COMPUTE, "name": compute.name}
         question = {
@@ -235,15 +233,15 @@ class Facts:
         def ask(deadline: Deadline) -> Json:
             self._policy_questions.append(compute.canonical)
             if len(self._policy_questions) > POLICY_QUESTIONS:
-                if likeness in self._policy_answers:
-                    return self._policy_answers[likeness]
+                if body_key in self._policy_answers:
+                    return self._policy_answers[body_key]
                 if not is_essential:
                     raise CannotCheck(f"a run asks about only {POLICY_QUESTIONS} computes, to spare ARM's rate limit")
             answer: Json = self._arm.fetch(path, deadline, _POLICY_API, "POST", question).body
-            self._policy_answers[likeness] = answer
+            self._policy_answers[body_key] = answer
             return answer
 
-        return self.read("the restrictions of Azure Policy", (compute.canonical, likeness), ask)
+        return self.read("the restrictions of Azure Policy", (compute.canonical, body_key), ask)
 
     def get(self, model: type[Model], noun: str, resource_id: str, api: str) -> Model:
         """Read and parse a resource that should exist. `noun`, such as "subnet", names its type in messages."""
@@ -290,3 +288,8 @@ class Facts:
     def _read_regional(self, noun: str, region: Region, fetch: Callable[[RegionClient, Deadline], T]) -> T:
         title = f"the {noun} of {region.location}"
         return self.read(title, region, lambda deadline: fetch(RegionClient(self._arm, *region), deadline))
+
+
+def _name_computes(workspace: ids.ArmId) -> str:
+    """Return a title that names only the workspace, so that one refusal is not repeated for each of its computes."""
+    return f"the computes of the workspace {workspace.name}"

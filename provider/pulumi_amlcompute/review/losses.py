@@ -9,6 +9,7 @@ from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import Diagnostic
 from ..model.ids import ArmId
 from ..model.planning.access import lost_access
+from ..model.planning.ownership import has_same_owner
 from ..model.planning.plan import IDENTITY_ARGUMENTS, Difference, differences_from_live, with_change
 from ..model.planning.state import Inputs, State
 from ..model.planning.step import Step
@@ -22,27 +23,34 @@ from ..model.values import drop_none, is_known
 from .guard import GuardFacts, Loss, lowered_max_nodes
 
 
-class Threat(NamedTuple):
+class ComputeLoss(NamedTuple):
     compute: ArmId
     live: LiveCompute
-    loss: GuardFacts
+    facts: GuardFacts
+    """What is lost. The jobs and uses are not read yet."""
 
 
-def list_threats(step: Step) -> list[Threat]:
+def list_losses(step: Step) -> list[ComputeLoss]:
     """Return the step's losses, the gravest first. Raise CannotCheck if their compute could not be read."""
     if step.resource.meta.kind not in COMPUTE_SPECS:
         return []
-    threats = []
-    if (old := step.old_state) and (losses := list(_list_losses_of_old(step, old))):
+    losses = []
+    if (old := step.old_state) and (own := list(_list_losses_of_old(step, old))):
         if step.unread:
             raise step.unread
         if step.own_compute:
-            threats += [Threat(old.compute_id, step.own_compute, loss) for loss in losses]
-    if (adopted := step.adopted) and step.inputs and adopted.compute_type in step.spec.compute_types:
+            losses += [ComputeLoss(old.compute_id, step.own_compute, each) for each in own]
+    if (adopted := step.adopted) and step.inputs and _may_take_over(step, step.inputs, adopted):
         changes = differences_from_live(step.spec, step.inputs.values, from_wire(step.spec, adopted))
-        losses = list(_list_losses_in_place(step, step.inputs, adopted, changes))
-        threats += [Threat(step.inputs.compute_id, adopted, loss) for loss in losses]
-    return threats
+        in_place = _list_losses_in_place(step, step.inputs, adopted, changes)
+        losses += [ComputeLoss(step.inputs.compute_id, adopted, each) for each in in_place]
+    return losses
+
+
+def _may_take_over(step: Step, inputs: Inputs, live: LiveCompute) -> bool:
+    """Return False if the create is certain to be refused, so that the compute with its name loses nothing."""
+    is_asked_for = inputs.values.get("adopt") or inputs.meta.import_id or live.name.lower() in step.settings.take
+    return live.compute_type in step.spec.compute_types and bool(is_asked_for or has_same_owner(live, inputs))
 
 
 def is_deleted_last(step: Step) -> bool:
@@ -86,7 +94,9 @@ def _list_losses_in_place(
 ) -> Iterator[GuardFacts]:
     """Yield what an update or an adoption takes away."""
     name = str(inputs.values["compute_name"])
-    in_azure = drop_none(from_wire(step.spec, live)) if live else step.old_state.values if step.old_state else {}
+    in_azure = step.old_state.values if step.old_state else {}
+    if live:
+        in_azure = drop_none(from_wire(step.spec, live))
     for resize in with_change(Change.RESIZE, changes):
         if not step.spec.arguments()[resize.name].same(resize.new, in_azure.get(resize.name)):
             yield GuardFacts(name, Loss.RESTART)

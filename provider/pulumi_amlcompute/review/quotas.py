@@ -72,7 +72,7 @@ def advise_on_quota(family: str | None, alternative: str) -> str:
     return f"{REQUEST_QUOTA}, or {alternative}."
 
 
-def machines_beside(machines: Machines, facts: Facts) -> dict[str, Machines]:
+def machines_in_workspace(machines: Machines, facts: Facts) -> dict[str, Machines]:
     """Return the computes that this one's workspace has now. A new workspace has none."""
     return {} if machines.awaits_workspace else facts.live_machines(machines.workspace_id)
 
@@ -106,7 +106,9 @@ def workspace_quota(
         return None
     quota = CoreQuota(size.family, machines.region, limit, 0, "dedicated", family, machines.workspace_id)
     # Azure does not report how much of it is used.
-    cores = quota.cores_of(machines_beside(machines, facts).values(), facts.sizes(machines.region), at_max_nodes=False)
+    cores = quota.cores_of(
+        machines_in_workspace(machines, facts).values(), facts.sizes(machines.region), at_max_nodes=False
+    )
     return replace(quota, used=sum(cores.values()))
 
 
@@ -116,7 +118,7 @@ def all_quotas(facts: Facts, machines: Machines, size: VmSize, new_limits: Itera
     if own := if_known(find_own):
         yield own
     yield from subscription_quotas(facts, machines.region, size, machines.priority)
-    find_own()
+    find_own()  # Raises now, after the others, if the workspace's own quota could not be read.
 
 
 def readable_quotas(facts: Facts, machines: Machines, size: VmSize) -> list[CoreQuota]:

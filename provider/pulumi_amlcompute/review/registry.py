@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
+from ..model.azure.responses import UnexpectedResponse
 from ..model.diagnostics import NOT_CHECKED, CannotCheck, Diagnostic
 from ..model.planning.step import Operation, Step
 from . import rules
@@ -42,7 +43,7 @@ class Rule:
     """The names of the resource classes that the rule judges. None is for anything that the doctor finds."""
     only_if: Callable[[Step], object] = lambda step: True
     is_preflight: bool = True
-    """Whether the `preflight` setting can override the rule. One that keeps a compute from being lost cannot be."""
+    """Whether the `preflight` setting applies. False for a rule that prevents a loss, so that it always runs."""
     needs_region: bool = False
     """Whether a finding may be wrong if a new workspace turns out to be in another region or subscription."""
 
@@ -54,7 +55,6 @@ class Rule:
 
 @dataclass(frozen=True)
 class Finding:
-    step: Step
     diagnostic: Diagnostic
     is_preflight: bool = True
 
@@ -74,7 +74,7 @@ def rule(topic: str, *codes: str, on: Collection[Operation], **options: Any) -> 
 
 @cache
 def all_rules() -> list[Rule]:
-    """The rules are imported only now, so that a run with no changes does not pay for that."""
+    """Return every rule. They are imported only now, so that a run with no changes does not pay for that."""
     for module in pkgutil.iter_modules(rules.__path__):
         importlib.import_module(f"{rules.__name__}.{module.name}")
     return sorted(_registered, key=lambda each: each.check.__module__)
@@ -84,8 +84,8 @@ def codes_about(topic: str) -> set[str]:
     return {code for each in all_rules() if each.topic == topic for code in each.codes}
 
 
-def review(steps: Sequence[Step], facts: Facts) -> list[Finding]:
-    """Return every finding about these steps, which `observe` has completed. `facts` remembers the earlier steps."""
+def review(steps: Sequence[Step], facts: Facts) -> dict[Step, list[Finding]]:
+    """Return the findings about each step, which `observe` has completed. `facts` remembers the earlier steps."""
     for step in steps:
         facts.run.add(step)
     # Rules read their facts on demand. Running them side by side is what makes those requests parallel.
@@ -94,10 +94,10 @@ def review(steps: Sequence[Step], facts: Facts) -> list[Finding]:
             [(each, pool.submit(_run, each, step, facts)) for each in all_rules() if each.applies_to(step)]
             for step in steps
         ]
-    findings: list[Finding] = []
+    findings = {}
     for step, futures in zip(steps, started, strict=True):
         found = _conclude(step, [(each, future.result()) for each, future in futures])
-        findings += {str(each.diagnostic): each for each in found}.values()
+        findings[step] = list({str(each.diagnostic): each for each in found}.values())
     return findings
 
 
@@ -108,9 +108,11 @@ def each_of(checks: Iterable[Iterable[Diagnostic | CannotCheck]]) -> Outcomes:
             yield from check
         except CannotCheck as error:
             yield error
+        except UnexpectedResponse as error:
+            yield CannotCheck(f"of this error: {error.diagnostic.cause.rstrip('.')}", is_shared=False)
 
 
-def missing(step: Step, provided_by: str, warning: Diagnostic) -> Diagnostic:
+def grade_missing(step: Step, provided_by: str, warning: Diagnostic) -> Diagnostic:
     """Grade a warning that Azure would refuse the compute for lack of something.
 
     The run may still provide it, through a resource whose type has the text `provided_by`. If the run cannot, and
@@ -118,9 +120,9 @@ def missing(step: Step, provided_by: str, warning: Diagnostic) -> Diagnostic:
     """
     if not step.deletes_first:
         return warning
-    if step.written_types is None or any(provided_by in each for each in step.written_types):
-        advice = f"While this is so, `pulumi up` refuses to replace the {step.spec.noun}."
-        return replace(warning, remedy=f"{warning.remedy} {advice}")
+    if step.types_to_be_written is None or any(provided_by in each for each in step.types_to_be_written):
+        advice = f" While this is so, `pulumi up` refuses to replace the {step.spec.noun}."
+        return replace(warning, remedy=warning.remedy + advice) if step.settings.preflight == "error" else warning
     return replace(warning, severity="error")
 
 
@@ -140,14 +142,14 @@ def _conclude(step: Step, results: list[tuple[Rule, list[Diagnostic | CannotChec
                 skipped.setdefault(_find_root_cause(step, outcome), []).append(each.topic)
             else:
                 assert outcome.code in each.codes or outcome.code == NOT_CHECKED, f"{outcome.code} is not declared"
-                yield Finding(step, _grade(step, each, outcome), each.is_preflight)
+                yield Finding(_grade(step, each, outcome), each.is_preflight)
     if step.operation is Operation.STAYS:
         return
     for error, topics in skipped.items():
-        yield Finding(step, error.describe(dict.fromkeys(topics)))
+        yield Finding(error.describe(dict.fromkeys(topics)))
     if step.new and step.new.assumption:
         cause = f"The checks of VM sizes, quota and cost assume {step.new.assumption}."
-        yield Finding(step, Diagnostic("info", "workspace-assumed", cause, group=cause))
+        yield Finding(Diagnostic("info", "workspace-assumed", cause, group=cause))
 
 
 def _find_root_cause(step: Step, error: CannotCheck) -> CannotCheck:

@@ -26,7 +26,7 @@ class Run:
         if step.new:
             self.add_unchanged(step.new)
             if adds_compute(step):
-                added = self._added[step.new.counted_region]
+                added = self._added[_find_region(step.new)]
                 added.setdefault(step.new.key, len(added))
 
     def add_unchanged(self, machines: Machines) -> None:
@@ -38,7 +38,7 @@ class Run:
         return [each for each in {**live, **self._planned}.values() if each]
 
     def count_added_before(self, machines: Machines) -> int:
-        return self._added[machines.counted_region].get(machines.key, 0)
+        return self._added[_find_region(machines)].get(machines.key, 0)
 
     def forget_additions(self) -> None:
         """Call this when Azure's own count is read again, because that includes what the run has created so far."""
@@ -48,7 +48,11 @@ class Run:
 def adds_compute(step: Step) -> bool:
     """Return whether the step leaves its region with one compute more."""
     old = step.predecessor
-    return step.creates and (old is None or old.counted_region != step.machines.counted_region)
+    return step.creates and (old is None or _find_region(old) != _find_region(step.machines))
+
+
+def _find_region(machines: Machines) -> Region | None:
+    return if_known(lambda: machines.region)
 
 
 def has_new_size(step: Step) -> bool:

@@ -4,7 +4,7 @@ from ..arm.deadline import TimedOut
 from ..model.azure.capacity import Price, Quota, Usage
 from ..model.azure.runs import Node, Run
 from .client import Workspace
-from .errors import NotFound
+from .connection import NotFound
 from .results import Compute, Status, Use, Uses
 from .sizes import Size
 

@@ -15,8 +15,7 @@ from ..model.diagnostics import InvalidValue
 from ..model.settings import WAIT_SECONDS
 from ..model.spelling import did_you_mean
 from .config import find_config, read_config
-from .connection import Connection
-from .errors import BadArgument
+from .connection import BadArgument, Connection
 from .power import change_power_state
 from .results import Compute, Status, Uses
 from .sizes import Size, list_sizes

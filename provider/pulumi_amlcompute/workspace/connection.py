@@ -13,7 +13,6 @@ from ..model import ids
 from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.diagnostics import AmlComputeError
 from ..model.spelling import did_you_mean
-from .errors import BadArgument, NotFound
 
 _READ_TIMEOUT_SECONDS = 120
 """For one read, including all of its pages and retries."""
@@ -70,3 +69,16 @@ class Connection(Clients):
             hint = did_you_mean(name, (compute.name for compute in self.list_computes()))
         cause = f"The workspace {self.id.name!r} has no compute {name!r}."
         raise NotFound(cause, hint or "Run `amlcompute list` to see its computes.")
+
+
+class NotFound(AmlComputeError, LookupError):
+    """The workspace exists, but has no compute of that name."""
+
+    __module__ = "pulumi_amlcompute.workspace"
+    default_code = "compute-not-found"
+
+
+class BadArgument(AmlComputeError, ValueError):
+    """An argument of the call is invalid, whatever the workspace contains."""
+
+    default_code = "invalid-argument"

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from ..arm.deadline import Deadline
 from ..model.azure.computes import FAILED, IN_PROGRESS, NO_REASON, LiveCompute
 from ..model.diagnostics import AmlComputeError, plural
-from .connection import Connection
-from .errors import NotFound
+from .connection import Connection, NotFound
 
 _TRANSITIONAL_STATES = (*IN_PROGRESS, "Starting", "Stopping", "Restarting", "Resizing", "SettingUp", "UserSettingUp")
 _HOW_TO_REPAIR = "Correct the problem that Azure describes, then replace the compute."

@@ -66,7 +66,7 @@ class ExistingCompute:
 
     @property
     def _is_adopting(self) -> bool:
-        return bool(self.inputs.meta.import_id) or self.inputs.values["adopt"] is not False
+        return bool(self.inputs.meta.import_id) or self.inputs.values.get("adopt", False) is not False
 
     def decide(self, settings: Settings, now: datetime, busy: bool = False, was_creating: bool = False) -> Takeover:
         """Return how the create may use the compute. Raise, with a remedy, if it may not."""

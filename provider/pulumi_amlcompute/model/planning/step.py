@@ -63,7 +63,7 @@ class Step:
     settings: Settings = field(default_factory=Settings)
     has_pending_dependencies: bool = False
     """Whether this preview creates something that the resource depends on, so that what is missing may yet appear."""
-    written_types: Collection[str] | None = ()
+    types_to_be_written: Collection[str] | None = ()
     """The types of the resources that the run has yet to write. None in the provider's preview, which is not told."""
     declared_workspace: DeclaredWorkspace | None = None
     stack_mark: str = ""
@@ -82,7 +82,7 @@ class Step:
     name_holder: LiveCompute | None = None
     """For a create or a replacement, the compute that has the new id now."""
     unread: CannotCheck | None = None
-    """Why those two could not be read."""
+    """Why `live` and `name_holder` could not be read."""
 
     old: Machines | None = None
     """The old state's machines. `review.observe` fills in this field and the next two."""
@@ -175,6 +175,8 @@ class Step:
             return False
         if self.other_compute:
             return True
+        if self.inputs.meta.create_first and not self.inputs.has_known_id:
+            return False  # The real run knows whether the name changes, and judges the step again.
         return (
             self.old_state is not None
             and self.deletes_old_compute

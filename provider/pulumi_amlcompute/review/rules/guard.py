@@ -12,7 +12,7 @@ from ...model.planning.step import Operation, Step
 from ...model.values import is_known
 from ..facts import Facts
 from ..guard import JOBS_NOT_CHECKED, QUEUE_NOT_CHECKED, USES_NOT_CHECKED, GuardFacts, Loss, decide
-from ..losses import Threat, list_threats, protects_disk, refuse_adopted_instance
+from ..losses import ComputeLoss, list_losses, protects_disk, refuse_adopted_instance
 from ..registry import COMPUTES, Findings, rule
 
 GUARD_TOPIC = "running jobs"
@@ -29,24 +29,24 @@ _CODES = (
 _MAY_LOSE = {Operation.DELETE, Operation.UPDATE, Operation.ADOPT}
 
 
-def read_threat(step: Step, facts: Facts, threat: Threat) -> GuardFacts:
-    return facts.guard(*threat, seconds=step.resource.meta.timeout("read"))
+def read_guard_facts(step: Step, facts: Facts, loss: ComputeLoss) -> GuardFacts:
+    return facts.guard(*loss, seconds=step.resource.meta.timeout("read"))
 
 
 @rule(GUARD_TOPIC, *_CODES, on=_MAY_LOSE, kinds=COMPUTES, only_if=lambda step: step.is_preview, is_preflight=False)
 def check_jobs_and_uses(step: Step, facts: Facts) -> Findings:
     try:
-        for threat in list_threats(step):
-            yield from _ask_guard(step, facts, threat)
+        for loss in list_losses(step):
+            yield from _ask_guard(step, facts, loss)
     except CannotCheck as error:
         yield error.describe([GUARD_TOPIC], JOBS_NOT_CHECKED)
 
 
-def _ask_guard(step: Step, facts: Facts, threat: Threat) -> Findings:
-    guarded = read_threat(step, facts, threat)
+def _ask_guard(step: Step, facts: Facts, loss: ComputeLoss) -> Findings:
+    guarded = read_guard_facts(step, facts, loss)
     yield from decide(guarded, step.settings, preview=True).diagnostics
-    if guarded.is_being_written and not guarded.jobs and threat.live.node_counts is None:
-        reason = f"Azure lists no nodes while a compute is {threat.live.provisioning_state}"
+    if guarded.is_being_written and not guarded.jobs and loss.live.node_counts is None:
+        reason = f"Azure lists no nodes while a compute is {loss.live.provisioning_state}"
         yield not_checked(GUARD_TOPIC, reason, JOBS_NOT_CHECKED)
 
 
@@ -61,14 +61,14 @@ def _ask_guard(step: Step, facts: Facts, threat: Threat) -> Findings:
 def check_revocation(step: Step, facts: Facts) -> Findings:
     """Ask the guard about each compute that holds the principal, unless a step of that compute asks already."""
     try:
-        for threat in _list_holders(step, facts):
-            yield from _ask_guard(step, facts, threat)
+        for loss in _list_holders(step, facts):
+            yield from _ask_guard(step, facts, loss)
     except CannotCheck as error:
         if not error.is_not_found:
             yield error.describe([GUARD_TOPIC], JOBS_NOT_CHECKED)
 
 
-def _list_holders(step: Step, facts: Facts) -> list[Threat]:
+def _list_holders(step: Step, facts: Facts) -> list[ComputeLoss]:
     values = step.resource.values
     if not is_known(values["workspace_id"], values["principal_id"]):
         raise CannotCheck("the role assignment's workspace or principal is secret", is_shared=False)
@@ -78,13 +78,13 @@ def _list_holders(step: Step, facts: Facts) -> list[Threat]:
     holders = [each for each in facts.computes(workspace) if may_hold_principal(each, values["principal_id"])]
     if not holders:
         return []
-    threats = [threat for each in facts.run.steps for threat in if_known(partial(list_threats, each)) or ()]
+    losses = [loss for each in facts.run.steps for loss in if_known(partial(list_losses, each)) or ()]
     # A lower max_nodes is the one loss for which the guard does not ask about every job.
-    guarded = {each.compute.canonical for each in threats if each.loss.loss is not Loss.NODES}
+    guarded = {each.compute.canonical for each in losses if each.facts.loss is not Loss.NODES}
     role = roles.role_name(values["role"]) if is_known(values["role"]) else "[secret]"
     lost = (f"the role {role} ({name_in_urn(step.resource.meta.urn)})",)
     return [
-        Threat(
+        ComputeLoss(
             compute, live, GuardFacts(live.name, Loss.ACCESS, lost_access=lost, is_skipped=step.is_deleted_with_another)
         )
         for live in holders
@@ -112,7 +112,8 @@ def check_old_compute(step: Step, facts: Facts) -> Findings:
         return
     if old.meta.retain:
         if step.is_replacement:
-            yield Diagnostic("warning", "retained", f"retain_on_delete leaves the old {step.spec.noun} in Azure.")
+            cause = f"retain_on_delete leaves the old {step.spec.noun} {old.values['compute_name']!r} in Azure."
+            yield Diagnostic("warning", "retained", cause)
     elif old.is_adopted and protects_disk(old, step.settings) and not step.is_deleted_with_another:
         yield refuse_adopted_instance(old)
     elif step.is_replacement and not step.spec.can_be_recreated:
@@ -129,8 +130,8 @@ def check_old_compute(step: Step, facts: Facts) -> Findings:
     is_preflight=False,
 )
 def check_restart(step: Step, facts: Facts) -> Findings:
-    for threat in list_threats(step):
-        if threat.loss.loss is Loss.RESTART and threat.live.instance_state != "Stopped":
-            cause = f"A new size restarts the instance {threat.loss.name!r}, which ends its notebooks and terminals."
+    for loss in list_losses(step):
+        if loss.facts.loss is Loss.RESTART and loss.live.instance_state != "Stopped":
+            cause = f"A new size restarts the instance {loss.facts.name!r}, which ends its notebooks and terminals."
             remedy = "Tell its user first. Its disk is kept, but its temporary disk is cleared, as in a stop."
             yield Diagnostic("warning", "instance-restarts", cause, remedy)

@@ -7,7 +7,7 @@ from ...model.planning.step import Operation, Step
 from ...model.values import Values, leaves
 from ..data import Identity, is_deleted, list_grants, list_identities, list_recorded_identities
 from ..facts import Facts
-from ..registry import COMPUTES, WRITE, WRITE_OR_EXISTS, Findings, Outcomes, each_of, missing, rule
+from ..registry import COMPUTES, WRITE, WRITE_OR_EXISTS, Findings, Outcomes, each_of, grade_missing, rule
 
 _TOPIC = "identity_ids"
 _IDLE = "idle_minutes_before_shutdown"
@@ -32,7 +32,7 @@ def _check_new_identity(step: Step, facts: Facts, identity_id: str) -> Findings:
     if facts.identity(identity_id) is None:
         cause = f"The identity {identity_id} does not exist, so Azure refuses it unless this run creates it first."
         remedy = "Correct identity_ids. If this program creates the identity, pass its id output."
-        yield missing(step, "UserAssignedIdentity", Diagnostic("warning", "identity-missing", cause, remedy))
+        yield grade_missing(step, "UserAssignedIdentity", Diagnostic("warning", "identity-missing", cause, remedy))
 
 
 @rule(_TOPIC, "identity-gone", on={Operation.EXISTS})

@@ -11,8 +11,8 @@ from ...model.planning.machines import Machines
 from ...model.planning.step import Operation, Step
 from ...model.spelling import normalize_region
 from ..facts import Facts
-from ..quotas import machines_beside
-from ..registry import CREATE, CREATE_OR_EXISTS, WRITE_OR_EXISTS, Findings, missing, rule
+from ..quotas import machines_in_workspace
+from ..registry import CREATE, CREATE_OR_EXISTS, WRITE_OR_EXISTS, Findings, grade_missing, rule
 from ..run import grows
 
 _TOPIC = "the network"
@@ -133,7 +133,7 @@ def check_private_access(step: Step, facts: Facts) -> Findings:
         remedy = "Azure will refuse the compute unless this run creates the endpoint first. Add it to depends_on."
         if step.exists:
             remedy = "Create the workspace's private endpoint again, in a network that the compute's subnet reaches."
-        yield missing(step, "PrivateEndpoint", Diagnostic("warning", "no-private-endpoint", cause, remedy))
+        yield grade_missing(step, "PrivateEndpoint", Diagnostic("warning", "no-private-endpoint", cause, remedy))
     if new.subnet_id is None:
         cause = "enable_node_public_ip is false, but the compute has no subnet and the workspace no managed network."
         remedy = "Set subnet_id. If it is an output of another resource or stack, check that its value is not None."
@@ -167,7 +167,7 @@ def check_addresses(step: Step, facts: Facts) -> Findings:
         cause = f"{new.describe_max_nodes()}, but the subnet {subnet.name} has free IP addresses for only"
         yield Diagnostic("warning", "address-reach", f"{cause} {plural(free, 'node')}.", remedy)
         return
-    computes = facts.run.machines_afterwards(machines_beside(new, facts))
+    computes = facts.run.machines_afterwards(machines_in_workspace(new, facts))
     total = sum(each.max_nodes for each in computes if each.counted_subnet_id == new.subnet_id)
     if total > subnet.usable_addresses:
         cause = (
@@ -290,7 +290,9 @@ def check_locks(step: Step, facts: Facts) -> Findings:
     new = step.machines
     resources = [ids.parse(new.workspace_id, ids.WORKSPACE)]
     # With public IP addresses, Azure creates a load balancer in the virtual network's resource group.
-    if if_known(lambda: new.has_public_ip) is not False and (subnet_id := if_known(lambda: own_subnet_id(new, facts))):
+    may_have_public_ip = if_known(lambda: new.has_public_ip) is not False
+    subnet_id = if_known(lambda: own_subnet_id(new, facts))
+    if may_have_public_ip and subnet_id:
         resources.append(ids.parse(subnet_id, ids.SUBNET))
     for lock in (lock for resource in resources for lock in facts.locks(resource)):
         cause = (

@@ -11,7 +11,7 @@ from ...model.planning.step import Operation, Step
 from ...model.planning.wire import from_wire
 from ...model.values import Values, leaves
 from ..facts import IDENTITY_API, NETWORK_API, Facts
-from ..registry import COMPUTES, CREATE, Findings, Outcomes, missing, rule
+from ..registry import COMPUTES, CREATE, Findings, Outcomes, grade_missing, rule
 from .network import own_subnet
 
 _TOPIC = "the login's permissions"
@@ -48,7 +48,7 @@ def _list_needed_actions(values: Values) -> Iterator[_NeededAction]:
     only_if=lambda step: step.deletes_first,
 )
 def check_permissions(step: Step, facts: Facts) -> Outcomes:
-    """Any other write deletes nothing first, so Azure's own refusal is as good."""
+    """The login must be allowed to create the new compute. Without a delete, Azure's own refusal is as good."""
     denied = []
     for needed in _list_needed_actions(step.resource.values):
         try:
@@ -61,13 +61,14 @@ def check_permissions(step: Step, facts: Facts) -> Outcomes:
                 yield error
     if step.is_preview and any(each.action == _WRITE_COMPUTES for each in denied):
         # A pipeline often previews with one login and deploys with another.
-        cause = "This login may not write computes, so `pulumi up` needs another. It checks that one's permissions."
-        yield Diagnostic("info", "login-cannot-write", cause, group=cause)
+        cause = "This login may not write computes, so the permissions for a replacement were not checked."
+        remedy = "Run `pulumi up` with a login that may. Its permissions are checked then."
+        yield Diagnostic("info", "login-cannot-write", cause, remedy, group=cause)
         return
     for needed in denied:
         cause = f"The login needs {needed.action} on {needed.scope}, and has no role there that allows it."
         remedy = f"Give it a role such as {needed.role}. A new role can take 10 minutes to apply."
-        yield missing(step, "RoleAssignment", Diagnostic("warning", "permission-missing", cause, remedy))
+        yield grade_missing(step, "RoleAssignment", Diagnostic("warning", "permission-missing", cause, remedy))
 
 
 def _is_allowed(facts: Facts, scope: ids.ArmId, action: str) -> bool:

@@ -47,11 +47,10 @@ def _is_worth_asking(step: Step) -> bool:
 
 @rule("Azure Policy", "policy-denied", on=WRITE_OR_EXISTS - {Operation.ADOPT}, only_if=_is_worth_asking)
 def check_policy(step: Step, facts: Facts) -> Outcomes:
-    """A denial is likely and not certain, because Azure does not document whether its answer allows for exemptions."""
+    """No policy may deny the compute. A denial is only likely, because Azure does not document how it treats exemptions."""
     location = facts.workspace(step.machines.workspace_id).location
-    step.machines.value("compute_name")
-    if "compute_name" in step.resource.meta.secrets:
-        raise CannotCheck("compute_name is secret", is_shared=False)
+    if "compute_name" in step.resource.meta.secrets or not is_known(step.resource.values["compute_name"]):
+        raise CannotCheck("compute_name is secret or not known yet", is_shared=False)
     values = _values_to_be_written(step)
     secrets = {*step.resource.meta.secrets, *SECRET_FROM_AZURE}
     withheld = [name for name, value in values.items() if is_secret(name, secrets) or not is_known(value)]

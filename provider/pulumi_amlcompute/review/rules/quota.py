@@ -8,8 +8,15 @@ from ...model.ids import name_of
 from ...model.planning.step import Operation, Step
 from ..alternatives import describe_alternatives
 from ..facts import Facts
-from ..quotas import REQUEST_QUOTA, CoreQuota, machines_beside, readable_quotas, subscription_quotas, workspace_quota
-from ..registry import CREATE, WRITE_OR_EXISTS, Findings, missing, rule
+from ..quotas import (
+    REQUEST_QUOTA,
+    CoreQuota,
+    machines_in_workspace,
+    readable_quotas,
+    subscription_quotas,
+    workspace_quota,
+)
+from ..registry import CREATE, WRITE_OR_EXISTS, Findings, grade_missing, rule
 from ..run import adds_compute, grows, raises_minimum
 
 _MAX_HOLDERS_NAMED = 5
@@ -25,7 +32,8 @@ def check_subscription_quota(step: Step, facts: Facts) -> Findings:
         if cause := _describe_shortfall(step, size, quota):
             alternative = "lower min_nodes" if size.vcpus <= quota.limit else "choose another vm_size"
             remedy = f"{quota.advise(alternative)} {describe_alternatives(facts, new, size)}"
-            yield Diagnostic("error", "no-quota", cause, remedy.strip())
+            can_run_jobs = step.exists and size.vcpus <= quota.limit
+            yield Diagnostic("warning" if can_run_jobs else "error", "no-quota", cause, remedy.strip())
             return
 
 
@@ -40,10 +48,11 @@ def check_workspace_quota(step: Step, facts: Facts) -> Findings:
     if not size or not quota or not (cause := _describe_shortfall(step, size, quota)):
         return
     if step.exists:
-        yield Diagnostic("error", "workspace-quota", cause, "Raise that quota, for example with a WorkspaceQuota.")
+        severity: Severity = "warning" if size.vcpus <= quota.limit else "error"
+        yield Diagnostic(severity, "workspace-quota", cause, "Raise that quota, for example with a WorkspaceQuota.")
     else:
         remedy = "Raise that quota first, for example with a WorkspaceQuota in depends_on, or Azure will refuse this."
-        yield missing(step, "WorkspaceQuota", Diagnostic("warning", "workspace-quota", cause, remedy))
+        yield grade_missing(step, "WorkspaceQuota", Diagnostic("warning", "workspace-quota", cause, remedy))
 
 
 def _describe_shortfall(step: Step, size: VmSize, quota: CoreQuota) -> str | None:
@@ -73,8 +82,9 @@ def check_room_to_scale(step: Step, facts: Facts) -> Findings:
     tightest = min(quotas, key=lambda quota: quota.free)
     possible_nodes = tightest.free // size.vcpus
     if possible_nodes < new.max_nodes:
+        room = f"allows only {plural(possible_nodes, 'node')}" if possible_nodes else "has no room for a node"
         cause = (
-            f"{new.describe_max_nodes()}, but {tightest} allows only {plural(possible_nodes, 'node')} "
+            f"{new.describe_max_nodes()}, but {tightest} {room} "
             f"({plural(tightest.free, 'core')} free, {size.vcpus} per node). {_name_holders(step, facts, tightest)}"
         )
         can_run = new.is_cluster and possible_nodes
@@ -85,7 +95,7 @@ def check_room_to_scale(step: Step, facts: Facts) -> Findings:
 
 def _name_holders(step: Step, facts: Facts, quota: CoreQuota) -> str:
     """Return a sentence about who uses the quota's cores, apart from the compute itself, or an empty string."""
-    beside = if_known(lambda: machines_beside(step.machines, facts))
+    beside = if_known(lambda: machines_in_workspace(step.machines, facts))
     if beside is None:
         return ""
     others = [each for each in beside.values() if not step.predecessor or each.key != step.predecessor.key]
@@ -103,7 +113,7 @@ def _name_holders(step: Step, facts: Facts, quota: CoreQuota) -> str:
 def check_shared_quota(step: Step, facts: Facts) -> Findings:
     """The computes that share a quota should all be able to reach `max_nodes` at once."""
     new = step.machines
-    computes = facts.run.machines_afterwards(machines_beside(new, facts))
+    computes = facts.run.machines_afterwards(machines_in_workspace(new, facts))
     if not (size := facts.size_of(new)):
         return
     for quota in readable_quotas(facts, new, size):

@@ -82,7 +82,7 @@ def check_size_offered(step: Step, facts: Facts) -> Findings:
     new = step.machines
     if facts.size_of(new):
         return
-    spelled = new.value("vm_size")
+    spelled = new.value("vm_size", "")
     listed = facts.sizes(new.region).get(new.vm_size)
     retirement = find_retirement(spelled) if is_retired(spelled, facts.today()) else None
     successor = _suggest_successor(new, facts, retirement.successor) if retirement else None
@@ -95,6 +95,8 @@ def check_size_offered(step: Step, facts: Facts) -> Findings:
         cause = f"The VM size {spelled} is not offered for {kind} in {new.location}."
         if retirement:
             cause += f" It was retired on {retirement.on}."
+    if step.exists and new.is_cluster:
+        remedy = f"Change vm_size, which replaces the cluster. {remedy}"
     if not has_new_size(step):
         # Only a warning, because it is not known whether Azure still scales up a cluster of such a size.
         cause += " The cluster may get no more nodes, and its quota and cost were not checked."

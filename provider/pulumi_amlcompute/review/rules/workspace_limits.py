@@ -98,5 +98,5 @@ def check_limits_overwritten(
         else:
             cause = f"This stack did not set {limit}."
             yield Diagnostic(
-                "error", "limit-taken", cause, "To overwrite it until this one is removed, set adopt=True."
+                "error", "limit-taken", cause, "To overwrite it until this WorkspaceQuota is removed, set adopt=True."
             )
