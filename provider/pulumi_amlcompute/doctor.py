@@ -83,7 +83,7 @@ def run_doctor(connection: Connection, name: str | None, datastores: Sequence[st
 
 
 def _describe(workspace: ids.ArmId, live: LiveCompute, datastores: Sequence[str], must_be_running: bool) -> Step:
-    """Return the compute's step. Only a readable cluster or instance gets a kind, so of others only the state is judged."""
+    """Return the compute's step. Only a cluster or an instance gets a kind. Of any other, only the state is judged."""
     values = {"workspace_id": str(workspace), "compute_name": live.name}
     meta = ResourceMetadata(kind="")
     unread = None

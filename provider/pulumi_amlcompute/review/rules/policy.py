@@ -47,7 +47,7 @@ def _is_worth_asking(step: Step) -> bool:
 
 @rule("Azure Policy", "policy-denied", on=WRITE_OR_EXISTS - {Operation.ADOPT}, only_if=_is_worth_asking)
 def check_policy(step: Step, facts: Facts) -> Outcomes:
-    """No policy may deny the compute. A denial is only likely, because Azure does not document how it treats exemptions."""
+    """No policy may deny the compute. A denial is not certain, because Azure may not allow for exemptions here."""
     location = facts.workspace(step.machines.workspace_id).location
     if "compute_name" in step.resource.meta.secrets or not is_known(step.resource.values["compute_name"]):
         raise CannotCheck("compute_name is secret or not known yet", is_shared=False)
