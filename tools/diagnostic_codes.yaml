@@ -308,7 +308,7 @@ Doctor and access to data:
         or default datastore
       remedy: Set `workspace_storage=True` or `storage`, or run the given command
     container-missing, datastore-missing, storage-missing:
-      meaning: A grant's container, the `--datastore` or a storage account does not exist
+      meaning: A container, the `--datastore` or a storage account does not exist
       remedy: Correct the name, or create or recover it
     file-role:
       meaning: An instance's identity may not mount the workspace's file share
@@ -433,6 +433,9 @@ Report and comment:
     comment-refused:
       meaning: The token may not comment, as in a fork's run
       remedy: Give it the named permission
+    scope-deleted:
+      meaning: The run deletes a resource on which the program still grants a role
+      remedy: Remove the grant first
     deleted-by-other-provider:
       meaning: Another provider's resource deletes a compute that the program adopts, imports, reads or keeps
       remedy: Remove that resource from state with `pulumi state delete`

@@ -7,6 +7,8 @@ from amlcompute_sandbox.emulator.faults import Fault
 from support.agreement.cases import ED25519_KEY, PRIVATE, RSA_KEY
 from support.agreement.surfaces import Surfaces, preview_codes, report_codes, run_up
 from support.healthy_cluster import SIZE
+from support.outside import allowed_sizes
+from support.reporting import failure_codes
 
 
 def cluster(**arguments):
@@ -89,3 +91,19 @@ def test_the_doctor_finds_a_lost_private_endpoint(surfaces):
 
     assert "no-private-endpoint" in preview_codes(surfaces.preview_as_new("gpu", cluster(**PRIVATE)))
     assert "no-private-endpoint" in found
+
+
+def test_a_compute_that_holds_a_taken_name_is_not_in_the_cost_before_the_change(surfaces):
+    surfaces.outside.make("gpu", SIZE)
+
+    (change,) = surfaces.report(surfaces.stack.write(cluster()).preview(fails=None))["changes"]
+
+    assert change["cost"]["before"] is None
+
+
+def test_a_create_that_a_policy_denies_fails_only_the_gate_for_that(surfaces):
+    surfaces.outside.assign_policy("other-sizes", allowed_sizes("Standard_E16as_v4"))
+    preview = surfaces.stack.write(cluster()).preview()
+
+    assert not surfaces.report(preview)["failures"]
+    assert failure_codes(surfaces.report(preview, "policy")) == ["gate-failed"]

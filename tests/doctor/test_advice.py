@@ -95,3 +95,18 @@ def test_one_malformed_compute_hides_no_other(cluster):
     cluster.properties(seed.IDENTITY)["principalId"] = 5
 
     assert {each.level for diagnosis in cluster.diagnoses() for each in diagnosis.findings} == {"not checked"}
+
+
+@pytest.mark.parametrize(("limit", "advises_quota"), [(16, True), (64, False)])
+def test_a_full_cluster_is_told_if_a_higher_max_nodes_would_not_help(cluster, limit, advises_quota):
+    cluster.make("hog", max_nodes=2)
+    cluster.outside.run_jobs("hog", "a", "b")
+    set_limit(cluster.world, FAMILY, limit)
+
+    assert ("quota" in by_code(cluster.findings("hog"))["nodes-taken"].fix) is advises_quota
+
+
+def test_no_role_is_advised_on_a_container_that_is_gone(cluster):
+    seed.add_datastore(cluster.world, seed.WORKSPACE, "gone", seed.LAKE, "gone")
+
+    assert list(by_code(cluster.findings(datastores=["gone"]))) == ["container-missing"]

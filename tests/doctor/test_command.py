@@ -124,6 +124,7 @@ def test_a_wrong_call_exits_2_and_sends_nothing(doctor, azure, arguments):
 def test_text_from_azure_stays_text_in_a_narrow_terminal_and_in_a_command(cluster):
     container = "x'; touch $(id) [bold]"
     cluster.datastore("datasets")["containerName"] = container
+    cluster.world.add(f"{seed.LAKE}/blobServices/default/containers/{container}")
     cluster.outside.fail("gpu", "\x1b[2J\u202e\nFound no problems")
 
     text = format_diagnoses(cluster.diagnoses(datastores=["datasets"]), 60)

@@ -25,7 +25,7 @@ def test_a_denial_warns_for_a_create_and_names_the_assignment_and_the_reason(ben
     message = bench.gpu.message("policy-denied")
     assert all(each in message for each in ("'small-sizes'", "Finance allows small sizes only.", SMALL))
     assert "[would-fail]" not in message
-    with refused("azure-refused", "RequestDisallowedByPolicy"):
+    with refused("azure-refused", "RequestDisallowedByPolicy", "exemption"):
         bench.gpu.up(vm_size=LARGE)
 
 

@@ -180,3 +180,17 @@ def test_running_jobs_are_shown_once_and_a_limit_can_have_a_finding(story):
     ]
     comment = render_comment(Report.model_validate({**stored, "findings": found}))
     assert [comment.count(each) for each in ("epoch-1", "epoch-2", "`standardDDSv5Family`")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("container", "is_affected"), [("speech", True), ("speech-2", False)])
+def test_deleting_the_scope_of_a_grant_that_stays_is_a_warning(container, is_affected):
+    containers = f"{seed.LAKE}/blobServices/default/containers"
+    grant = {"principalId": "p", "roleDefinitionId": roles.BLOB_READER, "scope": f"{containers}/{container}"}
+    preview = preview_of(
+        other_step("same", "azure-native:authorization:RoleAssignment", grant, grant, name="reader"),
+        other_step("delete", CONTAINER, {}, id=f"{containers}/speech"),
+    )
+
+    codes = [each["code"] for each in json_report(NO_LOGIN, preview)["findings"]]
+
+    assert ("scope-deleted" in codes) is is_affected

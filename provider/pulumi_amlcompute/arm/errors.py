@@ -14,7 +14,7 @@ from ..model.values import get_path
 _REMEDIES = {
     401: "Check that the login belongs to the subscription's tenant.",
     403: "Give the login a role that allows this action: Reader to read a workspace, and AzureML Compute Operator as "
-    "well to change its computes. If Azure names a policy, comply with that policy instead.",
+    "well to change its computes.",
 }
 _NOT_FOUND_CODES = ("resourcenotfound", "parentresourcenotfound", "resourcegroupnotfound", "notfound")
 """The codes for a resource or a parent that does not exist. Microsoft.Network uses the last one for a subnet."""
@@ -136,6 +136,8 @@ def _choose_remedy(response: Response) -> str:
             "later). Add `--tenant` if the subscription is not in your home tenant. Automation should log in as a "
             "service principal or a managed identity instead."
         )
+    if response.arm_code == "RequestDisallowedByPolicy":
+        return "Azure Policy denied this. Comply with the policy that Azure names, or ask its owner for an exemption."
     if response.status == 404 and not response.is_not_found:
         return _UNEXPLAINED_404_REMEDY
     return _REMEDIES.get(response.status, "Correct the problem that Azure describes.")

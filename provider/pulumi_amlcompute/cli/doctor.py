@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 _INDENT = "    "
 _MIN_WIDTH = 30
 _SKIPPED_DATASTORES = (
-    "A compute is examined only for the workspace's own storage and the data on which it has a role. So some were not "
-    "examined for these datastores: {}. If a compute should read one, run the doctor with its name and --datastore."
+    "Each compute was checked only against the data that it is meant to read. To check one against another datastore "
+    "({}), run the doctor with its name and --datastore."
 )
 _NEVER_EXAMINED = (
-    "The doctor does not examine DNS, firewalls on the route, deny assignments, Data Lake access control lists, the "
-    "container registry, or the rights of a job that runs as its submitter."
+    "Not examined: DNS, firewalls on the route, deny assignments, Data Lake access control lists, the container "
+    "registry, and the rights of a job that runs as its submitter."
 )
 _NAME_HELP = "The compute to check. Default: all."
 
@@ -84,10 +84,9 @@ def format_diagnoses(diagnoses: Sequence["Diagnosis"], width: int | None) -> str
     summary = f"Found problems in {affected} of {total}." if affected else f"Found no problems in {total}."
     if any(finding.level == "not checked" for finding in names_by_finding):
         summary += " Some checks could not run."
-    lines.append(_wrap(summary, width))
     if skipped := sorted({name for each in diagnoses for name in each.skipped_datastores}):
         lines.append(_wrap(_SKIPPED_DATASTORES.format(", ".join(skipped)), width))
-    return "\n".join([*lines, _wrap(_NEVER_EXAMINED, width)])
+    return "\n".join([*lines, _wrap(_NEVER_EXAMINED, width), "", _wrap(summary, width)])
 
 
 def _wrap(text: str, width: int | None, indent: str = "") -> str:

@@ -10,7 +10,7 @@ import typer
 
 from .printing import print_note, print_result
 
-GATES = ("delete", "replace", "data-loss", "busy", "drift", "warning")
+GATES = ("delete", "replace", "data-loss", "busy", "policy", "drift", "warning")
 _FILE_HELP = "The output of `pulumi preview --json`, one file for each stack. Default: standard input."
 
 

@@ -107,6 +107,27 @@ def check_access(access: Access) -> Finding | None:
     return Finding(diagnostic, access.stack, name_identity(access))
 
 
+def check_deleted_scopes(preview: Preview) -> Iterator[Finding]:
+    """Warn about each role assignment that stays in the program while the run deletes its scope."""
+    deleted = [step for step in preview.other_steps if step.op == "delete" and not is_role_assignment(step)]
+    for step in filter(is_role_assignment, preview.other_steps):
+        if step.op not in ("same", "update") or not (state := step.new_state or step.old_state):
+            continue
+        _, role, scope = _read_grant(state)
+        for holder in deleted:
+            old = holder.old_state
+            if old and old.id and not old.retain_on_delete and roles.scope_contains(old.id, scope):
+                cause = (
+                    f"The program still grants {role} on {shorten_scope(scope)}, but this run deletes "
+                    f"{name_in_urn(holder.urn)!r}. Azure deletes the role with it, and jobs that use it will fail."
+                )
+                remedy = "Remove the grant first, in a run of its own, which is refused while jobs need it."
+                yield Finding(
+                    Diagnostic("warning", "scope-deleted", cause, remedy), preview.stack, name_in_urn(step.urn)
+                )
+                break
+
+
 def name_identity(access: Access) -> str:
     """Return the principal's name. For a principal that is only an id, return the role assignment's name."""
     has_no_name = access.principal in HIDDEN_VALUES or _GUID.fullmatch(access.principal)

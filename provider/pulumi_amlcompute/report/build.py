@@ -5,7 +5,7 @@ from typing import get_args
 
 from ..model.diagnostics import NOT_CHECKED, Severity, not_checked
 from ..model.planning.machines import Machines
-from .access import check_access, list_access_changes
+from .access import check_access, check_deleted_scopes, list_access_changes
 from .changes import check_change, choose_action, describe_change, list_machines
 from .costs import check_prices, price
 from .headroom import measure_headroom
@@ -119,6 +119,7 @@ def _may_hide_pending_deletes(preview: Preview) -> bool:
 
 def _check_preview(preview: Preview) -> Iterator[Finding]:
     yield from preview.errors
+    yield from check_deleted_scopes(preview)
     if preview.omits_unchanged:
         yield Finding(not_checked("the total cost", "the preview was made without --show-sames"), preview.stack)
     if _may_hide_drift(preview):

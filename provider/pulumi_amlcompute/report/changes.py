@@ -42,7 +42,8 @@ def list_machines(reviewed: ReviewedResource) -> tuple[list[Machines], list[Mach
     step = reviewed.step
     is_gone = step.live is None and not step.unread and reviewed.resource.op in ("delete", "replace")
     old = [step.old] if step.old and not is_gone else []
-    adopted = [step.predecessor] if step.predecessor and step.adopted else []
+    is_refused = any(each.code == "name-taken" for each in reviewed.diagnostics)
+    adopted = [step.predecessor] if step.predecessor and step.adopted and not is_refused else []
     guard = reviewed.guard
     # An old compute that the guard keeps goes on costing money, and each later run only tries again.
     is_kept = guard is not None and guard.is_deleted_last and decide(guard, step.settings).action == "refuse"
@@ -202,7 +203,9 @@ def _write_notes(reviewed: ReviewedResource, action: Action, fields: list[Field]
         yield f"The {resource.spec.noun} already exists, and the stack will manage it from now on."
     elif action == "create" and _has_vanished(resource):
         yield f"Drift: the {resource.spec.noun} was deleted or taken over outside the stack."
-    elif action == "update" and not fields and not _list_uncomparable_secrets(resource):
+    elif action == "update" and not fields and (secrets := _list_uncomparable_secrets(resource)):
+        yield f"A secret value may change, in {', '.join(secrets)}."
+    elif action == "update" and not fields:
         yield "No argument changes. Only Pulumi's state or the owner tag is updated."
     elif action == "replace" and not any(each.replaces for each in fields):
         if "provisioning_state" in resource.replace_reasons:

@@ -25,7 +25,7 @@ def summarize(report: Report) -> Iterator[str]:
         if report.cost.is_estimated:
             yield f"- **Spot:** {_describe_estimate(report.cost)}"
     if opened := [each.name for each in report.other_changes if any(field.risky for field in each.fields)]:
-        yield f"- **Opened to public traffic or to keys:** {code_list(opened)}. See the values that are marked risky."
+        yield f"- **Now allows public access or account keys:** {code_list(opened)}. See the values marked risky."
     privileged = [each for each in report.access if each.privileged and each.action == "gain"]
     if privileged:
         yield f"- **Privileged access:** {_describe_privileged(privileged)}"

@@ -7,6 +7,7 @@ from ..model.diagnostics import JOBS_RUNNING, PREFLIGHT_FAILED, Diagnostic, Seve
 from ..review.guard import JOBS_NOT_CHECKED, USES_NOT_CHECKED
 from ..review.registry import codes_about
 from ..review.rules.guard import IN_USE_CODES
+from ..review.rules.policy import POLICY_DENIED
 from ..review.rules.roles import ACCESS_TOPIC
 from .model import DELETED_BY_OTHER_PROVIDER, DESTRUCTIVE, PREVIEW_FAILED, Report
 
@@ -45,7 +46,7 @@ def add_verdict(
     elif failures:
         verdict = f"Blocked: {summary}."
     else:
-        verdict = f"{summary.capitalize()}."
+        verdict = f"{summary[0].upper()}{summary[1:]}."
     return report.model_copy(update={"verdict": verdict, "failures": tuple(failures)})
 
 
@@ -68,6 +69,8 @@ def _name_main_concern(report: Report, levels: Mapping[Severity, int]) -> str | 
             report, IN_USE_CODES
         ),
         "jobs could not use their data": _count_with_codes(report, codes_about(ACCESS_TOPIC)),
+        "Azure Policy is likely to deny it": _count_with_codes(report, [POLICY_DENIED]),
+        "access is opened": sum(any(it.risky for it in each.fields) for each in report.other_changes),
         plural(levels["warning"], "warning"): levels["warning"],
         "not everything checked": levels["not checked"],
     }
@@ -98,17 +101,18 @@ def _check_gates(report: Report, gates: Collection[str], unknowns: _Unknowns) ->
         ("data-loss", "data deletion", _count_data_losses(report)),
         ("busy", "busy compute", _count_with_codes(report, [JOBS_RUNNING])),
         ("busy", "in-use compute", _count_with_codes(report, IN_USE_CODES)),
+        ("policy", "denied compute", _count_with_codes(report, [POLICY_DENIED])),
         ("drift", "drifted resource", count_drifted(report)),
         ("warning", "warning", sum(each.diagnostic.severity == "warning" for each in report.findings)),
     ]
     for gate, noun, count in matches:
         if gate in gates and count:
-            yield Diagnostic("error", "gate-failed", f"The option --fail-on {gate} found {plural(count, noun)}.")
+            yield Diagnostic("error", "gate-failed", f"The gate `--fail-on {gate}` found {plural(count, noun)}.")
     unread = {"the running and queued jobs": JOBS_NOT_CHECKED, "what uses a compute": USES_NOT_CHECKED}
     unknown_to_guard = [what for what, code in unread.items() if _count_with_codes(report, [code])]
     for gate, unknown in {**unknowns, "busy": [*unknown_to_guard, *unknowns["busy"]]}.items():
         if gate in gates and unknown:
-            cause = f"The option --fail-on {gate} is set, but the report could not check {join_with_and(unknown)}."
+            cause = f"The gate `--fail-on {gate}` is set, but the report could not check {join_with_and(unknown)}."
             yield Diagnostic("error", "gate-not-checked", cause)
 
 

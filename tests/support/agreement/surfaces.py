@@ -39,9 +39,9 @@ class Surfaces(Bench):
     def deploy(self, *program):
         return self.stack.write(*map(str, program)).up(converge=False)
 
-    def report(self, preview, **variables):
+    def report(self, preview, gates="busy", **variables):
         with self._logged_in():
-            return json_report(variables, preview.stdout, "--fail-on", "busy")
+            return json_report(variables, preview.stdout, "--fail-on", gates)
 
     def doctor_codes(self, name):
         with self._logged_in():

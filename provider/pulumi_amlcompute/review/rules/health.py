@@ -2,11 +2,11 @@
 
 from ...model.az_commands import amlcompute_command
 from ...model.azure.computes import FAILED, LiveCompute
-from ...model.diagnostics import Diagnostic, plural
+from ...model.diagnostics import Diagnostic, if_known, plural
 from ...model.ids import ArmId
 from ...model.planning.step import Operation, Step
 from ..facts import Facts
-from ..quotas import REQUEST_QUOTA
+from ..quotas import REQUEST_QUOTA, count_free_nodes
 from ..registry import Findings, rule
 
 _TOPIC = "the compute's state"
@@ -66,10 +66,18 @@ def check_free_nodes(step: Step, facts: Facts) -> Findings:
         yield Diagnostic("error", "no-nodes", "max_nodes is 0, so no job can get a node.", "Raise max_nodes.")
     elif step.live and step.live.nodes("running", "preparing") >= max_nodes:
         cause = f"Every node is taken: jobs hold all {plural(max_nodes, 'node')} that max_nodes allows. New jobs queue."
-        remedy = "Wait, or raise max_nodes. To see the jobs, run:"
+        remedy = f"Wait, or {_advise_on_more_nodes(step, facts)}. To see the jobs, run:"
         yield Diagnostic(
             "info", "nodes-taken", cause, remedy, command=amlcompute_command("runs", step.resource.compute_id)
         )
+
+
+def _advise_on_more_nodes(step: Step, facts: Facts) -> str:
+    size = if_known(lambda: facts.size_of(step.machines))
+    free_nodes = (
+        if_known(lambda: count_free_nodes(facts, step.machines, size, step.machines.priority)) if size else None
+    )
+    return "get more quota, which is used up, and then raise max_nodes" if free_nodes == 0 else "raise max_nodes"
 
 
 @rule(_TOPIC, "stopped", on={Operation.EXISTS}, kinds=["ComputeInstance"], only_if=lambda step: step.must_be_running)

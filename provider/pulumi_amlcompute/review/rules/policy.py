@@ -14,6 +14,8 @@ from ...model.values import Values, drop_none, is_known
 from ..facts import Facts
 from ..registry import WRITE_OR_EXISTS, Outcomes, rule
 
+POLICY_DENIED = "policy-denied"
+
 
 class _Expression(AzureModel):
     expression: str = ""
@@ -23,7 +25,9 @@ class _Expression(AzureModel):
     target_value: object = None
 
     def __str__(self) -> str:
-        return f"{self.path or self.expression} {self.operator} {self.target_value!r}"
+        target = self.target_value
+        values = ", ".join(map(str, target)) if isinstance(target, list) else target
+        return f"{(self.path or self.expression).replace('properties.', '')} {self.operator} ({values})"
 
 
 class _Evaluation(AzureModel):
@@ -45,7 +49,7 @@ def _is_worth_asking(step: Step) -> bool:
     return step.is_preview or step.exists or step.deletes_first
 
 
-@rule("Azure Policy", "policy-denied", on=WRITE_OR_EXISTS - {Operation.ADOPT}, only_if=_is_worth_asking)
+@rule("Azure Policy", POLICY_DENIED, on=WRITE_OR_EXISTS - {Operation.ADOPT}, only_if=_is_worth_asking)
 def check_policy(step: Step, facts: Facts) -> Outcomes:
     """No policy may deny the compute. A denial is not certain, because Azure may not allow for exemptions here."""
     location = facts.workspace(step.machines.workspace_id).location
@@ -66,7 +70,8 @@ def check_policy(step: Step, facts: Facts) -> Outcomes:
         if evaluation.evaluation_result.lower() != "noncompliant":
             yield CannotCheck(f"Azure could not evaluate {policy} ({evaluation.evaluation_result})")
         elif unseen := [name for name in withheld if _may_depend_on(evaluation, step.spec.arguments()[name].path)]:
-            yield CannotCheck(f"{policy} may need {join_with_and(unseen)}, which is secret or not known yet")
+            reason = f"{policy} may read {join_with_and(unseen)}, where a value is secret or not known yet"
+            yield CannotCheck(reason, is_shared=False)
         else:
             yield _describe_denial(step, evaluation, policy)
 
@@ -101,4 +106,4 @@ def _describe_denial(step: Step, evaluation: _Evaluation, policy: str) -> Diagno
     if conditions := [str(each) for each in evaluation.expressions if each.expression.lower() != "type"]:
         cause += f" The policy's condition matched: {'; '.join(conditions)}."
     remedy = f"Change the arguments to comply, or ask the owner of {evaluation.assignment_id} for an exemption."
-    return Diagnostic("error" if step.deletes_first else "warning", "policy-denied", cause, remedy)
+    return Diagnostic("error" if step.deletes_first else "warning", POLICY_DENIED, cause, remedy)

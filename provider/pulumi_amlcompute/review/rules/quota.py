@@ -85,7 +85,8 @@ def check_room_to_scale(step: Step, facts: Facts) -> Findings:
         room = f"allows only {plural(possible_nodes, 'node')}" if possible_nodes else "has no room for a node"
         cause = (
             f"{new.describe_max_nodes()}, but {tightest} {room} "
-            f"({plural(tightest.free, 'core')} free, {size.vcpus} per node). {_name_holders(step, facts, tightest)}"
+            f"({plural(tightest.free, 'core')} left for this compute, {size.vcpus} per node). "
+            f"{_name_holders(step, facts, tightest)}"
         )
         can_run = new.is_cluster and possible_nodes
         remedy = tightest.advise("lower max_nodes" if can_run else "free cores that other computes use")
@@ -106,7 +107,7 @@ def _name_holders(step: Step, facts: Facts, quota: CoreQuota) -> str:
         holders.append(f"other computes of this workspace ({rest})")
     if (elsewhere := quota.used - sum(cores.values())) > 0:
         holders.append(f"the subscription's other workspaces, endpoints and serverless jobs ({elsewhere})")
-    return f"The cores in use are held by {join_with_and(holders)}." if holders else ""
+    return f"The other cores are held by {join_with_and(holders)}." if holders else ""
 
 
 @rule("quota", "quota-shared", on=WRITE_OR_EXISTS, only_if=grows, needs_region=True)

@@ -97,7 +97,7 @@ def check_has_identity(step: Step, facts: Facts) -> Findings:
         yield gravest.problem(step, "no-identity", cause, remedy)
 
 
-@access_rule("blob-role", "file-role")
+@access_rule("blob-role", "file-role", "container-missing")
 def check_roles(step: Step, facts: Facts) -> Outcomes:
     """If a datastore has no stored credentials, each identity that jobs may run as needs a role on it."""
     return for_all_data(step, facts, _check_role)
@@ -116,6 +116,13 @@ def _check_role(step: Step, facts: Facts, data: Data) -> Findings:
         each for each in identities if not find_role(facts, list_grants(step, facts, each, scope), access.action, step)
     ]
     place = store.account_name if store.is_system else f"{store.account_name}/{store.container}"
+    # Azure deletes a container's role assignments with it, and a new role would not bring the data back.
+    if lacking and not store.is_system and if_known(lambda: facts.container_exists(scope)) is False:
+        cause = f"The container of {data.title} ({place}) does not exist."
+        yield data.problem(
+            step, "container-missing", cause, "Create or restore the container, or remove the datastore."
+        )
+        return
     for identity in lacking:
         cause = f"The compute's {identity} has no role that lets it {access.verb} {data.title} ({place})."
         grants = [each for each in list_grants(step, facts, identity, scope) if each.scope]
