@@ -152,7 +152,7 @@ def test_with_no_login_the_previews_warnings_are_relayed_and_the_gate_fails(guar
 def test_a_rename_that_the_preview_refused_is_reported_once(guarded):
     result = run_report(guarded.environment, guarded.refused)
     assert result.exit_code == 1
-    assert (result.stdout.count("[in-use]"), result.stdout.count("'paused'")) == (1, 1)
+    assert (result.stdout.count("`[in-use]` `new-name`"), result.stdout.count("'paused'")) == (1, 1)
 
 
 def test_the_variable_that_forces_a_delete_changes_the_warning_and_not_the_gate(guarded):
