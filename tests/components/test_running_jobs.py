@@ -106,13 +106,14 @@ def test_the_grants_input_causes_no_change_or_request_and_keeps_a_secret(stack, 
     secret = 'storage={"data": StorageAccess(LAKE, container=pulumi.Output.secret("datasets"))}'
     stack.write(TRAIN.format(secret)).deploy()
     assert "datasets" not in json.dumps(stack.resources["train-cluster"])
-    # The last release stored no grants.
+    # The first release stored no grants, so the first run after it checks the access once, and changes nothing.
     stack.edit_state(lambda properties: properties.pop("__grants", None))
     outside.run_jobs("train", "fit")
 
+    stack.run("up", "--yes", "--expect-no-changes")
+
     since = len(azure.arm_requests)
-    stack.run("preview", "--diff", "--expect-no-changes")
-    stack.run("up", "--yes", "--skip-preview", "--expect-no-changes")
+    stack.run("up", "--yes", "--expect-no-changes")
     # The components look up the workspace in every run.
     assert {each.path.lower() for each in azure.arm_requests[since:]} == {seed.WORKSPACE.lower()}
 

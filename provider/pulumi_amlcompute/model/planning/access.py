@@ -14,10 +14,7 @@ def changes_access(old: Inputs, new: Inputs, declared_grants: Json) -> bool:
     """Return whether the identities or their grants change. Only the declared grants say which of them are new."""
     if any(new.values.get(name) != old.values.get(name) for name in IDENTITY_ARGUMENTS):
         return True
-    # State from the first release records no grants, so an empty mapping does not show that these are new.
-    if old.meta.grants and old.meta.grants != new.meta.grants:
-        return True
-    return any(grant.get("is_new") for grant in declared_grants.values())
+    return old.meta.grants != new.meta.grants or any(grant.get("is_new") for grant in declared_grants.values())
 
 
 def lost_access(old: Inputs, new: Inputs) -> tuple[str, ...]:
