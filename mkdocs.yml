@@ -30,11 +30,17 @@ nav:
   - Start:
       - Overview: index.md
       - Tutorial: tutorial.md
+      - A platform for several teams: platform.md
       - What has been tested: tested.md
   - How to:
-      - Move to a new size: how-to/new-size.md
       - Add a team: how-to/add-a-team.md
-      - Let a group submit jobs: how-to/let-a-group-submit.md
+      - Rename or remove a team: how-to/rename-or-remove-a-team.md
+      - Give someone a bigger instance: how-to/bigger-instance.md
+      - A person leaves: how-to/a-person-leaves.md
+      - Move to a new size: how-to/new-size.md
+      - Rotate a key: how-to/rotate-a-key.md
+      - Grow a subnet: how-to/grow-a-subnet.md
+      - Enforce rules: how-to/enforce-rules.md
       - Keep nodes warm: how-to/warm-nodes.md
       - Get past a quota refusal: how-to/quota.md
       - Set default tags: how-to/default-tags.md

@@ -1,14 +1,20 @@
 config:
   azure-native:location: eastus
-  platform:addressSpace: 10.20.0.0/23
-  # The object id of the Microsoft Entra group whose members may submit jobs.
-  platform:submitterGroupId: 99999999-9999-9999-9999-999999999999
-  platform:imageBuildCluster: cpu
-  # Each entry takes the arguments of TrainingCluster.
-  platform:clusters:
-    cpu:
-      vm_size: Standard_D8ds_v5
-      max_nodes: 6
-    gpu:
-      vm_size: Standard_NC24ads_A100_v4
-      max_nodes: 8
+  platform:addressSpaces: [10.20.0.0/20]
+  platform:endpoints: 10.20.0.0/26
+  platform:subnets:
+    nodes: 10.20.1.0/24
+  platform:storageAccounts:
+    lake:
+      dataLake: true
+      containers: [datasets]
+    models:
+      containers: [vision]
+  platform:imageBuilds: {subnet: nodes, vm_size: Standard_D8ds_v5}
+  platform:teams:
+    vision:
+      group: 11111111-aaaa-aaaa-aaaa-111111111111
+      data: {lake_datasets: read, models_vision: write}
+      clusters:
+        vision-cpu: {subnet: nodes, vm_size: Standard_D8ds_v5, max_nodes: 6}
+        vision-gpu: {subnet: nodes, vm_size: Standard_NC24ads_A100_v4, max_nodes: 8}

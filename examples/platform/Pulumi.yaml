@@ -1,3 +1,3 @@
 name: platform
-description: A private Azure ML workspace with no account keys, its network, and clusters that can train
+description: A private Azure ML workspace with no account keys, and teams that can train in it
 runtime: python

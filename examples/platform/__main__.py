@@ -1,39 +1,35 @@
-"""A private Azure ML workspace with no account keys, and the clusters that the stack's config lists."""
+"""The teams in the stack's config, with their data, secrets, clusters and people."""
 
 import pulumi
-from access import let_group_submit_jobs
-from network import Network
-from pulumi_azure_native import resources
 from workspace import PrivateWorkspace
 
-from pulumi_amlcompute_components import ComputeIdentity, TrainingCluster
+import pulumi_amlcompute_components as aml
+from pulumi_amlcompute import RoleAssignment
 
 config = pulumi.Config()
+ml = PrivateWorkspace(config)
 
-group = resources.ResourceGroup(f"ml-{pulumi.get_stack()}")
-network = Network(group, config.require("addressSpace"))
-ml = PrivateWorkspace(group, network, image_build_cluster=config.require("imageBuildCluster"))
+for name, team in config.require_object("teams").items():
+    opts = pulumi.ResourceOptions(aliases=[pulumi.Alias(name=each) for each in team.get("formerNames", [])])
+    group = {"group": team["group"]}
+    people = aml.WorkspaceAccess(name, workspace_id=ml.id, groups=group, workspace_storage=True, opts=opts)
 
-# With account keys off, jobs reach the workspace's storage as this identity.
-identity = ComputeIdentity(
-    "jobs",
-    workspace_id=ml.workspace.id,
-    workspace_storage=True,
-    registry_id=ml.registry.id,
-)
+    storage = {}
+    for key, access in team.get("data", {}).items():
+        data = ml.containers[key]
+        write = {"read": False, "write": True}[access]
+        storage[key] = aml.StorageAccess(data.account_id, container=data.name, write=write, datastore=key)
+        # An instance reads data as its user, so the group needs the same role as the team's jobs.
+        role = "Storage Blob Data Contributor" if write else "Storage Blob Data Reader"
+        RoleAssignment(f"{name}-group-{key}", workspace_id=ml.id, scope=data.id, role=role, principal_id=team["group"])
 
-for name, arguments in config.require_object("clusters").items():
-    TrainingCluster(
-        name,
-        workspace_id=ml.workspace.id,
-        identity=identity,
-        subnet=network.nodes,
-        # Nodes with no public address can reach the workspace only through its private endpoints.
-        opts=pulumi.ResourceOptions(depends_on=ml.private_links),
-        **arguments,
-    )
+    secrets = {key: ml.add_secret(key, config.require_secret(key)) for key in team.get("secrets", [])}
+    roles = {key: aml.Grant(secret.id, "Key Vault Secrets User") for key, secret in secrets.items()}
+    identity = aml.ComputeIdentity(name, storage=storage, roles=roles, opts=opts, **ml.identity_arguments)
 
-let_group_submit_jobs(config.require("submitterGroupId"), ml)
-
-pulumi.export("workspace_id", ml.workspace.id)
-pulumi.export("egress_ip", network.nodes.egress_ip)
+    for key, cluster in team.get("clusters", {}).items():
+        aml.TrainingCluster(key, identity=identity, tags={"team": name}, **ml.place(cluster))
+    for key, instance in team.get("people", {}).items():
+        # Azure cannot change an instance's tags, so it keeps its first team's name.
+        keep_tags = pulumi.ResourceOptions(ignore_changes=["tags"], depends_on=[people])
+        aml.PersonalInstance(key, tags={"team": name}, instance_opts=keep_tags, **ml.place(instance))

@@ -36,7 +36,8 @@ def default_machines():
             teams = config["vmSizes"]["value"].values() if "vmSizes" in config else [config["vmSize"]]
             yield from ((size, config["vmPriority"]["default"]) for team in teams for size in team.values())
     dev = yaml.safe_load((EXAMPLES / "platform" / "Pulumi.dev.yaml").read_text())
-    yield from ((each["vm_size"], each.get("vm_priority")) for each in dev["config"]["platform:clusters"].values())
+    clusters = [cluster for team in dev["config"]["platform:teams"].values() for cluster in team["clusters"].values()]
+    yield from ((each["vm_size"], each["vm_priority"]) for each in [*clusters, dev["config"]["platform:imageBuilds"]])
 
 
 @needs_shared

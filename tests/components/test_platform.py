@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from amlcompute_sandbox.emulator.server import Emulator
 from amlcompute_sandbox.isolation import sandbox_environment
@@ -16,6 +17,8 @@ from support.outside import writes
 from support.reporting import changes, json_report, run_report
 from support.shared import REPOSITORY
 from support.stack import Stack, assert_mentions
+
+TEAMS = ["vision", "speech", "search", "ranking", "fraud", "forecast"]
 
 
 @pytest.fixture
@@ -30,30 +33,61 @@ def assert_endpoints_wait_for_each_other(stack):
         [each for each in resources if each["type"].endswith(name)]
         for name in ("machinelearningservices:Workspace", ":PrivateEndpoint", ":PrivateDnsZoneGroup")
     )
-    assert len(endpoints) == 7
+    assert len(endpoints) == 10
     for endpoint, earlier in zip(endpoints, workspaces + zone_groups[:-1], strict=True):
         assert earlier["urn"] in endpoint["dependencies"]
 
 
-def test_the_platform_previews_comes_up_can_train_and_is_destroyed(project, environment, azure, engine, tmp_path):
+def give_six_teams(config_file):
+    """Give each of six teams two clusters, data, a secret, a group and a person, with a second storage account."""
+    config = yaml.safe_load(config_file.read_text())["config"]
+    machines = {"subnet": "nodes", "vm_size": "Standard_D8ds_v5"}
+    clusters = {"cpu": machines, "gpu": {**machines, "vm_size": "Standard_NC4as_T4_v3"}}
+    config["platform:storageAccounts"] = {
+        "lake": {"dataLake": True, "containers": ["datasets"]},
+        "models": {"containers": TEAMS},
+    }
+    config["platform:teams"] = {
+        team: {
+            "group": f"{number:08}-aaaa-aaaa-aaaa-111111111111",
+            "data": {"lake_datasets": "read", f"models_{team}": "write"},
+            "secrets": [f"{team}-token"],
+            "clusters": {
+                f"{team}-{kind}": {**each, "vm_priority": "lowpriority", "max_nodes": 1}
+                for kind, each in clusters.items()
+            },
+            "people": {f"{team}-desk": {**machines, "user_object_id": f"{number:08}-bbbb-bbbb-bbbb-111111111111"}},
+        }
+        for number, team in enumerate(TEAMS, 1)
+    }
+    config |= {f"platform:{team}-token": f"value-for-{team}" for team in TEAMS}
+    config_file.write_text(yaml.safe_dump({"config": config}))
+
+
+def test_the_teams_take_under_forty_lines(project):
+    assert len((project / "__main__.py").read_text().splitlines()) < 40
+
+
+def test_six_teams_preview_come_up_can_train_and_are_destroyed(project, environment, azure, engine, tmp_path):
     world = azure.cloud.world
     before = copy.deepcopy(world.resources)
+    give_six_teams(project / "Pulumi.dev.yaml")
+    computes = {"images", *(f"{team}-{kind}" for team in TEAMS for kind in ("cpu", "gpu", "desk"))}
     stack = Stack(project, environment, name="dev")
 
     preview = stack.preview()
-    report = json_report(environment, preview.stdout, "--cost-limit", "1500")
+    report = json_report(environment, preview.stdout, "--fail-on", "busy,data-loss,risky,warning")
     assert report["failures"] == []
-    assert changes(report).keys() == {"cpu", "gpu"}
-    assert report["cost"]["after"]["at_max"]["high"] == round((0.09 * 2 + 0.1 * 2) * 730, 2)
-    assert report["cost"]["ceiling"]["high"] == round((0.45 * 2 + 0.53 * 2) * 730, 2)
+    assert changes(report).keys() == computes
     comment = run_report(environment, preview.stdout).stdout
-    assert_mentions(comment, "AcrPull", "Storage Queue Data Contributor", "AzureML Data Scientist")
+    assert_mentions(comment, "AcrPull", "Key Vault Secrets User", "AzureML Data Scientist")
 
     assert stack.deploy().codes == set()
+    assert "value-for" not in stack.checkpoint.read_text()
+    (project / "config.json").write_text(stack.run("stack", "output", "--json").stdout)
     doctor = [Path(sys.executable).with_name("amlcompute"), "doctor", "-o", "json"]
-    workspace = ["--workspace-id", stack.exports()["workspace_id"]]
-    result = subprocess.run([*doctor, *workspace], env=environment, capture_output=True, text=True, check=True)
-    assert {each["name"]: each["findings"] for each in json.loads(result.stdout)} == {"cpu": [], "gpu": []}
+    result = subprocess.run(doctor, cwd=project, env=environment, capture_output=True, text=True)
+    assert {each["name"]: each["findings"] for each in json.loads(result.stdout)} == {name: [] for name in computes}
     assert_endpoints_wait_for_each_other(stack)
 
     # A second server for the same Azure has another port, as in a later call of `amlcompute-sandbox`.

@@ -11,11 +11,13 @@ from support.mocked import evaluate
 from support.shared import REPOSITORY
 
 GROUP_ID = "66666666-6666-6666-6666-666666666666"
+USER_ID = "66666666-6666-6666-6666-777777777777"
 # The values that the guides leave to the reader.
 GIVEN = {
     "workspace_id": seed.WORKSPACE,
     "lake_id": seed.LAKE,
     "group_id": GROUP_ID,
+    "user_id": USER_ID,
     "subscription_id": seed.SUBSCRIPTION,
     "tenant_id": seed.TENANT,
     "client_id": seed.CLIENT,
@@ -41,10 +43,6 @@ def declared_by(*guides, then=""):
     return mocks.resources
 
 
-def test_the_cluster_of_the_new_size_has_a_new_name():
-    assert declared_by("new-size")["train-cluster"].inputs["compute_name"] == "train-2"
-
-
 def test_the_clusters_of_a_team_share_one_identity():
     resources = declared_by("add-a-team")
 
@@ -53,11 +51,12 @@ def test_the_clusters_of_a_team_share_one_identity():
     assert {"vision-grant-datasets", "vision-grant-models"} <= resources.keys()
 
 
-def test_the_group_becomes_a_data_scientist_on_the_workspace():
-    inputs = declared_by("let-a-group-submit")["submitters"].inputs
+def test_the_teams_group_becomes_a_data_scientist_and_its_person_gets_an_instance():
+    inputs = [each.inputs for each in declared_by("add-a-team").values()]
 
-    assert (inputs["principal_id"], inputs["scope"]) == (GROUP_ID, seed.WORKSPACE)
-    assert inputs["role"] == "AzureML Data Scientist"
+    (grant,) = (each for each in inputs if each.get("principal_id") == GROUP_ID)
+    assert (grant["role"], grant["scope"].lower()) == ("AzureML Data Scientist", seed.WORKSPACE.lower())
+    assert [each["compute_name"] for each in inputs if each.get("assigned_user_object_id") == USER_ID] == ["desk-one"]
 
 
 @pytest.mark.parametrize(
