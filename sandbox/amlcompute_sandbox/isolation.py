@@ -23,6 +23,7 @@ from .engine.packages import installed_packages
 from .errors import SandboxError
 
 STACK = "sandbox"
+PASSPHRASE = "sandbox"
 
 _CLOUD_VARIABLE = re.compile(
     r"(AZURE|SYSTEM_OIDC|(ARM|AWS|GOOGLE|CLOUDSDK|PULUMI|IDENTITY|MSAL|MSI|IMDS|ACTIONS_ID_TOKEN)_).*"
@@ -77,7 +78,7 @@ def sandbox_environment(home: Path, emulator: Emulator, engine: Engine) -> dict[
         "PULUMI_HOME": str(home / "pulumi"),
         "PULUMI_BACKEND_URL": f"file://{home / 'state'}",
         "PULUMI_STACK": STACK,
-        "PULUMI_CONFIG_PASSPHRASE": "sandbox",
+        "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
         "PULUMI_PYTHON_CMD": sys.executable,
         "PULUMI_SKIP_UPDATE_CHECK": "true",
         "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
