@@ -1,4 +1,4 @@
-"""The `amlcompute-sandbox` command: parses the options, then runs the demo or the user's command in a sandbox."""
+"""The `amlcompute-sandbox` command: parses the options, then runs the demo, an outside action or the user's command."""
 
 import argparse
 import math
@@ -15,7 +15,8 @@ from .emulator.ids import name_of
 from .engine.install import Engine, find_engine
 from .errors import SandboxError
 from .isolation import find_project, folder_of, install_azure_native_for, refuse_real_logins
-from .running import running
+from .outside_command import parse_action
+from .running import HOME_VARIABLE, act_outside, running
 
 _EXIT_INTERRUPTED = 130
 
@@ -54,10 +55,16 @@ def _run(options: argparse.Namespace) -> int:
     if options.command == ["demo"]:
         run_demo(_prepare_engine())
         return 0
-    faults = [Fault.parse(text) for text in options.fault]
     project_file = find_project(folder_of(options.command))
     project_folder = project_file.parent if project_file else Path.cwd()
     home = (options.share or project_folder).resolve() / ".amlcompute-sandbox"
+    if options.command[0] == "outside":
+        if not options.share:
+            home = Path(os.environ.get(HOME_VARIABLE) or home)
+        if result := act_outside(home, *parse_action(options.command[1:])):
+            print(result)
+        return 0
+    faults = [Fault.parse(text) for text in options.fault]
     refuse_real_logins(project_file, home, options.command)
     with running(
         home,
@@ -95,6 +102,8 @@ def _parse_arguments() -> argparse.Namespace:
         parser.error("give a command to run, such as `pulumi up`, or `demo` for a guided tour")
     if options.command[0] == "demo" and sys.argv[1:] not in (["demo"], ["--", "demo"]):
         parser.error("`demo` takes no options or arguments")
+    if options.command[0] == "outside" and options.fault:
+        parser.error("`outside` sends no request that --fault could affect; remove the option")
     return options
 
 
@@ -116,7 +125,8 @@ def _build_parser() -> argparse.ArgumentParser:
         description=(
             "Run a command, such as `pulumi up` or a shell, against a local Azure emulator.\n"
             "The emulated resources and Pulumi's state are kept in .amlcompute-sandbox/.\n"
-            "For a guided tour, run `amlcompute-sandbox demo`.\n\n"
+            "For a guided tour, run `amlcompute-sandbox demo`.\n"
+            "To start a job, cause drift or assign a policy, see `amlcompute-sandbox outside --help`.\n\n"
             f"{_describe_seeded_workspace()}"
         ),
         epilog="\n".join(["kinds of fault:", *fault_lines]),
@@ -152,7 +162,9 @@ def _build_parser() -> argparse.ArgumentParser:
             "TIMES is the number of requests to affect (default: 1) or `always`"
         ),
     )
-    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND...", help="the command to run, or `demo`")
+    parser.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="COMMAND...", help="the command to run, `demo` or `outside`"
+    )
     return parser
 
 

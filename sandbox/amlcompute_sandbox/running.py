@@ -1,9 +1,12 @@
 """Starts a sandbox: locks its folder, serves the emulator, saves the emulator's state, and runs commands against it."""
 
+import json
 import os
 import signal
 import subprocess
 import threading
+import time
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -23,8 +26,13 @@ from .emulator.world import World, reporting_damage
 from .engine.install import Engine
 from .errors import SandboxError
 from .isolation import STACK, environment_for, sandbox_environment
+from .outside import Outside
+
+HOME_VARIABLE = "AMLCOMPUTE_SANDBOX_HOME"
+"""Tells a command the folder of the sandbox in which it runs."""
 
 _SAVE_INTERVAL_SECONDS = 0.5
+_ACTION_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -73,12 +81,63 @@ def running(home: Path, engine: Engine, faults: Sequence[Fault] = (), **cloud_se
             f"another sandbox is using {home}. Run your command inside that sandbox, or wait until it exits."
         ) from None
     with lock:
-        _replace_file(home / ".gitignore", "*\n")
+        _ignore_in_git(home)
         world_file = home / "world.json"
         cloud = open_cloud(world_file, **cloud_settings)
         azure = Azure(cloud, faults)
         with _autosave(azure, world_file), Emulator(azure) as emulator:
-            yield Sandbox(emulator, sandbox_environment(home, emulator, engine))
+            yield Sandbox(emulator, {**sandbox_environment(home, emulator, engine), HOME_VARIABLE: str(home)})
+
+
+def _ignore_in_git(home: Path) -> None:
+    _replace_file(home / ".gitignore", "*\n")
+
+
+def act_outside(home: Path, action: str, arguments: dict[str, Any]) -> str | None:
+    """Call a method of `Outside` on the world in `home`, and return its result once the world is saved.
+
+    Only the holder of the lock may change the world. The request is therefore left in a file, for a running sandbox
+    to answer. If none runs, or it exits first, this process takes the lock and answers the request itself.
+    """
+    home.mkdir(parents=True, exist_ok=True)
+    request = home / f"{uuid.uuid4()}.request"
+    answer = request.with_suffix(".answer")
+    world_file = home / "world.json"
+    deadline = time.monotonic() + _ACTION_TIMEOUT_SECONDS
+    try:
+        _replace_file(request, json.dumps([action, arguments]))
+        while not answer.exists():
+            if time.monotonic() > deadline:
+                raise SandboxError(f"the sandbox that is using {home} does not answer. End it, and try again.")
+            with suppress(Timeout), FileLock(home / "lock", timeout=0.05):
+                _ignore_in_git(home)
+                _answer_requests(Azure(open_cloud(world_file)), world_file)
+        outcome = json.loads(answer.read_bytes())
+    finally:
+        request.unlink(missing_ok=True)
+        answer.unlink(missing_ok=True)
+    if "error" in outcome:
+        raise SandboxError(outcome["error"])
+    result: str | None = outcome["result"]
+    return result
+
+
+def _answer_requests(azure: Azure, world_file: Path) -> None:
+    """Carry out the requests that `act_outside` has left. The caller holds the folder's lock."""
+    for request in world_file.parent.glob("*.request"):
+        try:
+            content = request.read_bytes()
+            request.unlink()
+        except FileNotFoundError:  # Its sender has given up.
+            continue
+        try:
+            with reporting_damage(world_file):
+                action, arguments = json.loads(content)
+                outcome = {"result": getattr(Outside(lambda: azure), action)(**arguments)}
+            _save_world(azure, world_file)
+        except SandboxError as error:
+            outcome = {"error": str(error)}
+        _replace_file(request.with_suffix(".answer"), json.dumps(outcome))
 
 
 def open_cloud(world_file: Path, **cloud_settings: Any) -> Cloud:
@@ -95,7 +154,10 @@ def open_cloud(world_file: Path, **cloud_settings: Any) -> Cloud:
 
 @contextmanager
 def _autosave(azure: Azure, world_file: Path) -> Iterator[None]:
-    """Save the world after write requests and on exit, so that it agrees with Pulumi's state even after a kill."""
+    """Save the world after write requests and on exit, so that it agrees with Pulumi's state even after a kill.
+
+    The same thread answers `act_outside`, so that no two saves overlap.
+    """
     stopped = threading.Event()
 
     def save_after_writes() -> None:
@@ -103,7 +165,8 @@ def _autosave(azure: Azure, world_file: Path) -> Iterator[None]:
         while not stopped.wait(_SAVE_INTERVAL_SECONDS):
             new_requests = azure.requests[requests_seen:]
             # A failed save is tried again in the next round. The one on exit reports the failure.
-            with suppress(SandboxError):
+            with suppress(SandboxError, OSError):
+                _answer_requests(azure, world_file)
                 if any(request.method != "GET" for request in new_requests):
                     _save_world(azure, world_file)
                 requests_seen += len(new_requests)

@@ -34,7 +34,7 @@ from amlcompute_sandbox.emulator.azure import Azure
 from amlcompute_sandbox.emulator.cloud import Cloud
 from amlcompute_sandbox.emulator.server import Emulator
 from amlcompute_sandbox.emulator.world import World
-from amlcompute_sandbox.testing.outside import set_schedule
+from amlcompute_sandbox.outside import Outside
 from pulumi_amlcompute.cli.main import app
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -261,7 +261,7 @@ def emulate_azure():
     busy["nodes"] = [{"nodeState": "running", "runId": "epoch-1"}]
     busy["runs"] = [{"runId": "epoch-2", "status": "Queued"}]
     cloud = Cloud(world, provisioning_seconds=0, rate_limits=False)
-    set_schedule(cloud, world.computes[f"{seed.WORKSPACE}/computes/plain".lower()], "nightly", enabled=True)
+    Outside(lambda: Azure(cloud)).add_schedule("plain", "nightly")
     with Emulator(Azure(cloud)) as emulator:
         variables = {
             "PATH": "",

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from amlcompute_sandbox.emulator.messages import ApiError
 from amlcompute_sandbox.emulator.policy import MANAGEMENT_GROUP
 from amlcompute_sandbox.emulator.policy_conditions import COMPUTE_TYPE, evaluate
 from amlcompute_sandbox.emulator.world import World
+from amlcompute_sandbox.errors import SandboxError
 from pulumi_amlcompute.arm.deadline import Deadline
 from pulumi_amlcompute.arm.errors import ArmError
 from support.loopback import client_for
@@ -103,10 +103,9 @@ def test_only_the_deciding_comparisons_are_reported_each_with_its_own_result():
     ],
 )
 def test_a_policy_that_is_not_modelled_cannot_be_assigned(bench, arguments):
-    with pytest.raises(ApiError) as raised:
+    with pytest.raises(SandboxError):
         bench.outside.assign_policy("odd", **arguments)
 
-    assert raised.value.response.status == 501
     assert not bench.world.policy_assignments
 
 

@@ -1,10 +1,10 @@
 """Someone else at work in the workspace: the portal, another tool, a job."""
 
-from amlcompute_sandbox.emulator import policy, seed, workloads
+from amlcompute_sandbox import outside
+from amlcompute_sandbox.emulator import seed, workloads
 from amlcompute_sandbox.emulator.azure import Azure
 from amlcompute_sandbox.emulator.ids import resource_group_id_of
 from amlcompute_sandbox.emulator.policy_conditions import COMPUTE_TYPE
-from amlcompute_sandbox.testing.outside import schedule_properties, set_running_jobs
 from pulumi_amlcompute.arm.client import ML_API
 from pulumi_amlcompute.arm.computes import ComputeClient
 from pulumi_amlcompute.arm.deadline import Clock, Deadline
@@ -146,7 +146,7 @@ class Outside:
     def add_schedule(self, name, compute=None, enabled=True, **job):
         """Make or replace a schedule of a pipeline whose default is the compute of this name."""
         definition = {"jobType": "Pipeline", "settings": {"default_compute": compute and self.id(compute)}, **job}
-        self.put(f"schedules/{name}", schedule_properties(definition, enabled))
+        self.put(f"schedules/{name}", outside.schedule_properties(definition, enabled))
 
     def add_batch_deployment(self, endpoint, name, compute, pipeline=False):
         """Make a batch endpoint, and a deployment of a model. Azure hides the compute of a `pipeline` deployment."""
@@ -169,6 +169,7 @@ class EmulatedOutside(Outside):
         front_end.lock = azure.lock
         super().__init__(client_for(front_end, clock or Clock()), workspace)
         self.azure = azure
+        self.actions = outside.Outside(lambda: self.azure)
 
     def record(self, name):
         """Return the emulator's own record of a compute, which a test may change."""
@@ -176,7 +177,7 @@ class EmulatedOutside(Outside):
         return self.azure.cloud.world.computes[self.id(name).lower()]
 
     def run_jobs(self, name, *run_ids):
-        set_running_jobs(self.record(name), run_ids)
+        self.actions.set_running_jobs(self.id(name), *run_ids)
 
     def queue_jobs(self, name, *run_ids, status="Queued", **more):
         self.record(name)["runs"] += [{"runId": run_id, "status": status, **more} for run_id in run_ids]
@@ -192,7 +193,8 @@ class EmulatedOutside(Outside):
     def assign_policy(self, name, condition, effect="Deny", scope=None, reason=None):
         """Assign a policy, by default to the workspace's resource group, and return the assignment's id."""
         scope = scope or resource_group_id_of(self.workspace)
-        return policy.assign(self.azure.cloud.world, scope, name, condition, effect, reason)["id"]
+        rule = {"if": condition, "then": {"effect": effect}}
+        return self.actions.assign_policy(name, rule, scope=scope, message=reason)
 
     def fail(self, name, message="The nodes cannot start."):
         self.record(name).update(state="Failed", errors=[{"error": {"code": "Broken", "message": message}}])

@@ -7,7 +7,7 @@ import yaml
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.errors import SandboxError
-from amlcompute_sandbox.testing import Sandbox, config_files, outside
+from amlcompute_sandbox.testing import Sandbox, config_files
 from amlcompute_sandbox.testing.results import find_changes, find_codes
 
 PROGRAM = f"""\
@@ -112,40 +112,3 @@ def test_changes_leave_out_failed_steps_components_and_the_preview_of_an_update(
 
 def test_codes_leave_out_the_other_words_in_brackets():
     assert find_codes("[no-quota] [would-fail] The key [secret] is [unknown] here.") == {"no-quota"}
-
-
-def test_an_edit_changes_only_what_it_is_given(bench):
-    bench.outside.make("cpu", tags={"team": "vision"})
-
-    outside.edit_cluster(bench.outside.record("cpu"), min_nodes=2, max_nodes=None, tags={"cost": "lab"})
-
-    body = bench.outside.get("cpu")
-    scale = body["properties"]["properties"]["scaleSettings"]
-    assert (scale["minNodeCount"], scale["maxNodeCount"]) == (2, 4)
-    assert body["tags"] == {"team": "vision", "cost": "lab"}
-
-
-def test_a_quota_above_the_total_can_be_used(bench):
-    outside.set_quota(bench.azure.cloud.world, "standard_nc40ads_h100_v5", 2000)
-
-    body = bench.outside.make("big", "Standard_NC40ads_H100_v5", scaleSettings={"minNodeCount": 50, "maxNodeCount": 50})
-
-    assert body["properties"]["provisioningState"] == "Succeeded"
-
-
-@pytest.mark.parametrize(
-    ("mistake", "mentioned"),
-    [
-        (lambda world: outside.find_compute(world, "gpu"), "cpu"),
-        (lambda world: outside.find_compute(world, "cpu"), f"{seed.MANAGED_WORKSPACE}/computes/cpu"),
-        (lambda world: outside.set_quota(world, "A100", 8), "Standard_NC24ads_A100_v4"),
-        (lambda world: outside.set_quota(world, "Standard_DS3_v2", -1), "-1"),
-        (lambda world: outside.edit_cluster(next(iter(world.computes.values())), 9, None, None), "min_nodes"),
-    ],
-)
-def test_a_mistake_gets_an_error_with_the_remedy(bench, mistake, mentioned):
-    for bench.outside.workspace in (seed.WORKSPACE, seed.MANAGED_WORKSPACE):
-        bench.outside.make("cpu")
-
-    with pytest.raises(SandboxError, match=mentioned):
-        mistake(bench.azure.cloud.world)

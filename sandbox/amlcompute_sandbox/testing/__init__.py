@@ -4,8 +4,9 @@
 the pytest plugin `amlcompute_sandbox.testing.plugin` offers it as a fixture. Only that plugin needs pytest.
 """
 
+from .declared import Declared
 from .mocks import Mocks
 from .project import Sandbox
 from .results import Result
 
-__all__ = ["Mocks", "Result", "Sandbox"]
+__all__ = ["Declared", "Mocks", "Result", "Sandbox"]

@@ -11,19 +11,23 @@ from ..isolation import stack_config_folder
 
 
 def read_project_name(project_file: Path) -> str:
-    name = _find_entry(_parse(project_file), "name")
+    name = find_entry(parse(project_file), "name")
     if not isinstance(name, yaml.ScalarNode):
         raise SandboxError(f"{project_file} does not name the project. Add `name:` to it.")
     return str(name.value)
 
 
+def find_stack_file(project_file: Path, stack: str) -> Path:
+    """Return the path of a stack's config file. Pulumi reads only the one with the same suffix as the project file."""
+    return stack_config_folder(project_file) / f"Pulumi.{stack}{project_file.suffix}"
+
+
 def read_stack_config(project_file: Path, stack: str) -> str:
     """Return the text of a stack's config file, or no text if the stack has no file."""
-    # Pulumi reads only the stack file that has the same suffix as the project file.
-    file = stack_config_folder(project_file) / f"Pulumi.{stack}{project_file.suffix}"
+    file = find_stack_file(project_file, stack)
     if not file.is_file():
         return ""
-    return str(yaml.serialize(_parse(file)))
+    return str(yaml.serialize(parse(file)))
 
 
 def with_config(text: str, project: str, values: Mapping[str, Any]) -> str:
@@ -33,7 +37,7 @@ def with_config(text: str, project: str, values: Mapping[str, Any]) -> str:
         return key if ":" in key else f"{project}:{key}"
 
     root: Any = yaml.compose(text) or _to_node({})
-    config = _find_entry(root, "config")
+    config = find_entry(root, "config")
     entries = config.value if isinstance(config, yaml.MappingNode) else []
     replaced = {qualify(key) for key in values}
     merged = _to_node({qualify(key): value for key, value in values.items() if value is not None})
@@ -47,7 +51,7 @@ def _to_node(value: object) -> Any:
     return yaml.compose(yaml.safe_dump(value))
 
 
-def _parse(file: Path) -> yaml.MappingNode:
+def parse(file: Path) -> yaml.MappingNode:
     """Parse a file into nodes, which keep each value's spelling: PyYAML would turn `on` into True, unlike Pulumi."""
     with file.open("rb") as stream:
         try:
@@ -59,5 +63,5 @@ def _parse(file: Path) -> yaml.MappingNode:
     return root
 
 
-def _find_entry(mapping: yaml.MappingNode, name: str) -> yaml.Node | None:
+def find_entry(mapping: yaml.MappingNode, name: str) -> yaml.Node | None:
     return next((value for key, value in mapping.value if key.value == name), None)

@@ -1,14 +1,20 @@
 """Mocks for `pulumi.runtime.set_mocks`, which pass each resource and function to the mock of its provider."""
 
+import os
 import uuid
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pulumi
 from pulumi.runtime import MockCallArgs, MockResourceArgs, rpc
 
 from ..emulator import seed
+from ..errors import SandboxError
+from ..isolation import STACK
+from .declared import Declared, RecordingMonitor
 from .mock_azure_native import MockAzureNative, ProviderSettings
 from .mock_computes import MockComputes
+from .programs import run_program
 
 _COMPUTE_PREFIX = "pulumi-python:dynamic/amlcompute:"
 _EXTERNAL_GRANT = f"{_COMPUTE_PREFIX}ExternalGrant"
@@ -28,6 +34,41 @@ class Mocks(pulumi.runtime.Mocks):
         self._computes = MockComputes(self._azure.region_of)
         self._providers: dict[str, dict[str, Any]] = {}
         """The inputs of each explicit azure-native provider, by its id."""
+        self._monitor: RecordingMonitor | None = None
+
+    def run(
+        self,
+        program: str | os.PathLike[str] | Callable[[], object],
+        *,
+        stack: str = STACK,
+        config: Mapping[str, Any] | None = None,
+        passphrase: str | None = None,
+    ) -> dict[str, Any]:
+        """Run a program to its end, and return the stack's outputs with secrets in plain text.
+
+        Args:
+            program: The folder that holds Pulumi.yaml or one below it, or a function that declares resources.
+            stack: The stack's name. A project's program gets the config in this stack's file and in Pulumi.yaml.
+            config: Values that override the files. None removes a key from the stack's file.
+            passphrase: Decrypts `secure:` values. If omitted, the sandbox's passphrase is tried, and a value that it
+                does not decrypt is a placeholder.
+        """
+        if self._monitor:
+            raise SandboxError("these mocks hold the resources of an earlier run. Use a new Mocks() for each run.")
+        self._monitor = RecordingMonitor(self)
+        run_program(program, self._monitor, stack, config or {}, passphrase)
+        return self._monitor.stack_outputs
+
+    def declared(self, type: str | None = None) -> list[Declared]:
+        """Return the resources and components that `run` registered, sorted by type and name.
+
+        `type` selects by a whole type token, or by its last part, such as `AmlCompute`.
+        """
+        if self._monitor is None:
+            # `set_mocks` alone does not tell the mocks a resource's parent.
+            raise SandboxError("no program has run. Call run(...) with a project's folder or a function first.")
+        chosen = [each for each in self._monitor.declared if type in (None, each.type, each.type.rpartition(":")[2])]
+        return sorted(chosen, key=lambda each: (each.type, each.name))
 
     def new_resource(self, args: MockResourceArgs) -> tuple[str | None, dict[str, Any]]:
         """Return a resource's id and outputs. Raise RunError for arguments that the provider would refuse."""

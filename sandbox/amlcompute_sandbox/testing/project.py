@@ -5,26 +5,26 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from typing_extensions import Self
 
-from ..emulator.cloud import Cloud
 from ..emulator.server import Emulator
 from ..engine.install import find_engine
 from ..errors import SandboxError
 from ..isolation import STACK, find_project, install_azure_native_for, refuse_real_logins, sandbox_environment
+from ..outside import Outside
 from ..running import running
-from . import config_files, outside
+from . import config_files
 from .results import Result, find_changes, find_codes
 
 _PROVISIONING_SECONDS = 0.05
 
 
-class Sandbox:
+class Sandbox(Outside):
     """A Pulumi project with an empty stack and a newly seeded Azure, for the duration of a `with` block.
 
     State and config are kept in a temporary folder, so the project's files and its `.amlcompute-sandbox` do not change.
@@ -43,6 +43,7 @@ class Sandbox:
         project_file = find_project(start) if start.is_dir() else None
         if project_file is None:
             raise SandboxError(f"{start} is not in a Pulumi project. Pass the folder of Pulumi.yaml to Sandbox(...).")
+        super().__init__(lambda: self._require_emulator().azure)
         self.config = {}
         self._project_file = project_file
         self._project_name = config_files.read_project_name(project_file)
@@ -81,20 +82,7 @@ class Sandbox:
         self._require_emulator()
         return dict(json.loads(self._run(["stack", "output", "--json", "--show-secrets"], self._home).stdout))
 
-    def set_running_jobs(self, cluster: str, *jobs: str) -> None:
-        """Make the jobs of these names the ones that run on a cluster, each on one node. With no names, all end."""
-        with self._cloud() as cloud:
-            outside.set_running_jobs(outside.find_cluster(cloud.world, cluster), jobs)
-
-    def set_schedule(self, compute: str, name: str, *, enabled: bool = True) -> None:
-        """Create or replace the schedule of a pipeline that runs on a compute."""
-        with self._cloud() as cloud:
-            outside.set_schedule(cloud, outside.find_compute(cloud.world, compute), name, enabled)
-
-    def set_quota(self, vm_size: str, *, cores: int) -> None:
-        """Set the subscription's quota of dedicated cores for the family of a VM size."""
-        with self._cloud() as cloud:
-            outside.set_quota(cloud.world, vm_size, cores)
+    set_schedule = Outside.add_schedule
 
     def edit_cluster(
         self,
@@ -104,21 +92,13 @@ class Sandbox:
         max_nodes: int | None = None,
         tags: Mapping[str, str] | None = None,
     ) -> None:
-        """Cause drift, as an edit in the portal does. Settings and tags that are not given stay as they are."""
-        with self._cloud() as cloud:
-            outside.edit_cluster(outside.find_cluster(cloud.world, cluster), min_nodes, max_nodes, tags)
+        """Call `edit` with the settings that a cluster has."""
+        self.edit(cluster, min_nodes=min_nodes, max_nodes=max_nodes, tags=tags)
 
     def _require_emulator(self) -> Emulator:
         if self._emulator is None:
             raise SandboxError("the sandbox is not running. Use it inside `with Sandbox(...) as sandbox:`.")
         return self._emulator
-
-    @contextmanager
-    def _cloud(self) -> Iterator[Cloud]:
-        azure = self._require_emulator().azure
-        with azure.lock:
-            azure.advance()
-            yield azure.cloud
 
     @property
     def _config_file(self) -> Path:
