@@ -10,10 +10,10 @@ import yaml
 from rich.console import Console
 from rich.syntax import Syntax
 
-from .emulator import seed, workloads
-from .emulator.azure import Azure
+from .emulator import seed
 from .engine.install import Engine
 from .errors import SandboxError
+from .outside import Outside
 from .running import Sandbox, running
 
 _CONFIG = {"workspaceId": seed.WORKSPACE, "subnetId": seed.SUBNET, "storageId": seed.LAKE}
@@ -88,35 +88,10 @@ class _Tour:
             raise SandboxError(f"the demo stopped, because `{command}` exited with the unexpected status {status}.")
 
 
-def _set_running_jobs(azure: Azure, job_names: list[str]) -> None:
-    """Give the demo's cluster one busy node for each job, and no other nodes."""
-    with azure.lock:
-        (cluster,) = azure.cloud.world.computes.values()
-        cluster["nodes"] = [{"nodeState": "running", "runId": name} for name in job_names]
-
-
-def _set_max_nodes_outside_pulumi(azure: Azure, max_nodes: int) -> None:
-    with azure.lock:
-        (cluster,) = azure.cloud.world.computes.values()
-        cluster["settings"]["scaleSettings"]["maxNodeCount"] = max_nodes
-
-
-def _set_nightly_schedule(azure: Azure, enabled: bool) -> None:
-    """Create or replace the schedule of a pipeline that runs on the demo's cluster."""
-    with azure.lock:
-        (cluster,) = azure.cloud.world.computes.values()
-        job = {"jobType": "Pipeline", "settings": {"default_compute": cluster["id"]}}
-        schedule = {
-            "isEnabled": enabled,
-            "trigger": {"triggerType": "Cron", "expression": "0 2 * * *"},
-            "action": {"actionType": "CreateJob", "jobDefinition": job},
-        }
-        workloads.store(azure.cloud, f"{seed.WORKSPACE}/schedules/nightly-retrain", {"properties": schedule})
-
-
 def _run_steps(tour: _Tour) -> None:
     emulator = tour.sandbox.emulator
     azure = emulator.azure
+    outside = Outside(lambda: azure)
 
     tour.start_step("Declare a GPU cluster that can read and write data, and preview it")
     program = tour.write_program(max_nodes=4)
@@ -126,13 +101,14 @@ def _run_steps(tour: _Tour) -> None:
 
     tour.start_step("Create it")
     tour.run("pulumi up --yes --skip-preview")
+    (cluster_id,) = azure.cloud.world.computes
 
     tour.start_step("Raise max_nodes to 8: an update in place")
     tour.write_program(max_nodes=8)
     tour.run("pulumi up --yes --skip-preview --diff")
 
     tour.start_step("Someone sets the maximum to 2 in the portal: a refresh finds the drift")
-    _set_max_nodes_outside_pulumi(azure, 2)
+    outside.edit(cluster_id, max_nodes=2)
     tour.run("pulumi up --yes --skip-preview --refresh --diff")
 
     tour.start_step("Ask for H100s, for which there is no quota: the preview refuses")
@@ -141,16 +117,16 @@ def _run_steps(tour: _Tour) -> None:
 
     tour.start_step("Report that change, and a wider grant, while a job runs")
     tour.write_program(max_nodes=8, vm_size=_SIZE_WITHOUT_QUOTA, grant_whole_account=True)
-    _set_running_jobs(azure, ["finetune-42"])
+    outside.start_job(cluster_id, "finetune-42")
     tour.run(_REPORT_COMMAND, expect_failure=True)
 
     tour.start_step("The job ends, but a schedule uses the cluster: its removal is refused")
-    _set_running_jobs(azure, [])
-    _set_nightly_schedule(azure, enabled=True)
+    outside.end_job(cluster_id)
+    outside.add_schedule(cluster_id, "nightly-retrain")
     tour.run("pulumi destroy --yes --skip-preview", expect_failure=True)
 
     tour.start_step("The schedule is disabled. Destroy the cluster")
-    _set_nightly_schedule(azure, enabled=False)
+    outside.disable_schedule("nightly-retrain")
     tour.run("pulumi destroy --yes --skip-preview")
     tour.console.print(
         f"\nNo Azure was touched: all {len(azure.requests)} requests went to the emulator on "
