@@ -36,6 +36,8 @@ def test_a_stack_has_its_own_config_and_a_variable_can_force_a_replacement(proje
         sandbox.up("--skip-preview")
         assert sandbox.outputs() == {"stack": "dev", "switch": "on"}
 
+        sandbox.edit_cluster(cluster="cpu", max_nodes=7)
+        sandbox.set_schedule("cpu", "nightly", enabled=False)
         sandbox.set_running_jobs("cpu", "job")
         sandbox.config["clusters"]["cpu"]["vm_size"] = "Standard_DS2_v2"
         with pytest.raises(SandboxError, match="jobs-running"):
