@@ -16,7 +16,7 @@ from .errors import SandboxError
 _KEYS = {key.lower(): key for key in ("allOf", "anyOf", "notEquals", "notIn", "notLike", "policyRule", "defaultValue")}
 _TERM = r"parameters\(\s*'([^']*)'\s*\)|'([^']*)'"
 _PARAMETER = re.compile(r"\[\s*parameters\(\s*'([^']*)'\s*\)\s*\]", re.IGNORECASE)
-_CONCAT = re.compile(rf"\[\s*concat\((?:\s*(?:{_TERM})\s*,?)+\)\s*\]", re.IGNORECASE)
+_CONCAT = re.compile(rf"\[\s*concat\((?:\s*(?:{_TERM})\s*(?:,|(?=\))))+\)\s*\]", re.IGNORECASE)
 _REMEDY = "Use only the parts of Azure Policy that docs/sandbox.md lists, or try the policy on Azure."
 
 
@@ -47,7 +47,7 @@ def resolve_rule(definition: Mapping[str, Any], parameters: Mapping[str, Any]) -
             "Give one policy definition or its rule, and not an initiative or an assignment."
         )
     if str(properties.get("mode") or "All").lower() not in ("all", "indexed"):
-        raise SandboxError(f"the sandbox does not model the policy mode {properties['mode']}. {_REMEDY}")
+        raise SandboxError(f"the sandbox does not model the policy mode {properties['mode']!r}. {_REMEDY}")
     values = _parameter_values(properties, rule, parameters)
     effect = str(_fill_in(rule["then"]["effect"], values)).capitalize()
     if effect not in ("Deny", "Audit"):
@@ -76,7 +76,7 @@ def _object_at(parent: Any, key: str) -> Json:
 
 
 def _parameter_values(properties: Json, rule: Json, given: Mapping[str, Any]) -> Json:
-    """Return each parameter's value by its lower-case name. Raise SandboxError for one that the definition rejects."""
+    """Return each parameter's value by its lower-case name. Raise SandboxError if an unknown one is given."""
     declared = _object_at(properties, "parameters")
     values = {name: _object_at(declared, name).get("defaultValue") for name in declared}
     used = re.findall(r"parameters\(\s*'([^']*)'", " ".join(_texts_in(rule)).lower())

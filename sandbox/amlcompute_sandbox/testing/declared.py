@@ -21,7 +21,7 @@ class Declared:
     parent: "Declared | None" = field(repr=False)
     """None if the parent is the stack."""
     inputs: dict[str, Any] = field(repr=False)
-    """What the constructor registered, under the provider's names: `max_nodes` here, but `accountName` in azure-native."""
+    """The registered inputs, by the provider's names: `max_nodes` here, but `accountName` in azure-native."""
     outputs: dict[str, Any] = field(repr=False)
     """What the mocks answered, which includes a compute's defaults."""
 
