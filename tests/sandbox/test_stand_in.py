@@ -51,7 +51,7 @@ def test_a_child_gets_its_logical_name_and_a_role_assignment_gets_a_uuid():
 @pytest.mark.parametrize(
     ("name", "inputs", "expected"),
     [
-        ("keyvault:Secret", {"vaultName": "v", "secretName": "x"}, "Microsoft.Keyvault/vaults/v/secrets/x"),
+        ("keyvault:Key", {"vaultName": "v", "keyName": "x"}, "Microsoft.Keyvault/vaults/v/keys/x"),
         ("storage:FileShare", {"accountName": "a", "shareName": "x"}, "Microsoft.Storage/accounts/a/fileShares/x"),
         ("network:FirewallPolicy", {"firewallPolicyName": "x"}, "Microsoft.Network/firewallPolicies/x"),
     ],

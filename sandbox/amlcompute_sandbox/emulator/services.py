@@ -5,7 +5,7 @@ import uuid
 
 from . import writes
 from .cloud import Cloud
-from .ids import name_of, type_of
+from .ids import name_of, parent_id_of, type_of
 from .messages import SUBSCRIPTION_PATH, ApiError, Json, Request, Response, Routes
 from .world import World
 from .writes import resource_path
@@ -15,6 +15,7 @@ routes = Routes()
 _ACCOUNT_PATH = resource_path(r"Microsoft\.Storage/storageAccounts")
 _CONTAINER_PATH = resource_path(r"Microsoft\.Storage/storageAccounts/[^/]+/blobServices/default/containers")
 _VAULT_PATH = resource_path(r"Microsoft\.KeyVault/vaults")
+_SECRET_PATH = resource_path(r"Microsoft\.KeyVault/vaults/[^/]+/secrets")
 _REGISTRY_PATH = resource_path(r"Microsoft\.ContainerRegistry/registries")
 _INSIGHTS_PATH = resource_path(r"Microsoft\.Insights/components")
 
@@ -22,6 +23,7 @@ _INSIGHTS_PATH = resource_path(r"Microsoft\.Insights/components")
 @routes.on("GET", _ACCOUNT_PATH)
 @routes.on("GET", _CONTAINER_PATH)
 @routes.on("GET", _VAULT_PATH)
+@routes.on("GET", _SECRET_PATH)
 @routes.on("GET", _INSIGHTS_PATH)
 def get_service(cloud: Cloud, request: Request, resource_id: str) -> Response:
     return Response(200, cloud.world.require(resource_id))
@@ -84,6 +86,18 @@ def put_vault(cloud: Cloud, request: Request, resource_id: str) -> Response:
     check_name(resource_id, r"(?=.{3,24}$)[a-zA-Z](-?[a-zA-Z0-9])+", "VaultNameNotValid", rule)
     _check_name_is_free(cloud.world, resource_id, "VaultAlreadyExists")
     return _put(cloud.world, resource_id, request.body, vaultUri=f"https://{name_of(resource_id)}.vault.localhost/")
+
+
+@routes.on("PUT", _SECRET_PATH)
+def put_secret(cloud: Cloud, request: Request, resource_id: str) -> Response:
+    """documented: each write makes a new version, and ARM never returns the value. So the world does not hold it."""
+    vault = cloud.world.require(parent_id_of(resource_id), as_parent=True)
+    check_name(resource_id, r"[a-zA-Z0-9-]{1,127}", "BadRequest", "1 to 127 letters, digits and hyphens")
+    uri = f"https://{vault['name']}.vault.localhost/secrets/{name_of(resource_id)}"
+    properties = {"attributes": {"enabled": True}, **request.body["properties"]}
+    properties.pop("value", None)
+    properties |= {"secretUri": uri, "secretUriWithVersion": f"{uri}/{uuid.uuid4().hex}"}
+    return writes.store(cloud.world, resource_id, vault.get("location"), {**request.body, "properties": properties})
 
 
 @routes.on("PUT", _REGISTRY_PATH)

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from ...errors import SandboxError
 from . import Json
 from .client import AzureError, Client
-from .resource_types import COMPUTE, resource_type_of
+from .resource_types import COMPUTE, SECRET, resource_type_of
 from .sdk import read_schema
 from .shapes import body_from_inputs, outputs_for_state, outputs_from_body, unmodelled_outputs
 
@@ -66,14 +66,20 @@ class Arm:
                 "the sandbox's stand-in for azure-native does not delete a Compute. "
                 "Set the resource option retain_on_delete on it."
             )
+        # documented: ARM cannot delete a secret. The plugin asks the vault itself, which the emulator does not serve.
+        is_secret = resource_type_of(type_token) is SECRET
         try:
-            self._client.call("DELETE", _target(type_token, resource_id))
+            self._client.call("DELETE", _unmodelled(resource_id) if is_secret else _target(type_token, resource_id))
         except AzureError as error:
             if error.status != 404:
                 raise
 
 
+def _unmodelled(resource_id: str) -> str:
+    return f"/unmodelled{quote(resource_id)}"
+
+
 def _target(type_token: str, resource_id: str) -> str:
     if not resource_type_of(type_token).is_modelled:
-        return f"/unmodelled{quote(resource_id)}"
+        return _unmodelled(resource_id)
     return f"{quote(resource_id)}?api-version={read_schema(type_token).api_version}"

@@ -55,9 +55,11 @@ _VIRTUAL_NETWORK = _NETWORK + "/virtualNetworks/{virtualNetworkName}"
 _PRIVATE_ENDPOINT = _NETWORK + "/privateEndpoints/{privateEndpointName}"
 _PRIVATE_ZONE = _NETWORK + "/privateDnsZones/{privateZoneName}"
 _ACCOUNT = _PROVIDERS + "/Microsoft.Storage/storageAccounts/{accountName}"
+_VAULT = _PROVIDERS + "/Microsoft.KeyVault/vaults/{vaultName}"
 _WORKSPACE = _PROVIDERS + "/Microsoft.MachineLearningServices/workspaces/{workspaceName}"
 
 COMPUTE = ResourceType(_WORKSPACE + "/computes/{computeName}", flattens_properties=False)
+SECRET = ResourceType(_VAULT + "/secrets/{secretName}", flattens_properties=False)
 
 _LOCATION = ("location",)
 
@@ -76,7 +78,8 @@ _MODELLED = {
     "containerregistry:Registry": ResourceType(
         _PROVIDERS + "/Microsoft.ContainerRegistry/registries/{registryName}", _LOCATION
     ),
-    "keyvault:Vault": ResourceType(_PROVIDERS + "/Microsoft.KeyVault/vaults/{vaultName}", flattens_properties=False),
+    "keyvault:Secret": SECRET,
+    "keyvault:Vault": ResourceType(_VAULT, flattens_properties=False),
     "machinelearningservices:Compute": COMPUTE,
     "machinelearningservices:Datastore": ResourceType(_WORKSPACE + "/datastores/{name}", flattens_properties=False),
     "machinelearningservices:Workspace": ResourceType(_WORKSPACE),
