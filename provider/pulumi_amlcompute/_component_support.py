@@ -7,14 +7,16 @@ The components import nothing else from inside this package, and import-linter c
 # ruff: noqa: F401
 from ._provider import Provider as DynamicProvider
 from .host.grants import ExternalGrant, declare_grant
-from .host.internals import azure_native_invoke_options, check_program, find_inputs
+from .host.internals import azure_native_invoke_options, check_program, find_inputs, without_dependencies
 from .host.options import has_pending_dependencies, is_deferred
 from .host.providers import with_azure_provider
 from .host.registration import allow_missing_keywords, argument_error
+from .host.saved_state import once_per_run
 from .model import ids
 from .model.az_commands import az_grant
 from .model.azure import roles as built_in_roles
 from .model.azure.network import DOCKER_RANGE, FILE_SHARES_RULE, NetworkRule, network_rules, usable_addresses
+from .model.azure.storage import SYSTEM_DATASTORES
 from .model.diagnostics import (
     Diagnostic,
     InvalidValue,

@@ -9,7 +9,7 @@ from .network_resources import Lowercase, Region
 from .responses import AzureModel, NullableModel, at, known_words
 
 _SERVICES = {"AzureBlob": "blob", "AzureDataLakeGen2": "dfs", "AzureFile": "file"}
-_SYSTEM_NAMES = ("workspaceblobstore", "workspaceartifactstore", "workspacefilestore", "workspaceworkingdirectory")
+SYSTEM_DATASTORES = ("workspaceblobstore", "workspaceartifactstore", "workspacefilestore", "workspaceworkingdirectory")
 
 
 class Datastore(AzureModel):
@@ -42,7 +42,7 @@ class Datastore(AzureModel):
     @property
     def is_system(self) -> bool:
         """Whether the workspace created the datastore, for code, logs, outputs or notebooks."""
-        return self.name.lower() in _SYSTEM_NAMES
+        return self.name.lower() in SYSTEM_DATASTORES
 
 
 class PrivateLink(AzureModel):
