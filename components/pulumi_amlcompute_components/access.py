@@ -8,6 +8,7 @@ from typing import Any
 import pulumi
 
 from pulumi_amlcompute._component_support import (
+    SYSTEM_DATASTORES,
     Diagnostic,
     InvalidValue,
     az_grant,
@@ -33,6 +34,10 @@ class StorageAccess:
         container: The name of one container. Default: the whole account. A change replaces the role assignment.
         write: Whether to assign Storage Blob Data Contributor instead of Storage Blob Data Reader. Default: `False`.
             A change replaces the role assignment.
+        datastore: The name under which to register the container in the workspace, as a datastore with no stored
+            credential: lower-case letters, digits and underscores. It needs `container`. A datastore that already
+            points to the container is used as it is. Default: none. A change registers the new name, and leaves the
+            old datastore in Azure.
         external: Whether the role assignment exists already, or someone else will create it. Default: `False`. A
             change to `True` leaves the role assignment in Azure, and this stack no longer manages it.
     """
@@ -41,6 +46,7 @@ class StorageAccess:
     _: KW_ONLY
     container: pulumi.Input[str] | None = None
     write: bool = False
+    datastore: str | None = None
     external: bool = False
 
 
@@ -73,6 +79,23 @@ class Assignment:
     external: bool
 
 
+@dataclass(frozen=True)
+class WantedDatastore:
+    """One validated datastore. `label` names the argument that asks for it."""
+
+    label: str
+    name: str
+    account_id: pulumi.Output[str]
+    container: pulumi.Output[str]
+
+
+def datastores_disagree(name: str, label: str, other_place: str) -> Diagnostic:
+    cause = f"The datastore {name} is also declared by {other_place}, for another container."
+    return Diagnostic(
+        "error", "datastore-conflict", cause, "Give each container a datastore name of its own.", (label,)
+    )
+
+
 def describe_grant(key: str, principal_id: str, scope: str, role: str, external: bool) -> dict[str, Any]:
     """Return one item of `ComputeIdentity.required_grants`."""
     guid = built_in_roles.find_guid(role)
@@ -95,6 +118,9 @@ class Assignments(dict[str, Assignment]):
         self._validator = validator
         self._all_external = all_external
         self._first_labels: dict[tuple[object, ...], str] = {}
+        self._first_targets: dict[str, tuple[str, str]] = {}
+        self.datastores: dict[str, WantedDatastore] = {}
+        """The datastores that the assignments ask for, by the same keys."""
 
     def add_storage(self, storage: Mapping[str, StorageAccess] | None) -> None:
         for key, access in self._check_mapping("storage", storage, StorageAccess).items():
@@ -102,11 +128,30 @@ class Assignments(dict[str, Assignment]):
             scope = self._validator.check_id(f"{label}.account_id", access.account_id, ids.STORAGE_ACCOUNT)
             if access.container is not None:
                 container = self._validator.check(f"{label}.container", access.container, _check_container)
+                if access.datastore is not None:
+                    self._add_datastore(key, access, WantedDatastore(label, access.datastore, scope, container))
                 scope = pulumi.Output.format("{0}/blobServices/default/containers/{1}", scope, container)
+            elif access.datastore is not None:
+                cause = "A datastore points to one container, and none is given."
+                self._validator.add(invalid_argument(f"{label}.datastore", cause, "Add the argument container."))
             write = self._validator.check_bool(f"{label}.write", access.write)
             role = built_in_roles.BLOB_CONTRIBUTOR if write else built_in_roles.BLOB_READER
             external = self._validator.check_bool(f"{label}.external", access.external)
             self.add(key, label, scope, role, external, scope_inputs=(access.account_id, access.container))
+
+    def _add_datastore(self, key: str, access: StorageAccess, wanted: WantedDatastore) -> None:
+        try:
+            _check_datastore(wanted.name)
+        except InvalidValue as error:
+            self._validator.add(invalid_argument(f"{wanted.label}.datastore", error.cause, error.remedy))
+            return
+        self.datastores[key] = wanted
+        # Outputs, and the declarations of other components, are compared once they are known.
+        if isinstance(access.account_id, str) and isinstance(access.container, str):
+            target = f"{access.account_id.rstrip('/')}/{access.container}".lower()
+            first_label, first_target = self._first_targets.setdefault(wanted.name, (wanted.label, target))
+            if first_target != target:
+                self._validator.add(datastores_disagree(wanted.name, wanted.label, first_label))
 
     def add_roles(self, roles: Mapping[str, Grant] | None) -> None:
         for key, grant in self._check_mapping("roles", roles, Grant).items():
@@ -173,3 +218,15 @@ def _check_container(name: object) -> str:
         remedy = "Use 3 to 63 lower-case letters, digits and single hyphens."
         raise InvalidValue(f"The value {name!r} is not a valid container name.", remedy)
     return name
+
+
+def _check_datastore(name: object) -> None:
+    if not isinstance(name, str):
+        cause = "The value is not plain text, which is needed because it decides which resources are declared."
+        raise InvalidValue(cause, "Pass a name such as 'raw_data', not an Output.")
+    if not re.fullmatch(r"[a-z0-9_]{1,255}", name):
+        remedy = "Use 1 to 255 lower-case letters, digits and underscores. Azure allows no hyphens."
+        raise InvalidValue(f"The value {name!r} is not a valid datastore name.", remedy)
+    if name in SYSTEM_DATASTORES:
+        remedy = "Choose another name. For access to the workspace's own storage, set workspace_storage=True."
+        raise InvalidValue(f"The name {name!r} belongs to one of the workspace's own datastores.", remedy)

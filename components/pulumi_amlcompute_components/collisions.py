@@ -3,7 +3,6 @@
 azure-native refuses such a create only during `pulumi up`, and its error does not say how to recover.
 """
 
-import re
 from typing import Any
 
 import pulumi
@@ -11,9 +10,8 @@ from pulumi import Input, Output
 
 from pulumi_amlcompute._component_support import Diagnostic, not_checked
 
+from .lookups import is_not_found
 from .validation import Validator, hide_secrets
-
-_NOT_FOUND = re.compile(r"\bStatus=404\b")
 
 
 def _identity_exists() -> Diagnostic:
@@ -51,7 +49,7 @@ def check_identity_is_new(
         return Output.all(name, result.recover(handle_failure)).apply(refuse_if_found)
 
     async def handle_failure(error: Exception) -> Any:
-        if not _NOT_FOUND.search(str(error)):
+        if not is_not_found(error):
             reason = await hide_secrets(str(error), group, name)
             notice = not_checked("whether the identity exists already", f"it could not be read ({reason})")
             pulumi.log.warn(notice.as_warning(), identity)

@@ -22,6 +22,7 @@ from pulumi_amlcompute._component_support import (
 
 from .access import Assignment, Assignments, Grant, StorageAccess, describe_grant
 from .collisions import check_identity_is_new
+from .datastores import Datastores
 from .lookups import Lookups, resource_group_in
 from .validation import Validator
 
@@ -161,10 +162,18 @@ class ComputeIdentity(pulumi.ComponentResource):
         self.principal_id = identity.principal_id
         self.client_id = identity.client_id
 
-        children = {key: self._declare(name, key, each, workspace_id, opts) for key, each in wanted.items()}
+        datastore_types: dict[str, Output[str | None]] = {}
+        if wanted.datastores:
+            datastores = Datastores(self, validator, lookups, workspace_id, get_workspace())
+            datastore_types = {key: datastores.declare(each) for key, each in wanted.datastores.items()}
+        children = {
+            key: self._declare(name, key, each, datastore_types.get(key), workspace_id, opts)
+            for key, each in wanted.items()
+        }
         self.assignments = {key: each for key, each in children.items() if isinstance(each, RoleAssignment)}
         # Whatever uses this output depends on every role assignment, which is also how a compute finds its grants.
-        self.identity_id = Output.all(identity_id, *(each.urn for each in children.values()))[0]
+        urns = [each.urn for each in children.values()]
+        self.identity_id = Output.all(identity_id, *urns, *datastore_types.values())[0]
         self.required_grants = _describe_grants(self.principal_id, wanted)
         outputs = ("identity_id", "principal_id", "client_id", "required_grants")
         self.register_outputs({key: getattr(self, key) for key in outputs})
@@ -174,6 +183,7 @@ class ComputeIdentity(pulumi.ComponentResource):
         component_name: str,
         key: str,
         grant: Assignment,
+        datastore_type: Output[str | None] | None,
         workspace_id: Input[str],
         opts: pulumi.ResourceOptions | None,
     ) -> pulumi.CustomResource:
@@ -191,7 +201,14 @@ class ComputeIdentity(pulumi.ComponentResource):
             role = grant.role.apply(lambda known: built_in_roles.find_guid(known) or _role_guid_of(assignment))
             child = assignment
         declare_grant(
-            child, name, argument=grant.label, principal_id=self.principal_id, role=role, scope=grant.scope, opts=opts
+            child,
+            name,
+            argument=grant.label,
+            principal_id=self.principal_id,
+            role=role,
+            scope=grant.scope,
+            datastore_type=datastore_type,
+            opts=opts,
         )
         return child
 

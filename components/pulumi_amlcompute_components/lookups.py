@@ -3,6 +3,7 @@
 Its functions are called by their tokens, because importing the SDK's module for one of them can take most of a second.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,11 @@ _REMEDY = (
     "Check the id. If it is in another subscription, pass a pulumi_amlcompute.Provider for that one as opts.provider, "
     "or an azure-native provider in opts.providers."
 )
+
+
+def is_not_found(error: Exception) -> bool:
+    """Return whether an azure-native function failed because Azure answered 404."""
+    return bool(re.search(r"\bStatus=404\b", str(error)))
 
 
 def _parse(checked_id: str) -> ids.ArmId:
@@ -46,12 +52,17 @@ class FoundResource:
     storage_account: str | None
     isolation_mode: str | None
     """The isolation mode of a workspace's managed network."""
+    is_data_lake: bool
+    """Whether a storage account has a hierarchical namespace."""
+    storage_suffix: str | None
+    """The end of a storage account's host names, such as `core.windows.net`."""
 
     @classmethod
     def from_properties(cls, properties: Mapping[str, Any] | None) -> "FoundResource":
         """Read the result of an azure-native function. A unit test's mocks may give none."""
         properties = properties or {}
         managed_network = properties.get("managedNetwork") or {}
+        blob_url = (properties.get("primaryEndpoints") or {}).get("blob") or ""
         return cls(
             id=properties.get("id"),
             location=properties.get("location"),
@@ -59,6 +70,8 @@ class FoundResource:
             client_id=properties.get("clientId"),
             storage_account=properties.get("storageAccount"),
             isolation_mode=managed_network.get("isolationMode"),
+            is_data_lake=bool(properties.get("isHnsEnabled")),
+            storage_suffix=blob_url.partition(".blob.")[2].rstrip("/") or None,
         )
 
 
@@ -79,14 +92,39 @@ class Lookups:
     def get_virtual_network(self, network_id: pulumi.Output[str]) -> pulumi.Output[FoundResource]:
         return self._get("virtual_network_id", network_id, "network:getVirtualNetwork", "virtualNetworkName")
 
+    def get_storage_account(self, argument: str, account_id: pulumi.Output[str]) -> pulumi.Output[FoundResource]:
+        return self._get(argument, account_id, "storage:getStorageAccount", "accountName")
+
+    def find_datastore(self, argument: str, workspace_id: pulumi.Output[str], name: str) -> pulumi.Output[Any]:
+        """Return the datastore as azure-native gives it, or None if Azure does not have it."""
+
+        async def handle_failure(error: Exception) -> Any:
+            if is_not_found(error):
+                return None
+            remedy = "Check that the login may read the workspace's datastores, and try again."
+            return await self._fail(error, argument, workspace_id, f"datastore {name}", remedy)
+
+        result = self._call("machinelearningservices:getDatastore", workspace_id, "workspaceName", name=name)
+        return result.recover(handle_failure)
+
     def _get(
         self, argument: str, resource_id: pulumi.Output[str], function: str, name_key: str
     ) -> pulumi.Output[FoundResource]:
-        """Call an azure-native function, which takes the resource's name in the parameter `name_key`."""
+        async def check_same_resource(values: list[Any]) -> FoundResource:
+            # azure-native reads from its own subscription, where another resource may have the same names.
+            wanted_id, properties = values
+            found = FoundResource.from_properties(properties)
+            if found.id and found.id.lower() != wanted_id.lower():
+                cause = f"The azure-native provider found a different resource, {found.id}."
+                raise await self._to_error(argument, resource_id, cause, _REMEDY)
+            return found
 
-        async def lookup_error(cause: str) -> pulumi.RunError:
-            cause = await hide_secrets(cause, resource_id)
-            return self._validator.to_error(Diagnostic("error", "lookup-failed", cause, _REMEDY, (argument,)))
+        result = self._call(function, resource_id, name_key)
+        result = result.recover(lambda error: self._fail(error, argument, resource_id, "resource", _REMEDY))
+        return pulumi.Output.all(resource_id, result).apply(check_same_resource)
+
+    def _call(self, function: str, resource_id: pulumi.Output[str], name_key: str, **more: str) -> pulumi.Output[Any]:
+        """Call an azure-native function, which takes the resource's name in the parameter `name_key`."""
 
         async def wait_for_dependencies(known_id: str) -> str:
             # The component's URN resolves after its `depends_on`. Passing `depends_on` to the lookup would make the
@@ -94,24 +132,22 @@ class Lookups:
             await self._component.urn.future()
             return known_id
 
-        async def handle_failure(error: Exception) -> Any:
-            if isinstance(error, pulumi.RunError):
-                raise error
-            if pulumi.runtime.is_dry_run() and await has_pending_dependencies((), self._opts):
-                return pulumi.Output.from_input(pulumi.UNKNOWN)
-            raise await lookup_error(f"The resource could not be read ({error}).") from None
-
-        async def check_same_resource(values: list[Any]) -> FoundResource:
-            # azure-native reads from its own subscription, where another resource may have the same names.
-            wanted_id, properties = values
-            found = FoundResource.from_properties(properties)
-            if found.id and found.id.lower() != wanted_id.lower():
-                raise await lookup_error(f"The azure-native provider found a different resource, {found.id}.")
-            return found
-
         ready_id: pulumi.Output[str] = resource_id.apply(wait_for_dependencies)
-        arguments = {"resourceGroupName": resource_group_in(ready_id), name_key: name_in(ready_id)}
+        arguments = {"resourceGroupName": resource_group_in(ready_id), name_key: name_in(ready_id), **more}
         defaults = azure_native_invoke_options()
         options = pulumi.InvokeOutputOptions.merge(defaults, pulumi.InvokeOptions(parent=self._component))
-        result = pulumi.runtime.invoke_output(f"azure-native:{function}", arguments, options)
-        return pulumi.Output.all(resource_id, result.recover(handle_failure)).apply(check_same_resource)
+        return pulumi.runtime.invoke_output(f"azure-native:{function}", arguments, options)
+
+    async def _fail(
+        self, error: Exception, argument: str, resource_id: pulumi.Output[str], noun: str, remedy: str
+    ) -> Any:
+        """Raise the error for a failed call. Return an unknown value if this run may yet create what is missing."""
+        if isinstance(error, pulumi.RunError):
+            raise error
+        if pulumi.runtime.is_dry_run() and await has_pending_dependencies((), self._opts):
+            return pulumi.Output.from_input(pulumi.UNKNOWN)
+        raise await self._to_error(argument, resource_id, f"The {noun} could not be read ({error}).", remedy) from None
+
+    async def _to_error(self, argument: str, resource_id: pulumi.Output[str], cause: str, remedy: str) -> Exception:
+        cause = await hide_secrets(cause, resource_id)
+        return self._validator.to_error(Diagnostic("error", "lookup-failed", cause, remedy, (argument,)))

@@ -83,10 +83,12 @@ def declare_grant(
     role: Output[str],
     scope: Output[str],
     opts: pulumi.ResourceOptions | None,
+    datastore_type: Output[str | None] | None = None,
 ) -> None:
     """Give this grant to every compute whose `identity_ids` depend on the role assignment with this Pulumi name.
 
     `argument` asks for the grant in the component that has the options `opts`. `role` is a GUID, if that is known.
+    `datastore_type` is that of the datastore which the component declares for the scope.
     """
 
     async def is_new() -> bool:
@@ -103,6 +105,8 @@ def declare_grant(
         "is_secret": Output.from_input(scope.is_secret()),
     }
     if pulumi.runtime.is_dry_run():
+        # Outside a preview, Azure has the datastore by the time that the compute is checked.
+        grant["datastore_type"] = datastore_type
         grant["is_new"] = Output.from_input(is_new())
         grant["scope_is_pending"] = Output.from_input(
             has_pending_dependencies([scope], opts or pulumi.ResourceOptions())

@@ -53,6 +53,8 @@ class Grant:
     """The component's argument that asks for the grant, such as `storage['data']`."""
     scope_is_pending: bool = False
     """Whether this preview creates something that the scope depends on."""
+    datastore_type: str = ""
+    """In a preview, the type of the datastore that the component declares for the scope."""
 
     @staticmethod
     def from_azure(found: RoleAssignment) -> "Grant":
@@ -88,6 +90,7 @@ def parse_grants(grants: Json | None, external: bool = False) -> list[Grant]:
             scope=text(each["scope"]) if is_known(each["role"]) else "",
             argument=each.get("argument", ""),
             scope_is_pending=each.get("scope_is_pending", False),
+            datastore_type=text(each.get("datastore_type")),
         )
         for each in (grants or {}).values()
         if bool(each.get("external")) == external
@@ -187,7 +190,7 @@ def list_granted_data(step: Step, facts: Facts) -> Iterator[Data]:
             in_account = [each for each in registered if each.account_name == account.name.lower()]
             # Jobs reach a Data Lake datastore through another endpoint than blobs.
             is_lake = any(each.service == "dfs" and grant.container in ("", each.container) for each in in_account)
-            kind = "AzureDataLakeGen2" if is_lake else "AzureBlob"
+            kind = grant.datastore_type or ("AzureDataLakeGen2" if is_lake else "AzureBlob")
             yield Data(Datastore(name="", datastore_type=kind, account_name=account.name), workspace, grant)
 
 
