@@ -63,6 +63,8 @@ def _keep_managed_side(step: Step) -> Step:
         return step
     if step.old_state.external:
         return step.model_copy(update={"op": "create", "old_state": None})
+    if step.op == "read" and step.old_state.retain_on_delete and step.old_state.type.endswith(":Datastore"):
+        return step  # A component creates a datastore, and only reads it from the next run on.
     # With `.get` of the same id, the resource stays in Azure. With another id, Pulumi deletes it.
     stays = step.old_state.retain_on_delete or step.op == "read"
     old_state = step.old_state.model_copy(update={"retain_on_delete": stays})
