@@ -25,6 +25,7 @@ from .lookups import FoundResource, Lookups, name_in, resource_group_in
 from .validation import Validator
 
 _DATASTORE_TYPE = "azure-native:machinelearningservices:Datastore"
+_WORKSPACE_TYPE = "azure-native:machinelearningservices:Workspace"
 _ACCOUNT_TYPE = "azure-native:storage:StorageAccount"
 _BLOB = "AzureBlob"
 _LAKE = "AzureDataLakeGen2"
@@ -94,9 +95,12 @@ class Datastores:
         return outcome
 
     async def _identify_workspace(self) -> object:
-        """Return the workspace's id or, while that is unknown, the resources that it comes from."""
-        known_id = await self._workspace_id.future()
-        return known_id.lower() if known_id else await self._workspace_id.resources()
+        """Return the workspace's id or, while that is unknown, something that only the same workspace gives."""
+        if known_id := await self._workspace_id.future():
+            return known_id.lower()
+        sources = await self._workspace_id.resources()
+        workspaces = [each for each in sources if getattr(each, "pulumi_resource_type", "") == _WORKSPACE_TYPE]
+        return workspaces[0] if len(workspaces) == 1 else self
 
     async def _find_or_create(self, wanted: WantedDatastore) -> _Outcome:
         # This raises if azure-native is in another subscription, where a workspace may have the same names.
@@ -144,6 +148,8 @@ class Datastores:
         subscription = ids.parse(workspace_id, ids.WORKSPACE).subscription
         if _parse_account(account_id).subscription.lower() == subscription.lower():
             return await self._lookups.get_storage_account(f"{wanted.label}.account_id", wanted.account_id).future()
+        if await self._lookups.may_be_created_later(wanted.account_id):
+            return None
         # azure-native's functions see only the provider's subscription, but a resource is read by its whole id.
         outputs = dict.fromkeys(("isHnsEnabled", "primaryEndpoints"))
         opts = self._options(pulumi.ResourceOptions(id=account_id))
@@ -188,8 +194,8 @@ def _describe(account: FoundResource, account_id: str, container: str) -> dict[s
         "endpoint": account.storage_suffix,
         "protocol": "https",
         "credentials": {"credentialsType": "None"},
-        # Jobs use the compute's identity. Any other value would let the studio show the data to every user of the
-        # workspace, through the workspace's identity.
+        # Jobs use the compute's identity. Another value would have the service itself read the data, with the
+        # workspace's identity.
         "serviceDataAccessAuthIdentity": "None",
     }
 

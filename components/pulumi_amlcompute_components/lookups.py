@@ -107,6 +107,10 @@ class Lookups:
         result = self._call("machinelearningservices:getDatastore", workspace_id, "workspaceName", name=name)
         return result.recover(handle_failure)
 
+    async def may_be_created_later(self, *sources: pulumi.Output[str]) -> bool:
+        """Return whether this is a preview that creates something which the component or these values depend on."""
+        return pulumi.runtime.is_dry_run() and bool(await has_pending_dependencies(sources, self._opts))
+
     def _get(
         self, argument: str, resource_id: pulumi.Output[str], function: str, name_key: str
     ) -> pulumi.Output[FoundResource]:
@@ -144,7 +148,7 @@ class Lookups:
         """Raise the error for a failed call. Return an unknown value if this run may yet create what is missing."""
         if isinstance(error, pulumi.RunError):
             raise error
-        if pulumi.runtime.is_dry_run() and await has_pending_dependencies((), self._opts):
+        if await self.may_be_created_later():
             return pulumi.Output.from_input(pulumi.UNKNOWN)
         raise await self._to_error(argument, resource_id, f"The {noun} could not be read ({error}).", remedy) from None
 

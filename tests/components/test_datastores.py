@@ -1,6 +1,10 @@
 """`StorageAccess(datastore=...)` registers a container once, and never changes or deletes a datastore."""
 
 import copy
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pulumi
 import pytest
@@ -10,6 +14,7 @@ from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.testing import Mocks
 from pulumi_amlcompute_components import ComputeIdentity, StorageAccess
 from support.mocked import evaluate
+from support.reporting import NO_LOGIN, run_report
 from support.stack import assert_mentions, codes_in
 
 DATASTORE = "azure-native:machinelearningservices:Datastore"
@@ -28,7 +33,8 @@ ALL_NEW = """
     workspace = machinelearningservices.Workspace("new", storage_account=STORAGE, key_vault=vault.id, **here)
     for team in "ab":
         access = dict(data=StorageAccess(lake.id, container=container.name, datastore="raw"))
-        TrainingCluster("train-" + team, workspace_id=workspace.id, vm_size="Standard_DS3_v2", storage=access)
+        size = dict(vm_size="Standard_D8ds_v5", max_nodes=1)
+        TrainingCluster("train-" + team, workspace_id=workspace.id, storage=access, **size)
 """
 
 
@@ -47,7 +53,8 @@ def test_a_shared_datastore_is_written_once_whatever_happens_to_the_identities(s
     properties["description"] = "Edited in the studio"
     before = copy.deepcopy(properties)
 
-    stack.write(TEAMS.format("ba", "datasets")).run("preview", "--expect-no-changes", "--refresh")
+    swapped = stack.write(TEAMS.format("ba", "datasets")).preview("--expect-no-changes", "--refresh")
+    assert "datastore" not in run_report(NO_LOGIN, swapped.stdout).stdout.lower()
     for teams in ("b", "", "b"):
         stack.write(TEAMS.format(teams, "datasets")).deploy()
     refused = stack.write(TEAMS.format("b", "models")).preview(fails=True)
@@ -62,7 +69,7 @@ def test_a_shared_datastore_is_written_once_whatever_happens_to_the_identities(s
     assert azure.cloud.world.find(RAW)["properties"]["containerName"] == "models"
 
 
-def test_a_data_lake_and_a_workspace_that_the_program_creates(stack, azure):
+def test_a_data_lake_and_a_workspace_that_the_program_creates(stack, azure, environment):
     assert datastore_steps(stack.write(ALL_NEW).preview()) == {"train-a-identity-datastore-raw": "create"}
     stack.up()
 
@@ -71,9 +78,25 @@ def test_a_data_lake_and_a_workspace_that_the_program_creates(stack, azure):
     assert (properties["datastoreType"], properties["filesystem"]) == ("AzureDataLakeGen2", "images")
     assert (properties["accountName"], properties["endpoint"]) == (stack.outputs("data")["name"], "storage.localhost")
     assert properties["credentials"] == {"credentialsType": "None"}
+    doctor = [Path(sys.executable).with_name("amlcompute"), "doctor", "-o", "json", "--workspace-id", workspace_id]
+    diagnoses = json.loads(subprocess.run(doctor, env=environment, capture_output=True, check=True).stdout)
+    assert [(each["findings"], each["skipped_datastores"]) for each in diagnoses] == [([], [])] * 2
+
     stack.run("up", "--yes", "--skip-preview", "--expect-no-changes")
     stack.destroy()
     assert datastore_writes(azure) == ["PUT"]
+
+
+def test_the_preview_asks_for_the_endpoint_that_a_new_datastore_will_use(stack, azure):
+    lake = azure.cloud.world.find(seed.LAKE)["properties"]
+    lake |= {"isHnsEnabled": True, "publicNetworkAccess": "Disabled"}
+    preview = stack.write("""
+        storage = dict(data=StorageAccess(LAKE, container="models", datastore="raw"))
+        TrainingCluster("train", workspace_id=WORKSPACE, vm_size="Standard_DS3_v2", subnet_id=SUBNET, storage=storage)
+    """).preview()
+
+    assert "storage-firewall" in preview.codes
+    assert_mentions(preview.messages, "dfs")
 
 
 def test_a_secret_container_in_another_subscription_with_an_explicit_provider(stack, azure):
@@ -160,6 +183,16 @@ def test_a_bad_name_is_refused_before_anything_is_registered(name):
 )
 def test_a_datastore_that_cannot_be_declared_is_refused(program, code):
     assert code in codes_in(refusal(program))
+
+
+def test_a_workspace_of_the_same_name_in_the_providers_subscription_gets_no_datastore():
+    mocks = Recording()
+    elsewhere = seed.WORKSPACE.replace(seed.SUBSCRIPTION, "99999999-9999-9999-9999-999999999999")
+
+    def program():
+        return ComputeIdentity("a", workspace_id=elsewhere, location="eastus", storage={"data": access()}).identity_id
+
+    assert (codes_in(refusal(program, mocks)), mocks.created) == ({"lookup-failed"}, [])
 
 
 def test_a_conflict_shows_no_container_if_the_declared_one_is_secret():

@@ -105,7 +105,10 @@ def get_datastore(cloud: Cloud, request: Request, resource_id: str) -> Response:
 
 @routes.on("PUT", _DATASTORE_PATH)
 def put_datastore(cloud: Cloud, request: Request, resource_id: str) -> Response:
-    """documented: the secret is never returned. assumed: Azure does not check that the data exists."""
+    """documented: the secret is never returned, and a name has no hyphens.
+
+    assumed: the longest name, and that Azure does not check that the data exists.
+    """
     cloud.world.require(parent_id_of(resource_id), as_parent=True)
     check_name(resource_id, r"[a-zA-Z0-9_]{1,255}", "UserError", "1 to 255 letters, digits and underscores")
     body = request.body
