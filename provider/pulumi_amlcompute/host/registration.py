@@ -10,10 +10,10 @@ from pulumi import Output, ResourceOptions, ResourceTransformationArgs, Resource
 
 from ..model import ids
 from ..model.diagnostics import Diagnostic, InvalidValue, invalid_argument
-from ..model.planning.secrets import redact_diagnostic
+from ..model.planning.secrets import redact_diagnostic, secret_values
 from ..model.planning.state import STABLE_OUTPUT_NAMES
 from ..model.schema.spec import Spec
-from ..model.values import Values
+from ..model.values import UNKNOWN, Values, map_leaves
 from .hidden_inputs import describe_existing, describe_managed, wrap_in_outputs
 from .internals import append_transformation, check_program, require_last_transformation, untrack
 from .keys import STABLE_OUTPUTS
@@ -88,6 +88,13 @@ def allow_missing_keywords(constructor: Constructor) -> Constructor:
     """
     constructor.__kwdefaults__ = dict.fromkeys(inspect.getfullargspec(constructor).kwonlyargs)
     return constructor
+
+
+def list_argument_problems(spec: type[Spec], arguments: Values) -> list[Diagnostic]:
+    """Return every problem in the plain values, without their secrets. The provider checks Outputs later."""
+    plain = map_leaves(lambda value: UNKNOWN if is_deferred(value) else value, arguments)
+    secrets = secret_values(plain)
+    return [redact_diagnostic(problem, secrets) for problem in spec.parse(plain)[1]]
 
 
 def argument_error(noun: str, name: str, problems: Iterable[Diagnostic]) -> pulumi.RunError:
