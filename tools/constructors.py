@@ -1,11 +1,10 @@
-"""Writes the Python source that repeats the specs' arguments: the resource classes, and part of `TrainingCluster`."""
+"""Writes the Python source that repeats the specs' arguments: the resource classes, and parts of two components."""
 
 import inspect
 import re
 import textwrap
 from collections.abc import Iterable
 
-from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.compute import WORKSPACE_PARTS, ComputeSpec
 from pulumi_amlcompute.model.schema.kinds import SPECS
 from pulumi_amlcompute.model.schema.role_assignment import RoleAssignmentSpec
@@ -14,6 +13,8 @@ from pulumi_amlcompute.model.schema.spec import Spec
 from .arguments import Argument, list_arguments
 
 _LINE_LENGTH = 120
+# A component takes its workspace by id only, and PersonalInstance has shorter names for its user.
+_NOT_PASSED_ON = (*WORKSPACE_PARTS, "assigned_user_object_id", "assigned_user_tenant_id")
 
 # Ruff removes the imports that turn out to be unused.
 _RESOURCES_HEADER = '''\
@@ -126,10 +127,9 @@ def _render_docstring_entries(arguments: Iterable[Argument]) -> str:
     return "".join(f"{wrapper.fill(entry)}\n" for entry in entries)
 
 
-def update_training_cluster(source: str) -> str:
-    """Return the source with a parameter and a docstring entry for each cluster argument that it does not declare."""
+def update_component(source: str, spec: type[Spec]) -> str:
+    """Return the source with a parameter and a docstring entry for each of the spec's arguments that it lacks."""
     handwritten = re.findall(r"^ {8}(\w+): ", _GENERATED_PARAMETERS.sub("", source), re.MULTILINE)
-    # The component takes its workspace by id only.
-    arguments = [each for each in list_arguments(ClusterSpec) if each.name not in (*handwritten, *WORKSPACE_PARTS)]
+    arguments = [each for each in list_arguments(spec) if each.name not in (*handwritten, *_NOT_PASSED_ON)]
     source = _GENERATED_PARAMETERS.sub(lambda match: match[1] + _render_parameters(arguments) + match[2], source)
     return _GENERATED_ENTRIES.sub(lambda match: match[1] + _render_docstring_entries(arguments), source)

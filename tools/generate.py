@@ -5,14 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pulumi_amlcompute.model.schema.cluster import ClusterSpec
+from pulumi_amlcompute.model.schema.instance import InstanceSpec
+
 from .command_page import render_command_page
-from .constructors import render_resources, update_training_cluster
+from .constructors import render_resources, update_component
 from .diagnostics_page import render_diagnostics_page
 from .reference_page import update_reference
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 RESOURCES = REPOSITORY / "provider/pulumi_amlcompute/resources/generated.py"
 TRAINING_CLUSTER = REPOSITORY / "components/pulumi_amlcompute_components/training.py"
+PERSONAL_INSTANCE = REPOSITORY / "components/pulumi_amlcompute_components/personal.py"
 REFERENCE = REPOSITORY / "docs/reference.md"
 COMMAND = REPOSITORY / "docs/command.md"
 DIAGNOSTICS = REPOSITORY / "docs/diagnostics.md"
@@ -27,10 +31,10 @@ def _run_ruff(source: str, path: Path) -> str:
 
 
 def _generate_code() -> dict[Path, str]:
-    return {
-        RESOURCES: _run_ruff(render_resources(), RESOURCES),
-        TRAINING_CLUSTER: _run_ruff(update_training_cluster(TRAINING_CLUSTER.read_text("utf-8")), TRAINING_CLUSTER),
-    }
+    sources = {RESOURCES: render_resources()}
+    for path, spec in ((TRAINING_CLUSTER, ClusterSpec), (PERSONAL_INSTANCE, InstanceSpec)):
+        sources[path] = update_component(path.read_text("utf-8"), spec)
+    return {path: _run_ruff(source, path) for path, source in sources.items()}
 
 
 def _generate_pages() -> dict[Path, str]:

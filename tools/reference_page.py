@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import pulumi_amlcompute_components
 from pulumi_amlcompute import Provider
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
+from pulumi_amlcompute.model.schema.instance import InstanceSpec
 from pulumi_amlcompute.model.schema.kinds import SPECS
 
 from .arguments import Argument, list_arguments
@@ -30,6 +31,9 @@ _SAID_ONCE = (
 # For each class, the arguments that the page explains under another class.
 _EXPLAINED_UNDER = {
     "TrainingCluster": dict.fromkeys(("storage", "roles", "workspace_storage", "registry_id"), "ComputeIdentity"),
+    "PersonalInstance": dict.fromkeys(
+        ("storage", "roles", "workspace_storage", "workspace_files", "registry_id"), "ComputeIdentity"
+    ),
     "Grant": {"external": "StorageAccess"},
 }
 
@@ -87,7 +91,8 @@ def _describe_change(alike: list[Argument]) -> str:
 
 
 def _render_component_arguments(cls: type) -> str:
-    passed_on = {(each.name, each.description) for each in list_arguments(ClusterSpec) if not each.is_required}
+    arguments = [*list_arguments(ClusterSpec), *list_arguments(InstanceSpec)]
+    passed_on = {(each.name, each.description) for each in arguments if not each.is_required}
     explained_under = _EXPLAINED_UNDER.get(cls.__name__, {})
     rows = []
     for name, text in _read_own_entries(cls).items():

@@ -1,4 +1,4 @@
-"""Pulumi components that give Azure Machine Learning compute an identity, a subnet and access to storage.
+"""Pulumi components that give Azure Machine Learning compute an identity, a subnet and data, and people their roles.
 
 They create those resources with pulumi-azure-native.
 """
@@ -7,6 +7,8 @@ from pulumi_amlcompute._component_support import NetworkRule, network_rules
 
 from .access import Grant, StorageAccess
 from .identity import ComputeIdentity
+from .people import WorkspaceAccess
+from .personal import PersonalInstance
 from .subnet import ComputeSubnet
 from .training import TrainingCluster
 
@@ -15,7 +17,9 @@ __all__ = [
     "ComputeSubnet",
     "Grant",
     "NetworkRule",
+    "PersonalInstance",
     "StorageAccess",
     "TrainingCluster",
+    "WorkspaceAccess",
     "network_rules",
 ]

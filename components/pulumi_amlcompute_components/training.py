@@ -4,32 +4,26 @@
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import pulumi
-from pulumi import Input, Output
+from pulumi import Input
 from typing_extensions import Never
 
 from pulumi_amlcompute import AmlCompute
 from pulumi_amlcompute._component_support import (
-    UNKNOWN,
     ClusterSpec,
-    InvalidValue,
     allow_missing_keywords,
-    conflicting_arguments,
-    ids,
-    invalid_argument,
-    with_azure_provider,
 )
 
 from .access import Grant, StorageAccess
+from .compute import ComputeArguments, ComputeComponent
 from .identity import ComputeIdentity
-from .lookups import FoundResource, Lookups
 from .subnet import ComputeSubnet
 from .validation import Validator
 
 
-class TrainingCluster(pulumi.ComponentResource):
+class TrainingCluster(ComputeComponent):
     """An Azure Machine Learning cluster that is created after its identity, its role assignments and its subnet.
 
     The component creates an identity if `storage`, `roles`, `workspace_storage` or `registry_id` is given, or uses the
@@ -37,15 +31,6 @@ class TrainingCluster(pulumi.ComponentResource):
     """
 
     cluster: AmlCompute
-    identity: ComputeIdentity | None
-    compute_id: Output[str]
-    """The cluster's ARM id."""
-    compute_name: Output[str]
-    """The name by which jobs refer to the cluster."""
-    principal_id: Output[str | None]
-    """The principal id of `identity`, or else of the cluster's system-assigned identity."""
-    client_id: Output[str | None]
-    """The client id of `identity`."""
 
     @allow_missing_keywords
     def __init__(
@@ -165,95 +150,6 @@ class TrainingCluster(pulumi.ComponentResource):
         Raises:
             pulumi.RunError: An argument is missing, unknown or invalid.
         """
-        parameters = dict(locals())
-        given = {key: parameters.get(key) for key in ClusterSpec.arguments()} | unknown
-        arguments: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-        arguments.setdefault("compute_name", name)
-
-        validator = Validator("TrainingCluster", name)
-        # Check the arguments' names before any child is registered. AmlCompute checks their values.
-        for problem in ClusterSpec.parse(dict.fromkeys(arguments, UNKNOWN))[1]:
-            validator.add(problem)
-        validator.raise_problems()
-        workspace = validator.check_id("workspace_id", workspace_id, ids.WORKSPACE)
-        access: dict[str, Any] = {"storage": storage, "roles": roles, "registry_id": registry_id}
-        access = {argument: value for argument, value in access.items() if value is not None}
-        if workspace_storage is not None and validator.check_bool("workspace_storage", workspace_storage):
-            access["workspace_storage"] = True
-        _check_identity(validator, identity, list(access), arguments)
-        _check_subnet(validator, subnet, arguments)
-        if isinstance(subnet, ComputeSubnet) and not subnet._node_public_ip and enable_node_public_ip is not None:
-            enable_node_public_ip = validator.check("enable_node_public_ip", enable_node_public_ip, _reject_public_ip)
-        validator.raise_problems()
-
-        super().__init__("amlcompute:components:TrainingCluster", name, None, with_azure_provider(opts))
-        if access:
-            identity_opts = pulumi.ResourceOptions(parent=self, depends_on=opts.depends_on if opts else None)
-            identity = ComputeIdentity(f"{name}-identity", workspace_id=workspace, opts=identity_opts, **access)
-        if identity:
-            arguments["identity_ids"] = [identity.identity_id]
-        if subnet:
-            arguments["subnet_id"] = subnet.subnet_id
-        if enable_node_public_ip is None and arguments.keys() & {"subnet_id", "subnet_name"}:
-            enable_node_public_ip = False
-        elif enable_node_public_ip is None:
-            enable_node_public_ip = (
-                Lookups(self, validator, opts).get_workspace(workspace).apply(_has_no_managed_network)
-            )
-        arguments |= {"workspace_id": workspace, "enable_node_public_ip": enable_node_public_ip}
-        self.cluster = AmlCompute(f"{name}-cluster", opts=self._merge_cluster_options(opts, cluster_opts), **arguments)
-
-        self.identity = identity
-        self.compute_id = self.cluster.id
-        self.compute_name = self.cluster.compute_name
-        self.principal_id = identity.principal_id if identity else self.cluster.principal_id
-        self.client_id = identity.client_id if identity else Output.from_input(None)
-        outputs = ("compute_id", "compute_name", "principal_id", "client_id")
-        self.register_outputs({key: getattr(self, key) for key in outputs})
-
-    def _merge_cluster_options(
-        self, opts: pulumi.ResourceOptions | None, cluster_opts: pulumi.ResourceOptions | None
-    ) -> pulumi.ResourceOptions:
-        # The engine applies `depends_on` to a child by itself, but the provider must be told of it as well.
-        inherited = opts and pulumi.ResourceOptions(
-            depends_on=opts.depends_on,
-            retain_on_delete=opts.retain_on_delete,
-            delete_before_replace=opts.delete_before_replace,
-        )
-        merged = pulumi.ResourceOptions.merge(inherited, cluster_opts)
-        return pulumi.ResourceOptions.merge(merged, pulumi.ResourceOptions(parent=self))
-
-
-def _has_no_managed_network(workspace: FoundResource) -> bool:
-    return workspace.isolation_mode in (None, "Disabled")
-
-
-def _check_identity(
-    validator: Validator, identity: object, access_arguments: list[str], arguments: Mapping[str, Any]
-) -> None:
-    """`access_arguments` names those of the given arguments that create an identity."""
-    if identity is not None and not isinstance(identity, ComputeIdentity):
-        remedy = "For an existing identity, pass ComputeIdentity(..., identity_id=...)."
-        validator.add(invalid_argument("identity", "The value is not a ComputeIdentity.", remedy))
-    if identity is not None and access_arguments:
-        cause = "These arguments create a new identity, so they cannot be combined with a shared one."
-        validator.add(conflicting_arguments(access_arguments, cause, "Move them to the shared ComputeIdentity."))
-    if (identity is not None or access_arguments) and arguments.keys() & {"identity_type", "identity_ids"}:
-        cause = f"The cluster already gets its identity from {', '.join(access_arguments) or 'identity'}."
-        validator.add(conflicting_arguments(["identity_type", "identity_ids"], cause, "Remove these two arguments."))
-
-
-def _check_subnet(validator: Validator, subnet: object, arguments: Mapping[str, Any]) -> None:
-    if subnet is not None and not isinstance(subnet, ComputeSubnet):
-        remedy = "For an existing subnet, use subnet_id."
-        validator.add(invalid_argument("subnet", "The value is not a ComputeSubnet.", remedy))
-    if subnet is not None and "subnet_id" in arguments:
-        validator.add(conflicting_arguments(["subnet", "subnet_id"], "The subnet is given twice.", "Keep one of them."))
-
-
-def _reject_public_ip(public_ip: Any) -> Any:
-    if public_ip is True:
-        cause = "Nodes with public IP addresses need an inbound rule that the subnet does not have."
-        raise InvalidValue(cause, "Pass node_public_ip=True to the ComputeSubnet.")
-    # An Output that resolves to None would get AmlCompute's default, which is True.
-    return False if public_ip is None else public_ip
+        arguments = ComputeArguments(Validator("TrainingCluster", name), ClusterSpec, locals())
+        super().__init__("TrainingCluster", arguments)
+        self.cluster = self._declare_compute(AmlCompute, f"{name}-cluster", arguments, cluster_opts)

@@ -8,9 +8,10 @@ The components import nothing else from inside this package, and import-linter c
 from ._provider import Provider as DynamicProvider
 from .host.grants import ExternalGrant, declare_grant
 from .host.internals import azure_native_invoke_options, check_program, find_inputs
-from .host.options import has_pending_dependencies, is_deferred
+from .host.options import apply_when_known, has_pending_dependencies, is_deferred
 from .host.providers import with_azure_provider
-from .host.registration import allow_missing_keywords, argument_error
+from .host.registration import allow_missing_keywords, argument_error, list_argument_problems
+from .host.saved_state import once_per_run
 from .model import ids
 from .model.az_commands import az_grant
 from .model.azure import roles as built_in_roles
@@ -26,5 +27,7 @@ from .model.diagnostics import (
 from .model.planning.assignments import role_definition_id
 from .model.planning.secrets import redact_secrets
 from .model.schema.cluster import ClusterSpec
+from .model.schema.instance import InstanceSpec
 from .model.schema.role_assignment import check_role, check_scope
+from .model.schema.spec import Spec
 from .model.values import UNKNOWN

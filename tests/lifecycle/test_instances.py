@@ -38,7 +38,7 @@ def box(bench):
         ({"schedules": [{**STOP, "cron": "0 18"}]}, "0 18"),
         ({"schedules": [{**STOP, "cron": "*/90 8-24 * * *"}]}, "8-24"),
         ({"schedules": [{**STOP, "start_time": "2030-13-45"}]}, "2030-13-45"),
-        ({"schedules": [{**STOP, "time_zone": "Europe/Paris"}]}, "Europe/Paris"),
+        ({"schedules": [{**STOP, "time_zone": "Europe/Pariss"}]}, "Europe/Pariss"),
         ({"schedules": [{**STOP, "timezone": "UTC"}]}, "timezone"),
         ({"schedules": [{"action": "stop"}]}, "frequency"),
         ({"schedules": [{"action": "stop", "frequency": "day", "hours": [1]}]}, "minutes"),

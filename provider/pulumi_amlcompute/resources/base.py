@@ -8,14 +8,13 @@ from typing_extensions import Self
 
 from .._provider import Provider
 from ..host.grants import describe_ownership
-from ..host.options import apply_when_known, is_deferred, parse_timeouts
-from ..host.registration import argument_error, is_only_read, register
+from ..host.options import apply_when_known, parse_timeouts
+from ..host.registration import argument_error, is_only_read, list_argument_problems, register
 from ..model.diagnostics import missing_argument
 from ..model.planning.assignments import DERIVED_NAMES
-from ..model.planning.secrets import redact_diagnostic, secret_values
 from ..model.planning.state import OUTPUT_NAMES
 from ..model.schema.spec import Spec
-from ..model.values import UNKNOWN, Values, drop_none, map_leaves
+from ..model.values import Values, drop_none
 
 
 def collect_arguments(parameters: Values) -> Values:
@@ -51,11 +50,9 @@ class SpecResource(dynamic.Resource):
         if not name:
             remedy = f"Pass it first, as in {spec.kind}('gpu', ...)."
             problems.append(missing_argument(["resource_name"], "The Pulumi resource needs a name.", remedy))
-        plain = map_leaves(lambda value: UNKNOWN if is_deferred(value) else value, arguments)
-        problems += spec.parse(plain)[1]
+        problems += list_argument_problems(spec, arguments)
         if problems:
-            secrets = secret_values(plain)
-            raise argument_error(spec.noun, name, [redact_diagnostic(problem, secrets) for problem in problems])
+            raise argument_error(spec.noun, name, problems)
 
 
 class AssignmentResource(SpecResource):

@@ -19,6 +19,7 @@ ACR_PULL = "AcrPull"
 ACR_PUSH = "AcrPush"
 REPOSITORY_READER = "Container Registry Repository Reader"
 REPOSITORY_WRITER = "Container Registry Repository Writer"
+DATA_SCIENTIST = "AzureML Data Scientist"
 
 ROLE_GUIDS = {
     BLOB_READER: "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1",
@@ -33,7 +34,7 @@ ROLE_GUIDS = {
     REPOSITORY_WRITER: "2a1e307c-b015-4ebd-883e-5b7698a07328",
     "Key Vault Secrets User": "4633458b-17de-408a-b874-0445c86b69e6",
     "Key Vault Secrets Officer": "b86a8fe4-44ce-4948-aee5-eccb2c155cd7",
-    "AzureML Data Scientist": "f6c7c914-8db3-469d-8ca1-694a8f32e121",
+    DATA_SCIENTIST: "f6c7c914-8db3-469d-8ca1-694a8f32e121",
     "AzureML Compute Operator": "e503ece1-11d0-4e8e-8e2c-7a6c3bf38815",
     "Managed Identity Operator": "f1a07417-d97a-45cb-824c-7a7467783830",
     "Network Contributor": "4d97b98b-1d4f-4787-a291-c67834d212e7",
@@ -79,7 +80,7 @@ _WITHIN_CONTRIBUTOR = (
     ACR_PULL,
     ACR_PUSH,
     "AzureML Compute Operator",
-    "AzureML Data Scientist",
+    DATA_SCIENTIST,
     "Managed Identity Operator",
     "Network Contributor",
     "Reader",

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, StrictBool
 from typing_extensions import Required, TypedDict
+from tzlocal.windows_tz import tz_win
 
 from ..azure.responses import AzureModel, parse_as
 from ..diagnostics import InvalidValue
@@ -17,6 +18,7 @@ MAX_SCHEDULES = 4
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PATTERN_KEYS = {"hours": "hours", "minutes": "minutes", "week_days": "weekDays", "month_days": "monthDays"}
 _WEEKDAY_RANGE = re.compile(r"(?P<first>\d+)(?:-(?P<last>\d+))?(?:/(?P<step>\d+))?")
+_WINDOWS_ZONES = {iana.lower(): windows for iana, windows in tz_win.items() if "/" in iana}
 _AS_LIST = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 
 
@@ -67,6 +69,18 @@ def _check_start_time(text: str) -> str:
     return text
 
 
+def _windows_zone(name: str) -> str:
+    """Return the Windows name, which Azure needs, for an IANA name such as Europe/Berlin. Return any other as it is."""
+    return _WINDOWS_ZONES.get(name.lower(), name)
+
+
+def _check_time_zone(name: str) -> str:
+    if not name or "/" in _windows_zone(name):
+        remedy = "Use an IANA name, such as 'Europe/Berlin', or a Windows name, such as 'Pacific Standard Time'."
+        raise InvalidValue(f"The value {name!r} is not a time zone that Azure has.", remedy)
+    return name
+
+
 _TIMESTAMP = matching(r"\d{4}-\d\d-\d\d(T\d\d?:\d\d\S*)?", "Use the form 2030-01-31T18:00:00.")
 
 
@@ -75,8 +89,8 @@ class Schedule(TypedDict, total=False):
 
     action: Required[Annotated[str, one_of("start", "stop")]]
     """`start` or `stop`."""
-    time_zone: Annotated[str, matching(r"[^/]+", "Use a Windows name, such as 'Pacific Standard Time' or 'UTC'.")]
-    """The Windows name of a time zone, such as `Pacific Standard Time`. Default: `UTC`."""
+    time_zone: Annotated[str, AfterValidator(_check_time_zone)]
+    """An IANA name such as `Europe/Berlin`, or a Windows name such as `Pacific Standard Time`. Default: `UTC`."""
     start_time: Annotated[str, _TIMESTAMP, AfterValidator(_check_start_time)]
     """When the schedule takes effect, such as `2030-01-31T18:00:00`. A change of this key alone is not applied."""
     enabled: StrictBool
@@ -124,7 +138,7 @@ def normalize_schedules(schedules: list[Json]) -> list[str]:
         pattern = [sorted(set(schedule.get(key) or ())) for key in _PATTERN_KEYS]
         cron = _with_sunday_as_zero(schedule.get("cron", ""))
         trigger = cron.lower().split(), schedule.get("frequency"), schedule.get("interval", 1)
-        zone = schedule.get("time_zone", "UTC").lower()
+        zone = _windows_zone(schedule.get("time_zone", "UTC")).lower()
         return schedule["action"], schedule.get("enabled", True), zone, trigger, pattern
 
     return sorted(repr(normalize(schedule)) for schedule in schedules)
@@ -137,7 +151,8 @@ def encode_schedules(schedules: list[Json]) -> list[Json]:
 def _encode_schedule(schedule: Json) -> Json:
     status = "Enabled" if schedule.get("enabled", True) else "Disabled"
     body = {"status": status, "action": schedule["action"].capitalize()}
-    trigger = drop_none({"timeZone": schedule.get("time_zone", "UTC"), "startTime": schedule.get("start_time")})
+    zone = _windows_zone(schedule.get("time_zone", "UTC"))
+    trigger = drop_none({"timeZone": zone, "startTime": schedule.get("start_time")})
     if "cron" in schedule:
         trigger["expression"] = _with_sunday_as_zero(schedule["cron"])
         return {**body, "triggerType": "Cron", "cron": trigger}
