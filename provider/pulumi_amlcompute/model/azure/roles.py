@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from .responses import AzureModel, at
 
@@ -109,6 +110,18 @@ def includes(role: str, other: str) -> bool:
 def scope_contains(outer: str, inner: str) -> bool:
     """Return whether a role on the scope `outer` also applies to `inner`."""
     return f"{inner.lower()}/".startswith(f"{outer.lower().rstrip('/')}/")
+
+
+@dataclass(frozen=True)
+class PlannedRole:
+    """A role that the program grants to an instance's user, or to a group. A value that is not known is empty."""
+
+    role: str
+    """The role's GUID."""
+    workspace_id: str
+    scope: str
+    group_id: str
+    """Empty if the role goes to the user."""
 
 
 class Permission(AzureModel):

@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from ..azure.roles import GUID, find_guid, role_key
 from ..diagnostics import InvalidValue
+from ..values import Values
 from .arguments import Change, argument, ignore_case
 from .compute import WorkspaceResourceSpec
 from .validators import matching, one_of
@@ -28,6 +29,11 @@ def check_role(role: object) -> str:
     if not isinstance(role, str) or not role.strip() or (role.startswith("/") and find_guid(role) is None):
         raise InvalidValue(f"The value {role!r} is not a role.", "Use a role's name, its GUID or its full id.")
     return role
+
+
+def is_for_people(values: Values) -> bool:
+    """Return whether a role assignment is for a user or a group. No compute has such a principal as its identity."""
+    return values.get("principal_type") in ("User", "Group")
 
 
 class RoleAssignmentSpec(WorkspaceResourceSpec):
