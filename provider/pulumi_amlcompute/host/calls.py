@@ -17,6 +17,7 @@ from ..lifecycle.diff import DiffResult
 from ..lifecycle.enforce import check_loss
 from ..lifecycle.kinds import LIFECYCLES, Lifecycle
 from ..lifecycle.session import Call, Session, WriteNote, name_checked_step
+from ..model.azure.roles import PlannedRole
 from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.planning.planned_workspace import DeclaredWorkspace
 from ..model.planning.secrets import redact_diagnostic, secret_values
@@ -41,6 +42,7 @@ from .keys import (
     SAVED_OUTPUTS,
     STABLE_OUTPUTS,
     STACK_MARK,
+    USER_ROLES,
 )
 from .properties import from_pulumi, to_pulumi
 
@@ -101,6 +103,7 @@ class Host:
                     stack_mark=new.get(STACK_MARK, ""),
                     has_pending_dependencies=HAS_PENDING_DEPENDENCIES in new,
                     declared_workspace=DeclaredWorkspace(**new.get(DECLARED_WORKSPACE, {})),
+                    user_roles=[PlannedRole(**each) for each in new.get(USER_ROLES, ())],
                     refusal_file=new.get(REFUSAL_FILE, ""),
                 )
                 name_checked_step(call, old_inputs, State.from_properties(saved) if saved else None)

@@ -37,6 +37,7 @@ from .keys import (
     SAVED_OUTPUTS,
     STABLE_OUTPUTS,
     STACK_MARK,
+    USER_ROLES,
 )
 from .options import (
     apply_when_known,
@@ -46,6 +47,7 @@ from .options import (
     is_set_or_inherited,
     parse_timeouts,
 )
+from .people_roles import find_user_roles
 from .planned_workspace import describe_workspace
 from .providers import find_provider_subscription
 from .saved_state import describe_saved_limits, find_other_managers, find_own_outputs, find_stack_mark, once_per_run
@@ -94,6 +96,8 @@ def describe_managed(
         hidden[OTHER_MANAGERS] = find_other_managers(opts)
     if "identity_ids" in deferred:
         hidden["__grants"] = find_grants(deferred["identity_ids"])
+    if "assigned_user_object_id" in spec.arguments():
+        hidden[USER_ROLES] = find_user_roles(props.get("assigned_user_object_id"))
     if "limits" in spec.arguments():
         hidden[SAVED_LIMITS] = describe_saved_limits(opts)
     if props.get("workspace_id") is None and props.get("subscription_id") is None:

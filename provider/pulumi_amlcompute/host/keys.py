@@ -38,3 +38,6 @@ PROVIDER_SUBSCRIPTION = "__provider_subscription"
 
 SAVED_LIMITS = "__saved_limits"
 """Set by the constructor of a WorkspaceQuota: the limits in the whole stack's state. It is not stored."""
+
+USER_ROLES = "__user_roles"
+"""Set by the constructor of an instance: the roles that the program may grant to its user. It is not stored."""

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from ..azure.computes import FAILED, LiveCompute
+from ..azure.roles import PlannedRole
 from ..diagnostics import CannotCheck, Severity
 from ..schema.compute import ComputeSpec
 from ..schema.kinds import COMPUTE_SPECS
@@ -58,6 +59,8 @@ class Step:
     """What an update writes."""
     grants: Json | None = field(default_factory=dict)
     """What the components say about their role assignments. None in the report, because a preview omits some of it."""
+    user_roles: Sequence[PlannedRole] = ()
+    """The roles that the program may grant to an instance's user."""
 
     is_preview: bool = False
     settings: Settings = field(default_factory=Settings)
