@@ -27,7 +27,7 @@ from ..model.planning.assignments import (
     with_derived_values,
 )
 from ..model.planning.state import Inputs, State, name_in_urn
-from ..model.schema.role_assignment import RoleAssignmentSpec
+from ..model.schema.role_assignment import RoleAssignmentSpec, is_for_people
 from ..model.spelling import did_you_mean
 from ..model.values import UNKNOWN, Json, Values, is_known
 from ..review.guard import GuardFacts, Loss
@@ -128,7 +128,8 @@ def delete(call: _Call, state: State) -> None:
     if _has_other_owner(state, live):
         call.warn("left-in-place", "The role assignment was not deleted from Azure, because another stack manages it.")
         return
-    _guard(call, state, client)
+    if not is_for_people(state.values):
+        _guard(call, state, client)
     call.write_note.text = "Azure may have deleted the role assignment. Run `pulumi refresh` to find out."
     try:
         client.delete()
