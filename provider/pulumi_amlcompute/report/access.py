@@ -9,7 +9,7 @@ from ..model.diagnostics import Diagnostic, join_with_and, not_checked
 from ..model.planning.state import name_in_urn, type_in_urn
 from ..model.values import UNKNOWN
 from .model import Access, Finding
-from .names import find_grant_key, name_principal
+from .names import find_grant_key, find_person, name_principal
 from .previews import Preview
 from .steps import HIDDEN_VALUES, Step, StepState
 
@@ -168,6 +168,8 @@ def _read_grant(state: StepState) -> list[str]:
 
 
 def _is_for_workspace(preview: Preview, step: Step, state: StepState, role: str) -> bool:
+    if find_person(step.urn, state):
+        return role in (roles.BLOB_CONTRIBUTOR, roles.FILE_CONTRIBUTOR)
     if _WORKSPACE_GRANTS.get(find_grant_key(step.urn, state)) != role:
         return False
     # A program can give an entry of `storage` the same key and role, but that entry comes without the role on queues.
