@@ -44,9 +44,7 @@ def check_object_id(validator: Validator, argument: str, value: Input[str]) -> I
 
 def _require_guid(value: object) -> str:
     if not isinstance(value, str) or not re.fullmatch(built_in_roles.GUID, value):
-        remedy = (
-            "Use the Microsoft Entra object id, which is a GUID."
-        )
+        remedy = "Use the Microsoft Entra object id, which is a GUID."
         raise InvalidValue(f"The value {value!r} is not an object id.", remedy)
     return value
 
@@ -94,9 +92,11 @@ class PeopleRoles:
         assignments = []
         for suffix, role in roles.items():
             key = (_comparable(self._given_workspace_id), _comparable(given_id), role)
-            if key not in declared:
+            name = f"{prefix}-{suffix}"
+            # Unit tests can share one run, in which each of them declares the same component.
+            if key not in declared or declared[key].pulumi_resource_name == name:
                 declared[key] = RoleAssignment(
-                    f"{prefix}-{suffix}",
+                    name,
                     workspace_id=self._given_workspace_id if is_plain else self._workspace_id,
                     scope=self._storage_account if suffix in STORAGE_ROLES else self._workspace_id,
                     role=role,

@@ -11,7 +11,15 @@ from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import AmlCompute, AttachedCompute, ComputeInstance, WorkspaceQuota
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.azure.roles import ROLE_GUIDS
-from pulumi_amlcompute_components import ComputeIdentity, ComputeSubnet, Grant, StorageAccess, TrainingCluster, access
+from pulumi_amlcompute_components import (
+    ComputeIdentity,
+    ComputeSubnet,
+    Grant,
+    StorageAccess,
+    TrainingCluster,
+    WorkspaceAccess,
+    access,
+)
 from support.mocked import evaluate
 from support.shared import exchanges, needs_shared
 from support.stack import codes_in
@@ -556,3 +564,11 @@ def test_default_outbound_access_can_stay_on_beside_a_route_table(given, expecte
     made = declared(lambda: subnet(**routed, default_outbound_access=given))
 
     assert made["nodes-subnet"]["defaultOutboundAccess"] is expected
+
+
+def test_unit_tests_that_share_a_run_each_get_their_own_role_assignments_for_people():
+    def program():
+        first, second = (WorkspaceAccess("team", workspace_id=seed.WORKSPACE, users={"a": PRINCIPAL}) for _ in range(2))
+        assert first.assignments[0] is not second.assignments[0]
+
+    assert declared(program)["team-user-a-jobs"]["principal_type"] == "User"

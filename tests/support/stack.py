@@ -106,7 +106,7 @@ def program_text(parts, workspace, prefix, size):
     """Return a program made of HEADER and the parts."""
     seeds = "\n".join(f"{name} = {getattr(seed, name)!r}" for name in _SEEDS)
     body = "\n".join(map(dedent, parts))
-    uses_components = any(name in body for name in ("TrainingCluster", "ComputeIdentity", "ComputeSubnet"))
+    uses_components = re.search("TrainingCluster|ComputeIdentity|ComputeSubnet|PersonalInstance|WorkspaceAccess", body)
     components = "from pulumi_amlcompute_components import *\n" if uses_components else ""
     return HEADER.format(workspace=workspace, prefix=prefix, size=size, seeds=seeds, components=components) + body
 

@@ -9,6 +9,7 @@ from typing_extensions import Self
 from .._provider import Provider
 from ..host.grants import describe_ownership
 from ..host.options import apply_when_known, parse_timeouts
+from ..host.people_roles import note_assignment
 from ..host.registration import argument_error, is_only_read, list_argument_problems, register
 from ..model.diagnostics import missing_argument
 from ..model.planning.assignments import DERIVED_NAMES
@@ -72,6 +73,7 @@ class AssignmentResource(SpecResource):
     def _complete(self, name: str, props: Values, opts: pulumi.ResourceOptions) -> Values:
         # The value is needed twice, and an awaitable can be awaited only once.
         principal_id = apply_when_known(props["principal_id"], lambda known: known)
+        note_assignment({**props, "principal_id": principal_id})
         return {**props, "principal_id": principal_id, **describe_ownership(name, principal_id, opts)}
 
 

@@ -9,6 +9,7 @@ from ...model.diagnostics import JOBS_RUNNING, CannotCheck, Diagnostic, if_known
 from ...model.planning.assignments import is_included_in_another
 from ...model.planning.state import name_in_urn
 from ...model.planning.step import Operation, Step
+from ...model.schema.role_assignment import is_for_people
 from ...model.values import is_known
 from ..facts import Facts
 from ..guard import JOBS_NOT_CHECKED, QUEUE_NOT_CHECKED, USES_NOT_CHECKED, GuardFacts, Loss, decide
@@ -70,6 +71,8 @@ def check_revocation(step: Step, facts: Facts) -> Findings:
 
 def _list_holders(step: Step, facts: Facts) -> list[ComputeLoss]:
     values = step.resource.values
+    if is_for_people(values):
+        return []
     if not is_known(values["workspace_id"], values["principal_id"]):
         raise CannotCheck("the role assignment's workspace or principal is secret", is_shared=False)
     if is_known(values["scope"], values["role"]) and _stays_allowed(step, facts):

@@ -4,7 +4,7 @@ from ...model import ids
 from ...model.azure import roles
 from ...model.diagnostics import CannotCheck, Diagnostic
 from ...model.planning.step import Operation, Step
-from ...model.values import Values, leaves
+from ...model.values import Values, is_known, leaves
 from ..data import Identity, is_deleted, list_grants, list_identities, list_recorded_identities
 from ..facts import Facts
 from ..registry import COMPUTES, WRITE, WRITE_OR_EXISTS, Findings, Outcomes, each_of, grade_missing, rule
@@ -48,13 +48,25 @@ def _check_assigned_identity(facts: Facts, identity: Identity) -> Findings:
         yield Diagnostic("error", "identity-gone", f"The compute's {identity} was deleted{recreated}.", remedy)
 
 
-def _sets_idle_shutdown(step: Step) -> bool:
-    is_left_alone = step.operation is Operation.UPDATE and not any(each.name == _IDLE for each in step.changes)
-    return step.grants is not None and _IDLE in step.machines.values and not is_left_alone
+def _relies_on_idle_shutdown(step: Step) -> bool:
+    """An instance that a schedule stops does not run for ever, whether or not idle shutdown works."""
+    is_changed = any(each.name in (_IDLE, "schedules") for each in step.changes)
+    if (
+        step.grants is None
+        or _IDLE not in step.machines.values
+        or (step.operation is Operation.UPDATE and not is_changed)
+    ):
+        return False
+    schedules = step.machines.values.get("schedules", [])
+    return is_known(schedules) and not any(each["action"] == "stop" and each.get("enabled", True) for each in schedules)
 
 
 @rule(
-    "idle shutdown", "idle-shutdown-blocked", on=WRITE_OR_EXISTS, kinds=["ComputeInstance"], only_if=_sets_idle_shutdown
+    "idle shutdown",
+    "idle-shutdown-blocked",
+    on=WRITE_OR_EXISTS,
+    kinds=["ComputeInstance"],
+    only_if=_relies_on_idle_shutdown,
 )
 def check_idle_shutdown(step: Step, facts: Facts) -> Findings:
     """Microsoft documents that an instance with an identity stops only if that is a contributor on the workspace."""
@@ -69,7 +81,8 @@ def check_idle_shutdown(step: Step, facts: Facts) -> Findings:
             f"{identity} to be a Contributor on the workspace, and it is not one."
         )
         remedy = (
-            "Add a schedule that stops the instance each evening, and remove idle_minutes_before_shutdown. "
+            "Stop it each evening, with schedules=[{'action': 'stop', 'cron': '0 20 * * *', 'time_zone': 'UTC'}] and "
+            "the user's own time zone. "
             "The role would also work, but lets every notebook on the instance change or delete the workspace."
         )
         yield Diagnostic("warning", "idle-shutdown-blocked", cause, remedy)

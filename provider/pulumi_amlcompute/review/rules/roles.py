@@ -147,9 +147,10 @@ def _advise_grant(
         write = ", write=True" if access is _WRITE else ""
         change = f"Add StorageAccess(..., container={store.container!r}{write}) to the component's storage"
     elif store.service == "file":
-        change = "Set workspace_files=True on the ComputeIdentity"
+        change = "Set workspace_files=True on the ComputeIdentity, or on a PersonalInstance that is given no identity"
     else:
-        change = "Set workspace_storage=True on the ComputeIdentity, or on a TrainingCluster that is given no identity"
+        component = "TrainingCluster" if step.machines.is_cluster else "PersonalInstance"
+        change = f"Set workspace_storage=True on the ComputeIdentity, or on a {component} that is given no identity"
     if not step.exists:
         if identity.resource_id is None:
             change += ". Then remove identity_type, and use that component's identity"
@@ -177,18 +178,37 @@ def _check_user_role(step: Step, facts: Facts, access: _Access) -> Findings:
     scopes = [each.scope_in(account) for each in used] or [str(account.id)]
     if all(find_role(facts, list_live_grants(facts, user_id, scope), access.action, step) for scope in scopes):
         return
+    if any(_may_give_access(step, facts, each, scopes, str(account.id), access) for each in step.user_roles):
+        return
     failure = "open their notebooks and files" if access is _MOUNT else "upload data or a job's code"
     cause = (
         f"The instance's user {user_id} will not be able to {failure}. "
         f"The workspace stores no key for its storage ({account.id.name}), so the user needs a role to {access.verb} "
         "that storage. Azure lists no such role for the user or their groups."
     )
-    # This is only a warning, because an eligible role is not listed, and the same run may grant one.
+    # This is only a warning, because an eligible role is not listed, and another stack may grant one.
     remedy = (
-        f"Grant {access.role} to one of the user's groups, or to the user with this command. "
+        "Set user_storage=True on the PersonalInstance, or workspace_storage=True on a WorkspaceAccess that has the "
+        f"user or one of their groups. Or grant {access.role} with this command. "
         "Ignore this warning if the user activates the role when needed, or will get it before the first login."
     )
     yield Diagnostic("warning", "user-role", cause, remedy, command=az_grant(access.role, str(account.id), user_id))
+
+
+def _may_give_access(
+    step: Step, facts: Facts, planned: roles.PlannedRole, scopes: list[str], account_id: str, access: _Access
+) -> bool:
+    """Return whether a role that the program grants may give the user the access which Azure does not list yet."""
+    if planned.scope and not all(roles.scope_contains(planned.scope, scope) for scope in scopes):
+        return False
+    if not planned.scope and planned.workspace_id.rstrip("/") not in ("", step.machines.workspace_id.lower()):
+        return False
+    if not find_role(facts, [Grant("", planned.role, account_id)], access.action, step):
+        return False
+    if not planned.group_id:
+        return True
+    # Azure shows a group's members only through the group's roles. If it has the role already, the user is no member.
+    return not find_role(facts, list_live_grants(facts, planned.group_id, scopes[0]), access.action, step)
 
 
 def _find_user_id(step: Step, facts: Facts) -> str | None:
