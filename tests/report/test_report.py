@@ -313,7 +313,7 @@ def test_a_gate_fails_on_what_it_names(story, gate):
     report = json_report(story.environment, story.changed, "--fail-on", gate)
     (failure,) = report["failures"]
     count = len(findings(report, "warning")) if gate == "warning" else 2
-    assert re.match(rf"\[gate-failed\] .*--fail-on {gate.lower()} .*\b{count}\b", failure)
+    assert re.match(rf"\[gate-failed\] .*--fail-on {gate.lower()}\b.*\b{count}\b", failure)
     assert report["verdict"].startswith("Blocked: ")
 
 

@@ -10,7 +10,7 @@ import typer
 
 from .printing import print_note, print_result
 
-GATES = ("delete", "replace", "data-loss", "busy", "policy", "drift", "warning")
+GATES = ("delete", "replace", "data-loss", "busy", "policy", "drift", "risky", "warning")
 _FILE_HELP = "The output of `pulumi preview --json`, one file for each stack. Default: standard input."
 
 
@@ -33,7 +33,8 @@ def report(
         typer.Option(
             metavar="WHAT",
             help=f"Also exit with status 1 if the report has one of these, separated by commas: {', '.join(GATES)}. "
-            "`busy` means that a job or a schedule is at risk.",
+            "`busy` means that a job or a schedule is at risk. "
+            "`risky` means a new public address, open SSH, local authentication, public access or account keys.",
         ),
     ] = None,
     cost_limit: Annotated[
@@ -43,6 +44,10 @@ def report(
             help="Exit with status 1 if a month at maximum nodes and dedicated prices costs more than this. "
             "The amount is in the currency of Azure's price list.",
         ),
+    ] = None,
+    cost_by: Annotated[
+        str | None,
+        typer.Option(metavar="TAG", help="Split the monthly cost, and its change, by the values of this tag."),
     ] = None,
 ) -> None:
     """Turn Pulumi previews into one pull-request comment.
@@ -58,6 +63,8 @@ def report(
         raise typer.BadParameter(f"{min(unknown)!r} is not one of {', '.join(GATES)}.", param_hint="--fail-on")
     if cost_limit is not None and not 0 <= cost_limit < math.inf:
         raise typer.BadParameter("Pass an amount of 0 or more, such as 20000.", param_hint="--cost-limit")
+    if cost_by is not None and not cost_by.strip():
+        raise typer.BadParameter("Pass the name of a tag, such as team.", param_hint="--cost-by")
     if not files and (sys.stdin is None or sys.stdin.isatty()):
         raise typer.BadParameter("Pass a file, or pipe in `pulumi preview --json --show-sames`.", param_hint="FILE")
 
@@ -67,7 +74,7 @@ def report(
     from ..report.reviewing import review_previews
 
     previews = [load_preview(file, print_note) for file in files or [Path("-")]]
-    result = build_report(previews, review_previews(previews, print_note), gates, cost_limit)
+    result = build_report(previews, review_previews(previews, print_note), gates, cost_limit, cost_by)
     print_result(result, output, lambda: render_comment(result))
     for failure in result.failures:
         print_note(f"error: {failure}")

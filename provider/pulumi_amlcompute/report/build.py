@@ -7,22 +7,31 @@ from ..model.diagnostics import NOT_CHECKED, Severity, not_checked
 from ..model.planning.machines import Machines
 from .access import check_access, check_deleted_scopes, list_access_changes
 from .changes import check_change, choose_action, describe_change, list_machines
+from .compute_costs import BilledCompute, bill, list_compute_costs, split_cost
 from .costs import check_prices, price
 from .headroom import measure_headroom
 from .model import Access, Action, Change, Costs, Finding, Report
-from .other_resources import check_other_providers, list_other_changes
+from .names import name_resource
+from .openings import OPENINGS, find_openings
+from .other_resources import check_other_providers, list_hidden_openings, list_other_changes
 from .previews import Preview
 from .reviewing import Review
 from .verdict import add_verdict
 
 
 def build_report(
-    previews: Sequence[Preview], review: Review, gates: Collection[str], cost_limit: float | None
+    previews: Sequence[Preview],
+    review: Review,
+    gates: Collection[str],
+    cost_limit: float | None,
+    cost_by: str | None = None,
 ) -> Report:
-    """`gates` are the words that were passed to `--fail-on`."""
+    """`gates` are the words that were passed to `--fail-on`, and `cost_by` is the name of a tag."""
     facts = review.facts
     access = [each for preview in previews for each in list_access_changes(preview)]
+    hidden_openings = list(_check_hidden_openings(previews, review))
     findings = [
+        *hidden_openings,
         *(finding for preview in previews for finding in _check_preview(preview)),
         *check_other_providers(previews),
         *review.findings,
@@ -30,22 +39,26 @@ def build_report(
     ]
     changes = []
     changed_steps = []
-    before: dict[str, Machines] = {}
-    after: dict[str, Machines] = {}
+    before: dict[str, BilledCompute] = {}
+    after: dict[str, BilledCompute] = {}
+    staying: dict[str, Machines] = {}
     # Removals come first, so that a resource that takes one of those computes over overrides it.
     for reviewed in sorted(review.resources, key=lambda each: each.resource.op != "delete"):
         resource = reviewed.resource
         old, new = list_machines(reviewed)
-        before |= {each.key: each for each in old}
-        after |= {each.key: each for each in new}
+        staying |= {each.key: each for each in new}
+        billed_old, billed_new = ({each.key: bill(facts, reviewed, each) for each in side} for side in (old, new))
+        before |= billed_old
+        after |= billed_new
+        old, new = _unwrap(billed_old), _unwrap(billed_new)
         diagnostics = [*check_change(resource), *check_prices(facts, old + new)]
         findings += [Finding.about(each, resource.stack, resource.name) for each in diagnostics]
         if action := choose_action(reviewed):
             changes.append(describe_change(reviewed, action, price(facts, old or None, new or None)))
             changed_steps.append(reviewed.step)
-    for machines in after.values():
+    for machines in staying.values():
         facts.run.add_unchanged(machines)
-    headroom, headroom_findings = measure_headroom(changed_steps, list(after.values()), facts)
+    headroom, headroom_findings = measure_headroom(changed_steps, list(staying.values()), facts)
     findings += headroom_findings
 
     is_complete = not any(each.errors or each.omits_unchanged for each in previews)
@@ -55,15 +68,36 @@ def build_report(
         changes=sorted(changes, key=_rank_by_risk),
         other_changes=list_other_changes(previews),
         access=sorted(access, key=_rank_access),
-        cost=price(facts, before.values(), after.values()) if is_complete else Costs(),
+        cost=price(facts, _unwrap(before), _unwrap(after)) if is_complete else Costs(),
+        computes=list_compute_costs(facts, before, after),
+        cost_by=split_cost(review, before, after, cost_by) if cost_by and is_complete else None,
         headroom=headroom,
         findings=_sort_findings(findings),
     )
     unknowns = {
         "busy": ["pending deletes"] if any(map(_may_hide_pending_deletes, previews)) else [],
         "drift": ["a preview that was made without --refresh"] if any(map(_may_hide_drift, previews)) else [],
+        "risky": ["a value that is secret or not known yet"] if hidden_openings else [],
     }
     return add_verdict(report, {each.stack for each in previews if each.errors}, gates, cost_limit, unknowns)
+
+
+def _unwrap(computes: dict[str, BilledCompute]) -> list[Machines]:
+    return [each.machines for each in computes.values()]
+
+
+def _check_hidden_openings(previews: Sequence[Preview], review: Review) -> Iterator[Finding]:
+    reason = "a value is secret or not known yet"
+    for each in review.resources:
+        for name, is_certain in find_openings(each.step).items():
+            if not is_certain:
+                what = f"whether the change adds {OPENINGS[name].noun}"
+                yield Finding(not_checked(what, reason), each.resource.stack, each.resource.name)
+    for preview in previews:
+        for step in preview.other_steps:
+            for path in list_hidden_openings(step):
+                what = f"whether {path} opens the resource"
+                yield Finding(not_checked(what, reason), preview.stack, name_resource(step.urn))
 
 
 def _sort_findings(findings: list[Finding]) -> list[Finding]:

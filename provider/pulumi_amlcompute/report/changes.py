@@ -12,15 +12,11 @@ from ..model.values import UNKNOWN, format_value, map_leaves
 from ..review.guard import decide
 from ..review.losses import is_deleted_last
 from .model import Action, Change, Costs, Field, NamedBy
+from .openings import OPENINGS, find_openings
 from .previews import Resource
 from .reviewing import ReviewedResource
 
 _ALWAYS_SHOWN = ("min_nodes", "max_nodes")
-_RISKY_VALUES = {
-    "enable_node_public_ip": (True,),
-    "remote_login_port_public_access": ("Enabled", "NotSpecified"),
-    "disable_local_auth": (False,),
-}
 
 
 def choose_action(reviewed: ReviewedResource) -> Action | None:
@@ -62,6 +58,9 @@ def describe_change(reviewed: ReviewedResource, action: Action, cost: Costs) -> 
     guard = reviewed.guard
     uses = guard.uses if guard else None
     drifted = {name for each in _find_drift(resource) for name, _, _ in _split_by_key(each)}
+    opened = [name for name, is_certain in find_openings(reviewed.step).items() if is_certain]
+    differences = _find_differences(reviewed, action)
+    differences += _list_implied_openings(reviewed, opened, differences)
     fields = [
         Field(
             name=name,
@@ -69,9 +68,9 @@ def describe_change(reviewed: ReviewedResource, action: Action, cost: Costs) -> 
             new=new,
             replaces=each.name in resource.replace_reasons,
             drift=name in drifted,
-            risky=_is_risky(name, new),
+            risky=name in opened,
         )
-        for each in mask_secrets(_find_differences(reviewed, action), resource.secrets)
+        for each in mask_secrets(differences, resource.secrets)
         for name, old, new in _split_by_key(each)
     ]
     return Change(
@@ -104,10 +103,6 @@ def check_change(resource: Resource) -> Iterator[Diagnostic]:
             yield Diagnostic("info" if is_accepted else "warning", "drift", cause)
     if names := _list_uncomparable_secrets(resource):
         yield not_checked(f"changes to {', '.join(names)}", "a preview hides secret values")
-
-
-def _is_risky(name: str, value: object) -> bool:
-    return value in _RISKY_VALUES.get(name, ())
 
 
 def _has_vanished(resource: Resource) -> bool:
@@ -151,13 +146,23 @@ def _find_differences(reviewed: ReviewedResource, action: Action) -> list[Differ
     return [each for each in found if each.name in resource.replace_reasons or not resource.is_hidden(each)]
 
 
+def _list_implied_openings(reviewed: ReviewedResource, opened: list[str], listed: list[Difference]) -> list[Difference]:
+    """Return the openings that a default, or another argument, brings about."""
+    has_old = bool(reviewed.step.old or reviewed.step.adopted)
+    return [
+        Difference(name, opening.closed_value if has_old else None, opening.open_value, arguments.Change.FIXED)
+        for name, opening in OPENINGS.items()
+        if name in opened and not any(each.name == name for each in listed)
+    ]
+
+
 def _list_notable_arguments(resource: Resource) -> Iterator[Difference]:
-    """For a create or a delete, yield the node counts, the risky values and the values that are not the default."""
+    """For a create or a delete, yield the node counts and the values that are not the default."""
     for name, argument in resource.spec.arguments().items():
         if argument.part_of or argument.change is arguments.Change.NEVER or name == "compute_name":
             continue
         value = resource.values.get(name)
-        if name in _ALWAYS_SHOWN or _is_risky(name, value) or value != resource.spec.defaults().get(name):
+        if name in _ALWAYS_SHOWN or value != resource.spec.defaults().get(name):
             old, new = (None, value) if resource.new else (value, None)
             yield Difference(name, old, new, argument.change)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from ..model.azure.capacity import Cost
-from ..model.diagnostics import CannotCheck, Diagnostic, if_known
+from ..model.azure.capacity import HOURS_PER_MONTH, Cost
+from ..model.diagnostics import CannotCheck, Diagnostic, if_known, not_checked
+from ..model.planning.idle_hours import count_idle_hours
 from ..model.planning.machines import Machines
 from ..review.facts import Facts
 from .model import Costs, MonthlyCost
@@ -22,17 +23,29 @@ def price(facts: Facts, before: Collection[Machines] | None, after: Collection[M
 
 
 def check_prices(facts: Facts, computes: Collection[Machines]) -> Iterator[Diagnostic]:
-    """Yield a "not checked" if a price is missing."""
+    """Yield a "not checked" if a price is missing, or if an instance's idle hours are not known."""
     try:
         _price_month(facts, computes)
         _price_ceiling(facts, computes)
     except CannotCheck as error:
         yield error.describe(["cost"])
+    for each in computes:
+        try:
+            count_idle_hours(each)
+        except CannotCheck as error:
+            yield not_checked("when the instance stops", f"{error.reason}, so its idle cost is that of a whole month")
+
+
+def _count_billed_hours(machines: Machines) -> float:
+    hours = if_known(lambda: count_idle_hours(machines))
+    return HOURS_PER_MONTH if hours is None else hours
 
 
 def _price_month(facts: Facts, computes: Collection[Machines]) -> MonthlyCost:
     return MonthlyCost(
-        at_min=_add([_price_nodes(facts, each, each.priority, each.min_nodes) for each in computes]),
+        at_min=_add(
+            [_price_nodes(facts, each, each.priority, each.min_nodes, _count_billed_hours(each)) for each in computes]
+        ),
         at_max=_add([_price_nodes(facts, each, each.priority, each.max_nodes) for each in computes]),
         estimated=any(each.priority == "lowpriority" for each in computes),
     )
@@ -42,9 +55,9 @@ def _price_ceiling(facts: Facts, computes: Collection[Machines]) -> Cost:
     return _add([_price_nodes(facts, each, "dedicated", each.max_nodes) for each in computes])
 
 
-def _price_nodes(facts: Facts, machines: Machines, priority: str, nodes: int) -> Cost:
+def _price_nodes(facts: Facts, machines: Machines, priority: str, nodes: int, hours: float = HOURS_PER_MONTH) -> Cost:
     size = facts.sizes(machines.region).get(machines.vm_size)
-    if size and (cost := size.monthly_cost(priority, machines.os_type, nodes)):
+    if size and (cost := size.monthly_cost(priority, machines.os_type, nodes, hours)):
         return cost
     raise CannotCheck(f"Azure lists no {priority} price for {machines.value('vm_size')} in {machines.location}")
 

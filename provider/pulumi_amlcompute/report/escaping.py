@@ -59,6 +59,11 @@ def row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
+def format_header(*columns: str) -> str:
+    """Return the first two lines of a table."""
+    return f"{row(*columns)}\n{row(*('---' for _ in columns))}" if columns else ""
+
+
 def escape_invisible(text: str) -> str:
     """Spell out line breaks, terminal escapes and other invisible characters, as Python does."""
     return text.translate({ord(char): ascii(char)[1:-1] for char in set(text) if not char.isprintable()})

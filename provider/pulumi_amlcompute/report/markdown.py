@@ -8,7 +8,8 @@ from ..model.diagnostics import JOBS_RUNNING, Severity
 from ..model.schema.kinds import SPECS
 from .access_rows import format_grants, group_by_identity, is_urgent, name_group
 from .change_rows import format_cost, format_details, format_other_details, format_short_details, needs_attention
-from .escaping import code, code_block, code_list, join_some, prose, row
+from .cost_rows import write_cost_split
+from .escaping import code, code_block, code_list, format_header, join_some, prose, row
 from .fitting import Section, count_bytes, fit_sections
 from .model import DESTRUCTIVE, Change, Finding, Headroom, OtherChange, Report
 from .summary import summarize
@@ -44,6 +45,7 @@ class _SectionWriter:
             self._write_changes("Destructive changes", [each for each in changes if each.action in DESTRUCTIVE]),
             self._write_findings("Warnings", "warning"),
             self._write_changes("Changes", [each for each in changes if each.action not in DESTRUCTIVE]),
+            write_cost_split(self._report.cost_by, self._report.cost),
             self._write_access(),
             _write_limits(self._report.headroom),
             self._write_other_changes(),
@@ -58,7 +60,7 @@ class _SectionWriter:
         rows = [row(self._format_title(each), format_other_details(each)) for each in others]
         rows += [row(self._format_title(each), "Its disk is erased.") for each in disks]
         short_rows = [row(self._format_title(each), "") for changes in (others, disks) for each in changes]
-        return Section("### Data that would be lost", rows, short_rows, _format_header("Change", "Details"))
+        return Section("### Data that would be lost", rows, short_rows, format_header("Change", "Details"))
 
     def _write_changes(self, title: str, changes: list[Change]) -> Section:
         urgent = [needs_attention(each) for each in changes]
@@ -114,10 +116,6 @@ class _SectionWriter:
         return f"**{change.action.capitalize()}** {name} ({code(change.type.removeprefix('azure-native:'))})"
 
 
-def _format_header(*columns: str) -> str:
-    return f"{row(*columns)}\n{row(*('---' for _ in columns))}" if columns else ""
-
-
 def _make_section(
     title: str,
     items: list[str],
@@ -128,7 +126,7 @@ def _make_section(
 ) -> Section:
     """`kinds` and `urgent` have a value for each item. With columns, the items are the rows of a table."""
     short_items = _put_urgent_first(short_items or items, urgent)
-    section = Section(f"### {title}", _put_urgent_first(items, urgent), short_items, _format_header(*columns))
+    section = Section(f"### {title}", _put_urgent_first(items, urgent), short_items, format_header(*columns))
     # A fold around one item would save no space.
     if len(items) <= _MAX_IN_VIEW + 1:
         return section

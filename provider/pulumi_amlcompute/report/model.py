@@ -30,11 +30,12 @@ class Field(Record):
     drift: bool
     """Whether the old value was set outside the stack."""
     risky: bool
-    """Whether the new value opens the compute to the internet or to local logins."""
+    """Whether the new value opens the resource to the internet, to keys or to local logins, and the old one did not."""
 
 
 class MonthlyCost(Record):
     at_min: Cost
+    """While no one uses the computes: clusters have their minimum nodes, and instances stop if they are set to."""
     at_max: Cost
     estimated: bool
     """Whether the amounts include low-priority nodes, which are billed at a Spot price that moves."""
@@ -51,6 +52,30 @@ class Costs(Record):
     @property
     def is_estimated(self) -> bool:
         return any(each.estimated for each in (self.before, self.after) if each)
+
+
+class ComputeCost(Record):
+    """What a cluster or an instance costs, whether or not it changes."""
+
+    stack: str
+    kind: str
+    name: str
+    cost: Costs
+
+
+class TagCost(Record):
+    """What the computes with one value of a tag cost."""
+
+    value: str | None
+    """None for the computes without the tag. `[secret]` and `[unknown]` stand for values that cannot be shown."""
+    computes: list[dict[str, str]]
+    """The stack and the name of each compute that has the value before or after the change."""
+    cost: Costs
+
+
+class CostSplit(Record):
+    tag: str
+    values: list[TagCost]
 
 
 class NamedBy(Record):
@@ -180,5 +205,8 @@ class Report(Record):
     other_changes: list[OtherChange]
     access: list[Access]
     cost: Costs
+    computes: list[ComputeCost]
+    cost_by: CostSplit | None
+    """None without `--cost-by`, or if the previews do not list every compute."""
     headroom: list[Headroom]
     findings: list[Annotated[Finding, PlainSerializer(Finding.to_json)]]

@@ -40,12 +40,14 @@ _RISKY_VALUES = {
     "allowSharedKeyAccess": (True, None),
     "anonymousPullEnabled": (True,),
     "containerAccessType": ("blob", "container"),
-    "defaultAction": ("Allow", None),
-    "publicAccess": ("Blob", "Container"),
-    "publicNetworkAccess": ("Enabled", None),
+    "defaultAction": ("allow", None),
+    "publicAccess": ("blob", "container"),
+    "publicNetworkAccess": ("enabled", None),
     "publicNetworkAccessEnabled": (True, None),
 }
 """The values that open a resource to the internet or to keys. None is among them where Azure's default is open."""
+_FIREWALLS = ("networkAcls", "networkRules", "networkRuleSet")
+"""The objects that hold `defaultAction`."""
 _SECRET_NAME = re.compile(
     r"passw|passphrase|pwd|secret|token|credential|connection.?string|secure.?value|protected.?settings|custom.?data"
     r"|key(s|\d|.?value|.?data|.?pem)?$",
@@ -93,6 +95,7 @@ def _holds_data(state: StepState) -> bool:
 
 
 def _list_fields(step: Step, old: StepState | None, new: StepState) -> Iterator[Field]:
+    is_new = old is None
     old = old or StepState(type=new.type)
     is_secret_type = bool(_SECRET_NAME.search(new.type.rpartition(":")[2]))
     for name in {**old.spelled_inputs, **new.spelled_inputs}:
@@ -106,8 +109,36 @@ def _list_fields(step: Step, old: StepState | None, new: StepState) -> Iterator[
                 new=after,
                 replaces=path in step.replace_reasons or name in step.replace_reasons,
                 drift=step.undoes_drift,
-                risky=after in _RISKY_VALUES.get(path.rpartition(".")[2], ()),
+                risky=_is_open(path, after) and (is_new or not _is_open(path, before)),
             )
+
+
+def _is_open(path: str, value: Any) -> bool:
+    return (value.lower() if isinstance(value, str) else value) in _RISKY_VALUES.get(path.rpartition(".")[2], ())
+
+
+def list_hidden_openings(step: Step) -> list[str]:
+    """Return the paths of the values that may open the resource, but are secret or not known yet."""
+
+    def find(path: str, old: Any, new: Any) -> Iterator[str]:
+        name = path.rpartition(".")[2]
+        was_open = step.old_state is not None and _is_open(path, old)
+        if new in (UNKNOWN, SECRET) and (name in _RISKY_VALUES or name in objects) and not was_open:
+            yield path
+        for member, value in _list_children(new).items():
+            yield from find(path + member, _list_children(old).get(member), value)
+
+    state = step.new_state
+    if state is None or step.op not in ("create", "update", "replace"):
+        return []
+    # A key vault has all its settings in `properties`.
+    objects = (*_FIREWALLS, "properties") if _holds_data(state) else _FIREWALLS
+    old_inputs = step.old_state.inputs if step.old_state else {}
+    return [
+        path
+        for name in state.spelled_inputs
+        for path in find(name, old_inputs.get(name.lower()), state.inputs.get(name.lower()))
+    ]
 
 
 def _compare(path: str, old: Any, new: Any, output: Any, *, is_secret: bool) -> Iterator[tuple[str, Any, Any]]:

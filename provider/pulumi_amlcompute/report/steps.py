@@ -142,6 +142,7 @@ class ComputeArguments(Arguments):
     min_nodes: _Count = 0
     max_nodes: _Count = 0
     idle_seconds_before_scaledown: _Count = 0
+    idle_minutes_before_shutdown: _Count = 0
     tags: dict[str, str] = {}
     schedules: _List[Json] = []
     identity_ids: _List[str] = []

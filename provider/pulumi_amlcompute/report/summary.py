@@ -24,6 +24,8 @@ def summarize(report: Report) -> Iterator[str]:
         yield f"- **Monthly VM cost:** {cost}"
         if report.cost.is_estimated:
             yield f"- **Spot:** {_describe_estimate(report.cost)}"
+    if opened := [each.name for each in report.changes if any(field.risky for field in each.fields)]:
+        yield f"- **Gets a public address, open SSH or local authentication:** {code_list(opened)}."
     if opened := [each.name for each in report.other_changes if any(field.risky for field in each.fields)]:
         yield f"- **Now allows public access or account keys:** {code_list(opened)}. See the values marked risky."
     privileged = [each for each in report.access if each.privileged and each.action == "gain"]

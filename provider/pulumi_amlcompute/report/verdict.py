@@ -10,7 +10,9 @@ from ..review.rules.guard import IN_USE_CODES
 from ..review.rules.policy import POLICY_DENIED
 from ..review.rules.roles import ACCESS_TOPIC
 from .model import DELETED_BY_OTHER_PROVIDER, DESTRUCTIVE, PREVIEW_FAILED, Report
+from .openings import OPENINGS
 
+_ACCESS_OPENED = "access is opened"
 _Unknowns = Mapping[str, Sequence[str]]
 """For each gate, what it needs and the report could not check."""
 
@@ -35,7 +37,10 @@ def add_verdict(
     if cost_limit is not None:
         failures += _check_cost_limit(report, cost_limit)
 
-    summary = ", ".join(filter(None, [_count_changes(report), _name_main_concern(report, levels)]))
+    openings = _name_openings(report, unknowns) if "risky" in gates else None
+    concern = _name_main_concern(report, levels)
+    concerns = [openings] if openings and concern == _ACCESS_OPENED else [concern, openings]
+    summary = ", ".join(filter(None, [_count_changes(report), *concerns]))
     if failed_stacks:
         has_failed = any(each.diagnostic.code == PREVIEW_FAILED for each in report.findings)
         verdict = f"The preview {'failed' if has_failed else 'could not be read'}, so the changes are not known."
@@ -70,11 +75,27 @@ def _name_main_concern(report: Report, levels: Mapping[Severity, int]) -> str | 
         ),
         "jobs could not use their data": _count_with_codes(report, codes_about(ACCESS_TOPIC)),
         "Azure Policy is likely to deny it": _count_with_codes(report, [POLICY_DENIED]),
-        "access is opened": sum(any(it.risky for it in each.fields) for each in report.other_changes),
+        _ACCESS_OPENED: sum(any(it.risky for it in each.fields) for each in report.other_changes),
         plural(levels["warning"], "warning"): levels["warning"],
         "not everything checked": levels["not checked"],
     }
     return next((concern for concern, count in concerns.items() if count), None)
+
+
+def _name_openings(report: Report, unknowns: _Unknowns) -> str | None:
+    """Say why `--fail-on risky` fails, or return None if it does not."""
+    names = {field.name for each in report.changes for field in each.fields if field.risky}
+    nouns = [opening.noun for name, opening in OPENINGS.items() if name in names]
+    if any(field.risky for each in report.other_changes for field in each.fields):
+        nouns.append("public access or account keys")
+    if nouns:
+        return f"adds {join_with_and(nouns)}"
+    return "risky values not checked" if unknowns["risky"] else None
+
+
+def _count_opened(report: Report) -> int:
+    changes = (each for changes in (report.changes, report.other_changes) for each in changes)
+    return sum(any(field.risky for field in each.fields) for each in changes)
 
 
 def count_drifted(report: Report) -> int:
@@ -103,6 +124,7 @@ def _check_gates(report: Report, gates: Collection[str], unknowns: _Unknowns) ->
         ("busy", "in-use compute", _count_with_codes(report, IN_USE_CODES)),
         ("policy", "denied compute", _count_with_codes(report, [POLICY_DENIED])),
         ("drift", "drifted resource", count_drifted(report)),
+        ("risky", "newly open resource", _count_opened(report)),
         ("warning", "warning", sum(each.diagnostic.severity == "warning" for each in report.findings)),
     ]
     for gate, noun, count in matches:

@@ -10,7 +10,7 @@ from .responses import AzureModel, NullableModel, Record, at, from_azure
 SPOT_ESTIMATE = (
     "A low-priority price is an estimate: such nodes are billed as Spot, whose price can rise to the dedicated one."
 )
-_HOURS_PER_MONTH = 730
+HOURS_PER_MONTH = 730
 _PRIORITY_OF_TIER = {"standard": "dedicated", "lowpriority": "lowpriority", "spot": "lowpriority"}
 
 UsageKind = Literal["computes", "dedicated", "lowpriority", "family", "family_lowpriority", "other"]
@@ -84,10 +84,10 @@ class VmSize(AzureModel):
         prices = [price.hourly for price in self.prices if price.priority == priority and price.os_type == os_type]
         return (min(prices), max(prices)) if prices else None
 
-    def monthly_cost(self, priority: str, os_type: str, nodes: int) -> Cost | None:
-        """Return the list price of the nodes for a whole month, without disks or addresses. None if there is none."""
+    def monthly_cost(self, priority: str, os_type: str, nodes: int, hours: float = HOURS_PER_MONTH) -> Cost | None:
+        """Return the list price of the nodes for a month's hours, without disks or addresses. None if there is none."""
         if hourly := self.hourly(priority, os_type):
-            low, high = (round(price * _HOURS_PER_MONTH * nodes, 2) for price in hourly)
+            low, high = (round(price * hours * nodes, 2) for price in hourly)
             return Cost(low=low, high=high, currency=self.currency)
         return None
 

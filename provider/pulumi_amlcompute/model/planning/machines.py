@@ -110,7 +110,8 @@ class Machines:
 
     @property
     def has_open_ssh(self) -> bool:
-        return bool(self.value("remote_login_port_public_access") == "Enabled")
+        access = self.value("remote_login_port_public_access")
+        return bool(access == "Enabled" or (access == "NotSpecified" and "subnet_id" not in self.values))
 
     @cached_property
     def counted_region(self) -> Region | None:
