@@ -4,7 +4,7 @@ import uuid
 
 from . import writes
 from .cloud import Cloud
-from .ids import resource_group_id_of
+from .ids import resource_group_id_of, subscription_of
 from .messages import GROUP_PATH, Request, Response, Routes
 from .seed import TENANT
 from .world import UNMODELLED_TYPE
@@ -33,6 +33,14 @@ _UNMODELLED_PATH = r"/unmodelled(?P<resource_id>/.+)"
 @routes.on("GET", _UNMODELLED_PATH)
 def get_resource(cloud: Cloud, request: Request, resource_id: str) -> Response:
     return Response(200, cloud.world.require(resource_id))
+
+
+@routes.on("GET", "/subscriptions")
+def list_subscriptions(cloud: Cloud, request: Request) -> Response:
+    """documented: the form of the list. assumed: the login sees every subscription that holds something."""
+    found = sorted({subscription_of(key) for key in cloud.world.resources if key.startswith("/subscriptions/")})
+    items = [{"id": f"/subscriptions/{each}", "subscriptionId": each, "state": "Enabled"} for each in found]
+    return cloud.paginate(request, items)
 
 
 @routes.on("DELETE", _GROUP_PATH)

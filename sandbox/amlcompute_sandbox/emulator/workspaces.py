@@ -5,7 +5,7 @@ import uuid
 from . import workspace_defaults, writes
 from .cloud import Cloud
 from .ids import parent_id_of
-from .messages import ML, SUBSCRIPTION_PATH, WORKSPACE_PATH, ApiError, Json, Request, Response, Routes
+from .messages import GROUP_PATH, ML, SUBSCRIPTION_PATH, WORKSPACE_PATH, ApiError, Json, Request, Response, Routes
 from .seed import TENANT
 from .services import check_name
 from .world import World
@@ -121,6 +121,14 @@ def delete_datastore(cloud: Cloud, request: Request, resource_id: str) -> Respon
 def list_workspaces(cloud: Cloud, request: Request, subscription: str) -> Response:
     """List a subscription's workspaces (documented)."""
     workspaces = cloud.world.of_type(f"{ML}/workspaces", under=f"/subscriptions/{subscription}")
+    return cloud.paginate(request, [_render_workspace(workspace, request) for workspace in workspaces])
+
+
+@routes.on("GET", f"(?P<group_id>{GROUP_PATH})/providers/{ML}/workspaces")
+def list_workspaces_in_group(cloud: Cloud, request: Request, group_id: str) -> Response:
+    """List a resource group's workspaces (documented)."""
+    cloud.world.require(group_id)
+    workspaces = cloud.world.of_type(f"{ML}/workspaces", under=group_id)
     return cloud.paginate(request, [_render_workspace(workspace, request) for workspace in workspaces])
 
 
