@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import requests
 
 REQUEST_TIMEOUT_SECONDS = 30
-_CONNECTIONS = 32
+CONNECTIONS = 32
 
 
 class Transport:
@@ -44,5 +44,5 @@ def _open_session() -> "requests.Session":
     session.headers["User-Agent"] = "pulumi-amlcompute"
     # Without an auth of its own, requests would replace the token with an entry from ~/.netrc.
     session.auth = lambda request: request
-    session.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=_CONNECTIONS, pool_block=True))
+    session.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=CONNECTIONS, pool_block=True))
     return session

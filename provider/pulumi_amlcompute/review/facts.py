@@ -47,10 +47,17 @@ _STORAGE_API = "2023-05-01"
 _REGISTRY_API = "2025-11-01"
 _LOCKS_API = "2016-09-01"
 _POLICY_API = "2024-10-01"
+_SUBSCRIPTIONS_API = "2022-12-01"
 _TIMEOUT_SECONDS = 15
+LONG_LIST_SECONDS = 60
+"""The time for a list that can have many pages."""
 
 POLICY_QUESTIONS = 40
 """How many computes a run asks Azure Policy about one by one. ARM may count each as one of a burst of 200 writes."""
+
+
+class _Listed(AzureModel):
+    id: str
 
 
 class Facts:
@@ -93,6 +100,22 @@ class Facts:
         """Return what the login's roles allow at this scope."""
         title = f"the login's permissions on {scope.name}"
         return self.get_all(Permission, title, f"{scope}/{AUTHORIZATION}/permissions", AUTHORIZATION_API)
+
+    def subscriptions(self) -> list[str]:
+        """Return the GUIDs of the subscriptions that the login can see."""
+        listed = self.get_all(_Listed, "the login's subscriptions", "/subscriptions", _SUBSCRIPTIONS_API)
+        return [name_of(each.id) for each in listed]
+
+    def workspaces(self, subscription: str, group: str | None = None) -> list[ids.ArmId]:
+        """Return the workspaces that the login can see in a subscription, or in one of its resource groups."""
+        scope = f"/subscriptions/{subscription}" + (f"/resourceGroups/{group}" if group else "")
+        title = f"the workspaces of resource group {group}" if group else "the subscription's workspaces"
+        listed = self.get_all(_Listed, title, f"{scope}/providers/{ids.WORKSPACE}", seconds=LONG_LIST_SECONDS)
+        workspaces = [ids.try_parse(each.id, ids.WORKSPACE) for each in listed]
+        if not all(workspaces):
+            raise CannotCheck(f"{title} could not be read (Azure returned an id in an unexpected form)")
+        # Pages can shift while they are read, so that a workspace appears twice.
+        return list({each.canonical: each for each in workspaces if each}.values())
 
     def workspace(self, workspace_id: str) -> LiveWorkspace:
         workspace = ids.parse(workspace_id, ids.WORKSPACE)
@@ -187,6 +210,12 @@ class Facts:
         path = f"{scope}/{AUTHORIZATION}/roleAssignments?$filter=assignedTo('{quote(principal_id, safe='')}')"
         return self.get_all(RoleAssignment, f"the role assignments on {name_of(scope)}", path, AUTHORIZATION_API)
 
+    def all_role_assignments(self, scope: str) -> list[RoleAssignment]:
+        """Return every principal's role assignments on, above and inside the scope."""
+        title = f"the role assignments on {name_of(scope)}"
+        path = f"{scope}/{AUTHORIZATION}/roleAssignments"
+        return self.get_all(RoleAssignment, title, path, AUTHORIZATION_API, LONG_LIST_SECONDS)
+
     def role(self, definition_id: str) -> Role:
         return find_built_in_role(definition_id) or self.get(Role, "role", definition_id, AUTHORIZATION_API)
 
@@ -258,13 +287,15 @@ class Facts:
 
         return self.read(f"the {noun} {name_of(resource_id)}", resource_id.lower(), fetch)
 
-    def get_all(self, model: type[Model], title: str, path: str, api: str = ML_API) -> list[Model]:
+    def get_all(
+        self, model: type[Model], title: str, path: str, api: str = ML_API, seconds: float = _TIMEOUT_SECONDS
+    ) -> list[Model]:
         """Read and parse every item of a list."""
 
         def fetch(deadline: Deadline) -> list[Model]:
             return [parse_response(model, item, "one of them") for item in self._arm.items(path, deadline, api)]
 
-        return self.read(title, path.lower(), fetch)
+        return self.read(title, path.lower(), fetch, seconds)
 
     def read(self, title: str, key: Hashable, fetch: Callable[[Deadline], T], seconds: float = _TIMEOUT_SECONDS) -> T:
         """Call `fetch` once for each title and key, even if it fails. The title starts "... could not be read"."""
