@@ -8,7 +8,7 @@ from typing import get_args
 from .model import ids
 from .model.az_commands import amlcompute_command, az_ml
 from .model.azure.computes import LiveCompute
-from .model.azure.responses import AzureModel, Record
+from .model.azure.responses import Record
 from .model.azure.uses import Use
 from .model.diagnostics import AmlComputeError, CannotCheck, Diagnostic, Severity, if_known, not_checked
 from .model.planning.machines import Machines
@@ -46,10 +46,6 @@ class Diagnosis(Record):
     @property
     def has_problems(self) -> bool:
         return any(finding.level in ("error", "warning") for finding in self.findings)
-
-
-class _ListedWorkspace(AzureModel):
-    id: str
 
 
 def run_doctor(connection: Connection, name: str | None, datastores: Sequence[str] = ()) -> list[Diagnosis]:
@@ -160,13 +156,11 @@ def _search_other_workspaces(facts: Facts, compute: ids.ArmId, cause: str) -> It
             "error", "wrong-workspace", f"{cause} {found}", remedy, command=amlcompute_command("doctor", candidate)
         )
 
-    path = f"/subscriptions/{compute.subscription}/providers/{ids.WORKSPACE}"
     try:
-        listed = facts.get_all(_ListedWorkspace, "the subscription's workspaces", path)
+        workspaces = facts.workspaces(compute.subscription)
     except CannotCheck as error:
         yield error.describe(["other workspaces"])
         return
-    workspaces = filter(None, (ids.try_parse(each.id, ids.WORKSPACE) for each in listed))
     with ThreadPoolExecutor(_PARALLEL_SEARCHES) as pool:
         yield from filter(
             None, pool.map(search, [each for each in workspaces if each.canonical != compute.parent.canonical])

@@ -61,6 +61,11 @@ def find_mark(description: str) -> str:
     return match[1] if match else ""
 
 
+def is_made_by_a_stack(live: RoleAssignment) -> bool:
+    """A role assignment that an earlier release made through azure-native has no mark, but has the derived name."""
+    return bool(find_mark(live.description)) or live.name == assignment_name(live.as_values())
+
+
 def claim(name: str, mark: str) -> str:
     """Return the word that stands for one role assignment, with this mark, in `ResourceMetadata.claims`."""
     return f"{name}:{mark}"
