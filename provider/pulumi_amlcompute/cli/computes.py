@@ -7,13 +7,23 @@ import typer
 
 from ..model.diagnostics import join_with_and, not_checked
 from ..model.settings import WAIT_SECONDS
-from .options import Name, Output, OutputFormat, with_workspace
-from .printing import format_table, print_list, print_note, print_result
+from .fleet import list_fleet
+from .options import (
+    Name,
+    Output,
+    OutputFormat,
+    ResourceGroup,
+    Subscription,
+    WorkspaceId,
+    WorkspaceName,
+    open_workspace,
+    with_workspace,
+)
+from .printing import format_nodes, format_table, name_type, print_list, print_note, print_result
 
 if TYPE_CHECKING:
-    from ..workspace import Compute, Node, Status, Workspace
+    from ..workspace import Node, Status, Workspace
 
-_TYPE_NAMES = {"AmlCompute": "cluster", "ComputeInstance": "instance"}
 _NODE_ID_LENGTH = 12
 """Azure's node ids have 72 characters, and the first few are enough to tell them apart."""
 
@@ -45,12 +55,30 @@ def _filter_option(noun: str) -> Any:
     return typer.Option(f"--{noun}", metavar="KEY[=VALUE]", callback=_check_filters, help=description)
 
 
-@with_workspace
-def list_computes(workspace: "Workspace", output: OutputFormat = Output.TABLE) -> None:
-    """List the workspace's computes."""
-    computes = workspace.computes()
+def list_computes(
+    workspace_id: WorkspaceId = None,
+    resource_group: ResourceGroup = None,
+    workspace_name: WorkspaceName = None,
+    subscription: Subscription = None,
+    output: OutputFormat = Output.TABLE,
+) -> None:
+    """List the computes of a workspace, or of many.
+
+    With --subscription or -g, and no -w, this lists the computes of every workspace there, with their age, their
+    monthly cost and whether a stack owns them. The exit status is then 1 if anything could not be read.
+    """
+    if (subscription or resource_group) and workspace_name is None and workspace_id is None:
+        list_fleet(subscription, resource_group, output)
+        return
+    computes = open_workspace(workspace_id, resource_group, workspace_name, subscription).computes()
     rows = [
-        (each.name, _TYPE_NAMES.get(each.type, each.type), each.status.state, each.vm_size, _format_nodes(each))
+        (
+            each.name,
+            name_type(each.type),
+            each.status.state,
+            each.vm_size,
+            format_nodes(each.status.current_nodes, each.max_nodes),
+        )
         for each in computes
     ]
     print_list(computes, output, "computes", ("NAME", "TYPE", "STATE", "SIZE", "NODES"), rows)
@@ -194,13 +222,6 @@ def _split_into_lines(value: object) -> Iterator[object]:
 def _list_status_fields(status: "Status") -> dict[str, object]:
     fields = status.model_dump(exclude={"provisioning_state"})
     return fields | {"node_counts": {state: count for state, count in (status.node_counts or {}).items() if count}}
-
-
-def _format_nodes(compute: "Compute") -> str | None:
-    if compute.max_nodes is None:
-        return None
-    current = "?" if compute.status.current_nodes is None else compute.status.current_nodes
-    return f"{current}/{compute.max_nodes}"
 
 
 def _format_address(node: "Node") -> str | None:

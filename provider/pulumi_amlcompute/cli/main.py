@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from ..model.diagnostics import AmlComputeError
+from .access import access
 from .capacity import quota, sizes, usage
 from .comment import comment
 from .computes import list_computes, nodes, restart, runs, show, start, stop, uses, wait
@@ -51,7 +52,7 @@ app = typer.Typer(
 app.command("list", cls=_Verb)(list_computes)
 for verb in (show, nodes, runs, uses, wait, start, stop, restart, sizes, usage, quota):
     app.command(cls=_Verb)(verb)
-for verb in (doctor, report, comment, export, convert):
+for verb in (doctor, access, report, comment, export, convert):
     app.command(cls=_Verb)(verb)
 
 

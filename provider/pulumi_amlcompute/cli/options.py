@@ -53,7 +53,8 @@ WorkspaceId = Annotated[
     str | None, typer.Option(metavar="ID", help="The workspace's ARM id. Default: from the nearest config.json.")
 ]
 ResourceGroup = Annotated[
-    str | None, _name_option("--resource-group", "-g", help="The workspace's resource group. Needs -w.")
+    str | None,
+    _name_option("--resource-group", "-g", help="The workspace's resource group. Needs -w, except for list."),
 ]
 WorkspaceName = Annotated[str | None, _name_option("--workspace-name", "-w", help="The workspace's name. Needs -g.")]
 Subscription = Annotated[

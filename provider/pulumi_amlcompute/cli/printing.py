@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 from ..model.diagnostics import AmlComputeError
@@ -14,6 +15,7 @@ from .options import Output
 Rows = Sequence[Sequence[object]]
 _COLUMN_GAP = 2
 _MIN_COLUMN_WIDTH = 6
+_TYPE_NAMES = {"AmlCompute": "cluster", "ComputeInstance": "instance"}
 
 
 def print_result(result: Any, output: str, as_text: Callable[[], str]) -> None:
@@ -73,6 +75,27 @@ def print_note(message: str) -> None:
         discard_stream(sys.stderr)
 
 
+@contextmanager
+def showing_progress(noun: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function that shows how many of a total have been read, if standard error is a terminal."""
+    line = ""
+
+    def write(text: str) -> None:
+        if sys.stderr and sys.stderr.isatty():
+            with suppress(OSError):
+                print(f"\r{text}", end="", file=sys.stderr, flush=True)
+
+    def show(done: int, total: int) -> None:
+        nonlocal line
+        line = f"Read {done} of {total} {noun}"
+        write(line)
+
+    try:
+        yield show
+    finally:
+        write(f"{' ' * len(line)}\r")
+
+
 def discard_stream(stream: TextIO) -> None:
     """Drop all further output. Python flushes once more when it exits, and would report the failure again then."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -81,6 +104,14 @@ def discard_stream(stream: TextIO) -> None:
 def printable(value: object) -> str:
     """Return a value as one line, with control characters escaped. An empty value becomes a dash."""
     return "-" if value in (None, "") else escape_invisible(str(value))
+
+
+def name_type(compute_type: str) -> str:
+    return _TYPE_NAMES.get(compute_type, compute_type)
+
+
+def format_nodes(current: int | None, maximum: int | None) -> str | None:
+    return None if maximum is None else f"{'?' if current is None else current}/{maximum}"
 
 
 def terminal_width() -> int | None:
