@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
 .PHONY: demo test test-fast test-full test-lowest test-newest test-azure
-.PHONY: real-host lint lint-workflow docs picture site bench bench-fleet bench-tiny
+.PHONY: real-host lint lint-workflow docs picture site bench bench-fleet bench-tiny bench-list
 
 # An editable install has no bytecode, and without it every process starts 0.4 s later.
 COMPILE := $(BIN)/python -m compileall -q provider components sandbox benchmarks
@@ -90,6 +90,10 @@ site: $(SITE_TOOLS)/installed
 bench bench-fleet bench-tiny: .venv/installed-dev | $(PEERS) $(REAL_HOST)
 	$(COMPILE)
 	$(BIN)/python -m benchmarks $@ $(PEERS) build/$@
+
+bench-list: .venv/installed-dev
+	$(COMPILE)
+	$(BIN)/python -m benchmarks.listing
 
 lint-workflow: | $(LINTERS)
 	PATH="$(abspath $(LINTERS))/bin:$$PATH" actionlint .github/workflows/*.yml examples/github-actions/*.yml
