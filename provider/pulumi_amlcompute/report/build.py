@@ -13,6 +13,7 @@ from .model import Access, Action, Change, Costs, Finding, Report
 from .other_resources import check_other_providers, list_other_changes
 from .previews import Preview
 from .reviewing import Review
+from .undeclared_roles import check_undeclared_roles
 from .verdict import add_verdict
 
 
@@ -27,6 +28,7 @@ def build_report(
         *check_other_providers(previews),
         *review.findings,
         *filter(None, map(check_access, access)),
+        *(finding for preview in previews for finding in check_undeclared_roles(preview, facts)),
     ]
     changes = []
     changed_steps = []

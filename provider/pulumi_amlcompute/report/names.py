@@ -5,7 +5,7 @@ from ..model.values import get_path
 from .previews import Preview
 from .steps import HIDDEN_VALUES, StepState
 
-_COMPUTE_IDENTITY = "amlcompute:components:ComputeIdentity"
+COMPUTE_IDENTITY = "amlcompute:components:ComputeIdentity"
 _TRAINING_CLUSTER = "amlcompute:components:TrainingCluster"
 _CHILD_SUFFIX = "-identity"
 """Each of the two components adds this to its own name for the identity that it makes."""
@@ -17,8 +17,8 @@ def name_resource(urn: str) -> str:
     """Return a resource's name in Pulumi or, for an identity that a component made, the component's name."""
     name = name_in_urn(urn)
     *parents, own_type = _list_types(urn)
-    if own_type == _COMPUTE_IDENTITY or own_type.endswith(":UserAssignedIdentity"):
-        while parents and parents.pop() in (_COMPUTE_IDENTITY, _TRAINING_CLUSTER):
+    if own_type == COMPUTE_IDENTITY or own_type.endswith(":UserAssignedIdentity"):
+        while parents and parents.pop() in (COMPUTE_IDENTITY, _TRAINING_CLUSTER):
             name = name.removesuffix(_CHILD_SUFFIX)
     return name
 
@@ -27,7 +27,7 @@ def find_grant_key(urn: str, assignment: StepState) -> str:
     """Return the key under which a ComputeIdentity made this role assignment, or "" if none made it."""
     # A program may put an assignment of its own, for any principal, under a component.
     prefix = f"{name_in_urn(assignment.parent)}-grant-"
-    is_components_own = type_in_urn(assignment.parent) == _COMPUTE_IDENTITY and name_in_urn(urn).startswith(prefix)
+    is_components_own = type_in_urn(assignment.parent) == COMPUTE_IDENTITY and name_in_urn(urn).startswith(prefix)
     return name_in_urn(urn).removeprefix(prefix) if is_components_own else ""
 
 

@@ -30,6 +30,7 @@ from .access import OWN_ROLE_ASSIGNMENT, is_role_assignment
 from .model import Finding
 from .previews import Preview, Resource
 from .steps import SECRET, StepState
+from .undeclared_roles import list_identities_to_check
 
 _LOGIN_TIMEOUT_SECONDS = 15
 _PARALLEL_READS = 8
@@ -62,6 +63,7 @@ def review_previews(previews: Sequence[Preview], log: Callable[[str], None]) -> 
     arm = ArmClient.logged_in()
     read_at = arm.clock.now().replace(microsecond=0)
     needs_azure = resources or any(step.operation is not Operation.STAYS for step in roles)
+    needs_azure = needs_azure or any(map(list_identities_to_check, previews))
     is_logged_in = bool(needs_azure) and _log_in(arm, log)
     facts = Facts(Clients(arm), None if is_logged_in else CannotCheck("the report could not log in to Azure"))
 
