@@ -12,7 +12,7 @@ ml = PrivateWorkspace(config)
 for name, team in config.require_object("teams").items():
     opts = pulumi.ResourceOptions(aliases=[pulumi.Alias(name=each) for each in team.get("formerNames", [])])
     group = {"group": team["group"]}
-    people = aml.WorkspaceAccess(name, workspace_id=ml.id, groups=group, workspace_storage=True, opts=opts)
+    aml.WorkspaceAccess(name, workspace_id=ml.id, groups=group, workspace_storage=True, opts=opts)
 
     storage = {}
     for key, access in team.get("data", {}).items():
@@ -31,5 +31,5 @@ for name, team in config.require_object("teams").items():
         aml.TrainingCluster(key, identity=identity, tags={"team": name}, **ml.place(cluster))
     for key, instance in team.get("people", {}).items():
         # Azure cannot change an instance's tags, so it keeps its first team's name.
-        keep_tags = pulumi.ResourceOptions(ignore_changes=["tags"], depends_on=[people])
-        aml.PersonalInstance(key, tags={"team": name}, instance_opts=keep_tags, **ml.place(instance))
+        keep_tags = pulumi.ResourceOptions(ignore_changes=["tags"])
+        aml.PersonalInstance(key, tags={"team": name}, user_storage=True, instance_opts=keep_tags, **ml.place(instance))

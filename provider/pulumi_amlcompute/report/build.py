@@ -16,6 +16,7 @@ from .openings import OPENINGS, find_openings
 from .other_resources import check_other_providers, list_hidden_openings, list_other_changes
 from .previews import Preview
 from .reviewing import Review
+from .undeclared_roles import check_undeclared_roles
 from .verdict import add_verdict
 
 
@@ -36,6 +37,7 @@ def build_report(
         *check_other_providers(previews),
         *review.findings,
         *filter(None, map(check_access, access)),
+        *(finding for preview in previews for finding in check_undeclared_roles(preview, facts)),
     ]
     changes = []
     changed_steps = []
