@@ -33,7 +33,7 @@ class ProgramConfig:
 
 def config_of_function(project: str, values: Mapping[str, Any]) -> ProgramConfig:
     """Return the config of a program that has no files."""
-    return _read_stack(yaml.compose(with_config("", project, values)), project, None)
+    return _read_stack(with_config("", project, values), project, None)
 
 
 def config_of_project(
@@ -42,7 +42,7 @@ def config_of_project(
     """Return a stack's config. Pulumi.yaml supplies each key that the stack lacks; objects are not merged."""
     _check_stack_exists(project_file, stack)
     project = read_project_name(project_file)
-    stack_file = yaml.compose(with_config(read_stack_config(project_file, stack), project, overrides))
+    stack_file = with_config(read_stack_config(project_file, stack), project, overrides)
     config = _read_stack(stack_file, project, passphrase)
     for key, node in _entries(parse(project_file), project).items():
         if key in config.values:
@@ -64,7 +64,8 @@ def _check_stack_exists(project_file: Path, stack: str) -> None:
         raise SandboxError(f"{file} does not exist. Name one of the stacks {', '.join(others)}, or create the file.")
 
 
-def _read_stack(root: yaml.MappingNode, project: str, passphrase: str | None) -> ProgramConfig:
+def _read_stack(text: str, project: str, passphrase: str | None) -> ProgramConfig:
+    root: Any = yaml.compose(text)
     config = ProgramConfig()
     salt = find_entry(root, "encryptionsalt")
     for key, node in _entries(root, project).items():
