@@ -11,9 +11,9 @@ ml = PrivateWorkspace(config)
 
 for name, team in config.require_object("teams").items():
     opts = pulumi.ResourceOptions(aliases=[pulumi.Alias(name=each) for each in team.get("formerNames", [])])
-    group = {"group": team["group"]}
-    aml.WorkspaceAccess(name, workspace_id=ml.id, groups=group, workspace_storage=True, opts=opts)
+    aml.WorkspaceAccess(name, workspace_id=ml.id, groups={"team": team["group"]}, workspace_storage=True, opts=opts)
 
+    members = {"principal_id": team["group"], "principal_type": "Group"}
     storage = {}
     for key, access in team.get("data", {}).items():
         data = ml.containers[key]
@@ -21,7 +21,7 @@ for name, team in config.require_object("teams").items():
         storage[key] = aml.StorageAccess(data.account_id, container=data.name, write=write, datastore=key)
         # An instance reads data as its user, so the group needs the same role as the team's jobs.
         role = "Storage Blob Data Contributor" if write else "Storage Blob Data Reader"
-        RoleAssignment(f"{name}-group-{key}", workspace_id=ml.id, scope=data.id, role=role, principal_id=team["group"])
+        RoleAssignment(f"{name}-group-{key}", workspace_id=ml.id, scope=data.id, role=role, **members)
 
     secrets = {key: ml.add_secret(key, config.require_secret(key)) for key in team.get("secrets", [])}
     roles = {key: aml.Grant(secret.id, "Key Vault Secrets User") for key, secret in secrets.items()}
