@@ -74,9 +74,10 @@ class Datastores:
         """Return the datastore's type, once the datastore exists. The result depends on no resource."""
         declarations = _get_declarations()
         namesakes = [each for each in declarations if each.wanted.name == wanted.name]
-        outcome = asyncio.ensure_future(self._settle(wanted, namesakes))
+        outcome: Awaitable[_Outcome] = asyncio.ensure_future(self._settle(wanted, namesakes))
         declarations.append(_Declaration(self, wanted, outcome))
-        return Output.from_input(outcome).apply(lambda settled: settled.datastore_type)
+        settled: Output[_Outcome] = Output.from_input(outcome)
+        return settled.apply(lambda known: known.datastore_type)
 
     async def _settle(self, wanted: WantedDatastore, namesakes: list[_Declaration]) -> _Outcome:
         """Create or read the datastore. Of the declarations that share one, only the first may create it.
