@@ -1,13 +1,13 @@
 """The verb `amlcompute access`, which prints the roles of the computes' identities."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from ..model import ids
 from ..model.diagnostics import not_checked, plural
-from .options import Output, OutputFormat, compute_names, require_name, with_workspace
+from .options import OptionalName, Output, OutputFormat, with_workspace
 from .printing import print_list, print_note, printable, showing_progress
 
 if TYPE_CHECKING:
@@ -15,15 +15,12 @@ if TYPE_CHECKING:
     from ..workspace.access import ComputeAccess, HeldRole
 
 _HEADERS = ("COMPUTE", "IDENTITY", "ROLE", "ON", "MAY", "MADE BY", "NOTE")
-_NAME_HELP = "The compute to show. Default: all."
 
 
 @with_workspace
 def access(
     workspace: "Workspace",
-    name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help=_NAME_HELP, callback=require_name, autocompletion=compute_names)
-    ] = None,
+    name: OptionalName = None,
     output: OutputFormat = Output.TABLE,
 ) -> None:
     """Show which compute may read or write what.

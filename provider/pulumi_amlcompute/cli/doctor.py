@@ -8,7 +8,7 @@ import typer
 
 from ..model import ids
 from ..model.diagnostics import Severity, plural
-from .options import Output, OutputFormat, compute_names, require_name, with_workspace
+from .options import OptionalName, Output, OutputFormat, with_workspace
 from .printing import print_result, printable, terminal_width
 
 if TYPE_CHECKING:
@@ -25,15 +25,12 @@ _NEVER_EXAMINED = (
     "Not examined: DNS, firewalls on the route, deny assignments, Data Lake access control lists, the container "
     "registry, and the rights of a job that runs as its submitter."
 )
-_NAME_HELP = "The compute to check. Default: all."
 
 
 @with_workspace
 def doctor(
     workspace: "Workspace",
-    name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help=_NAME_HELP, callback=require_name, autocompletion=compute_names)
-    ] = None,
+    name: OptionalName = None,
     datastore: Annotated[
         list[str] | None,
         typer.Option(

@@ -48,6 +48,12 @@ def _name_option(*flags: str, help: str, metavar: str = "NAME") -> Any:
 
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The compute's name.", autocompletion=compute_names)]
+OptionalName = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="NAME", help="The compute to check. Default: all.", callback=require_name, autocompletion=compute_names
+    ),
+]
 OutputFormat = Annotated[Output, typer.Option("--output", "-o", case_sensitive=False, help="The output format.")]
 WorkspaceId = Annotated[
     str | None, typer.Option(metavar="ID", help="The workspace's ARM id. Default: from the nearest config.json.")
