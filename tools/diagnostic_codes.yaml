@@ -19,8 +19,11 @@ Arguments and settings:
     invalid-argument, invalid-arguments, invalid-setting:
       meaning: An argument, config key or variable has an invalid value. The plural lists every problem of a resource
       remedy: Correct each one
+    datastore-conflict:
+      meaning: A datastore of this name already points to other data, or two declarations give it different containers
+      remedy: Choose another name. If nothing uses the existing datastore, you can delete it instead
     lookup-failed:
-      meaning: A component could not read its workspace, network or identity, or found a different one
+      meaning: A component could not read a resource that it needs, such as its workspace, or found a different one
       remedy: Check the id. For another subscription, pass a `Provider` or an azure-native provider
     sdk-changed, sdk-unsupported:
       meaning: Pulumi's Python SDK has changed a private part that this package uses. The first is a warning. The
@@ -293,6 +296,9 @@ Creating, updating and deleting:
       remedy: Give the login Reader on the workspace, try again later, or force the delete
     value-overridden:
       meaning: Azure or a policy kept its own value
+    workspaces-unread:
+      meaning: The workspaces of a subscription or a resource group could not be listed
+      remedy: Check the name, and that the login has the Reader role there
     workspace-missing:
       meaning: The workspace does not exist
       remedy: Correct its id or names
@@ -314,8 +320,8 @@ Doctor and access to data:
       meaning: An instance's identity may not mount the workspace's file share
       remedy: Set `workspace_files=True`
     idle-shutdown-blocked:
-      meaning: An instance has a managed identity that is not a Contributor on the workspace, so it never stops when idle
-      remedy: Use a stop schedule instead
+      meaning: An instance never stops, because it has no stop schedule, and its identity is not a Contributor on the workspace
+      remedy: Add a stop schedule
     identity-gone:
       meaning: A user-assigned identity was deleted, or deleted and made again
       remedy: Remove it from `identity_ids`, run `pulumi up`, and add an existing one
@@ -367,7 +373,7 @@ Doctor and access to data:
       remedy: Ask the network's owner to run the given command
     user-role:
       meaning: The workspace stores no key for its storage, and an instance's user lacks a role there
-      remedy: Grant the role to the user or to a group, or run the given command
+      remedy: Set `user_storage=True` on the `PersonalInstance`, or `workspace_storage=True` on a `WorkspaceAccess`
     uses-missing-compute:
       meaning: A schedule, deployment, endpoint or setting names a missing compute. Always a warning
       remedy: Create the compute, or stop using it
@@ -433,6 +439,9 @@ Report and comment:
     comment-refused:
       meaning: The token may not comment, as in a fork's run
       remedy: Give it the named permission
+    undeclared-role:
+      meaning: In Azure, the identity of a `ComputeIdentity` has a role that the program does not declare
+      remedy: Remove the role assignment, or declare it with `external=True`
     scope-deleted:
       meaning: The run deletes a resource on which the program still grants a role
       remedy: Remove the grant first

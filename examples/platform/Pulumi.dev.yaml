@@ -19,7 +19,7 @@ config:
         vision-cpu: {subnet: nodes, vm_size: Standard_D8ds_v5, vm_priority: lowpriority, max_nodes: 2}
         vision-gpu: {subnet: nodes, vm_size: Standard_NC4as_T4_v3, vm_priority: lowpriority, max_nodes: 2}
       people:
-        desk-one: {subnet: nodes, vm_size: Standard_D8ds_v5, user_object_id: 11111111-bbbb-bbbb-bbbb-111111111111}
+        desk-one: {subnet: nodes, vm_size: Standard_NC4as_T4_v3, user_object_id: 11111111-bbbb-bbbb-bbbb-111111111111}
         desk-two: {subnet: nodes, vm_size: Standard_D8ds_v5, user_object_id: 11111111-cccc-cccc-cccc-111111111111}
     speech:
       group: 22222222-aaaa-aaaa-aaaa-222222222222

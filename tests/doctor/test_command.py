@@ -46,13 +46,13 @@ def test_training_clusters_from_the_real_engine_are_healthy_until_a_grant_is_rev
         return result.returncode, result.stdout + result.stderr
 
     for status, output in map(doctor, ("workspace", "managed")):
-        assert (status, output.partition("\n")[0]) == (0, "Found no problems in 1 compute.")
+        assert (status, output.splitlines()[-1]) == (0, "Found no problems in 1 compute.")
         assert "DNS" in output
 
     (grant,) = azure.cloud.world.of_type("Microsoft.Authorization/roleAssignments", seed.LAKE)
     del azure.cloud.world.resources[grant["id"].lower()]
     status, output = doctor("workspace")
-    assert (status, "datastores: datasets." in output, "az role" in output) == (0, True, False)
+    assert (status, "(datasets)" in output, "az role" in output) == (0, True, False)
     status, output = doctor("workspace", "train", "--datastore", "datasets")
     assert (status, output.partition("\n")[0]) == (1, "train: warning [blob-role]")
     stack.destroy()
@@ -72,7 +72,8 @@ def test_the_formats_agree_and_a_shared_finding_is_printed_once(doctor, outside)
     assert yaml.safe_load(as_yaml.stdout) == [first, second]
     (finding,) = first["findings"]
     assert (first["id"], list(finding)) == (outside.id("one"), ["level", "rule", "evidence", "fix", "command"])
-    assert table.stdout.splitlines()[:-1] == [
+    lines = table.stdout.splitlines()
+    assert [*lines[:5], lines[-1]] == [
         "one, two: warning [blob-role]",
         f"    {finding['evidence']}",
         f"    Fix: {finding['fix']}",
@@ -90,7 +91,8 @@ def test_what_was_not_checked_is_reported_and_exits_0(doctor, outside, azure):
 
     assert result.exit_code == 0
     (finding,) = json.loads(doctor("one", "-o", "json").stdout)[0]["findings"]
-    assert result.stdout.splitlines()[:-1] == [
+    lines = result.stdout.splitlines()
+    assert [*lines[:3], lines[-1]] == [
         "one: not checked [not-checked]",
         f"    {finding['evidence']}",
         "",

@@ -120,7 +120,7 @@ def _get_refusal_file() -> Path:
     def fail_if_refused() -> None:
         if file.exists():
             file.unlink()
-            cause = "`pulumi up` would fail on the resources that are marked would-fail."
+            cause = "`pulumi up` would fail on each resource whose warning is marked would-fail."
             remedy = "Correct those. If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
             raise pulumi.RunError(str(Diagnostic("error", PREFLIGHT_FAILED, cause, remedy)))
 
