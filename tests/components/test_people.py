@@ -3,7 +3,7 @@
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.azure.roles import BLOB_CONTRIBUTOR, DATA_SCIENTIST, FILE_CONTRIBUTOR
 from support.grants import assignments, grant_writes
-from support.outside import settings, writes
+from support.outside import settings
 from support.people import ALICE, BOB, PEOPLE, TEAM, roles_of, turn_keys_off
 from support.reporting import NO_LOGIN, json_report
 from support.stack import assert_mentions, codes_in
@@ -60,7 +60,7 @@ def test_a_personal_instance_is_private_is_resized_in_place_and_keeps_its_disk(s
     assert not body.get("identity")
     assert roles_of(azure, ALICE) == {BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}
 
-    since = len(azure.arm_requests)
+    created_on = outside.created_on("alice-box")
     refusal = stack.write(PEOPLE, BOX.format("Standard_DS3_v2", "BOB")).failing_up()
     assert_mentions(refusal, "assigned_user_object_id")
     assert "cannot-update-in-place" in codes_in(refusal)
@@ -68,7 +68,7 @@ def test_a_personal_instance_is_private_is_resized_in_place_and_keeps_its_disk(s
     moved = BOX.format("Standard_DS3_v2", "ALICE").replace('egress="nat"', 'egress="nat", subnet_name="other"')
     assert "disk-kept" in codes_in(stack.write(PEOPLE, moved).failing_up())
     stack.write(PEOPLE, BOX.format("Standard_DS2_v2", "ALICE")).deploy()
-    assert not {"PUT", "DELETE"} & {method for method, _ in writes(azure, since)}
+    assert outside.created_on("alice-box") == created_on
     assert settings(outside.get("alice-box"))["vmSize"].lower() == "standard_ds2_v2"
     assert (roles_of(azure, ALICE), roles_of(azure, BOB)) == ({BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}, set())
 

@@ -5,7 +5,7 @@ import pytest
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.azure.roles import BLOB_CONTRIBUTOR, DATA_SCIENTIST, FILE_CONTRIBUTOR
 from support.grants import grant_writes
-from support.healthy_cluster import HealthyCluster
+from support.healthy_cluster import SIZE, HealthyCluster
 from support.in_process_stack import InProcessStack
 from support.loopback import client_for
 from support.outside import settings
@@ -18,7 +18,7 @@ WITH_IDENTITY = 'identity=ComputeIdentity("dev", workspace_id=WORKSPACE, identit
 
 
 def box(*arguments, user="ALICE", workspace="WORKSPACE"):
-    required = f'"box", workspace_id={workspace}, vm_size="Standard_DS3_v2", user_object_id={user}'
+    required = f'"box", workspace_id={workspace}, vm_size="{SIZE}", user_object_id={user}'
     return f"PersonalInstance({', '.join([required, *arguments])})"
 
 
@@ -68,7 +68,7 @@ def test_a_stop_schedule_ends_the_finding_about_idle_shutdown_in_the_preview_and
 
     blocked = stack.write(PEOPLE, box(WITH_IDENTITY)).up()
     assert "idle-shutdown-blocked" in blocked.codes
-    assert "idle-shutdown-blocked" in {each.check for each in bench.findings("box")}
+    assert "idle-shutdown-blocked" in {each.rule for each in bench.findings("box")}
 
     assert not stack.write(PEOPLE, box(WITH_IDENTITY, STOP)).up().codes
     assert not bench.findings("box")
