@@ -195,10 +195,11 @@ class PersonalInstance(ComputeComponent):
         granted = people.grant(f"{name}-user", "User", user_object_id, user, STORAGE_ROLES if has_storage else {})
         self.instance = self._declare_compute(ComputeInstance, f"{name}-instance", arguments, instance_opts, granted)
 
-    def _get_login_tenant(self) -> Output[str]:
+    def _get_login_tenant(self) -> Output[str | None]:
         options = pulumi.InvokeOutputOptions.merge(azure_native_invoke_options(), pulumi.InvokeOptions(parent=self))
         login = pulumi.runtime.invoke_output("azure-native:authorization:getClientConfig", {}, options)
-        return login.apply(lambda found: found["tenantId"])
+        # A unit test's mocks may give no result.
+        return login.apply(lambda found: (found or {}).get("tenantId"))
 
 
 def _check_user(validator: Validator, object_id: Input[str] | None, unknown: Mapping[str, object]) -> Input[str]:
