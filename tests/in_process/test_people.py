@@ -9,7 +9,7 @@ from support.healthy_cluster import SIZE, HealthyCluster
 from support.in_process_stack import InProcessStack
 from support.loopback import client_for
 from support.outside import settings
-from support.people import ALICE, BOB, PEOPLE, TEAM, roles_of, turn_keys_off
+from support.people import ANALYST, PEOPLE, TEAM, VISITOR, roles_of, turn_keys_off
 from support.reporting import NO_LOGIN, json_report
 from support.stack import assert_mentions
 
@@ -17,7 +17,7 @@ STOP = 'schedules=[{"action": "stop", "cron": "0 20 * * *", "time_zone": "Europe
 WITH_IDENTITY = 'identity=ComputeIdentity("dev", workspace_id=WORKSPACE, identity_id=IDENTITY)'
 
 
-def box(*arguments, user="ALICE", workspace="WORKSPACE"):
+def box(*arguments, user="ANALYST", workspace="WORKSPACE"):
     required = f'"box", workspace_id={workspace}, vm_size="{SIZE}", user_object_id={user}'
     return f"PersonalInstance({', '.join([required, *arguments])})"
 
@@ -51,7 +51,7 @@ def test_idle_shutdown_can_be_turned_off_and_another_name_for_a_time_zone_is_no_
     assert not live.get("idleTimeBeforeShutdown")
 
 
-@pytest.mark.parametrize("changed", [box(user="BOB"), box("subnet_id=SUBNET"), box('compute_name="other"')])
+@pytest.mark.parametrize("changed", [box(user="VISITOR"), box("subnet_id=SUBNET"), box('compute_name="other"')])
 def test_an_edit_never_erases_the_disk(stack, outside, changed):
     stack.write(PEOPLE, box()).up()
     created_on = outside.created_on("box")
@@ -82,13 +82,13 @@ def test_a_stop_schedule_ends_the_finding_about_idle_shutdown_in_the_preview_and
     [
         ([box()], True),
         ([box("user_storage=True")], False),
-        ([box("user_storage=True", user="pulumi.Output.secret(ALICE)")], False),
-        ([box(), access("users={'alice': ALICE.upper()}")], False),
+        ([box("user_storage=True", user="pulumi.Output.secret(ANALYST)")], False),
+        ([box(), access("users={'analyst': ANALYST.upper()}")], False),
         ([access("groups={'team': TEAM}"), box()], False),
-        ([box(), access("users={'bob': BOB}")], True),
-        ([access("users={'bob': pulumi.Output.from_input(BOB)}"), box()], True),
-        ([box(), access("users={'alice': ALICE}", storage=False)], True),
-        ([box(), access("users={'alice': ALICE}", workspace="MANAGED_WORKSPACE")], True),
+        ([box(), access("users={'visitor': VISITOR}")], True),
+        ([access("users={'visitor': pulumi.Output.from_input(VISITOR)}"), box()], True),
+        ([box(), access("users={'analyst': ANALYST}", storage=False)], True),
+        ([box(), access("users={'analyst': ANALYST}", workspace="MANAGED_WORKSPACE")], True),
     ],
 )
 def test_a_keyless_workspace_warns_unless_the_program_grants_the_storage_roles(stack, azure, parts, warns):
@@ -100,7 +100,7 @@ def test_a_keyless_workspace_warns_unless_the_program_grants_the_storage_roles(s
     assert "not-checked" not in preview.codes
 
 
-@pytest.mark.parametrize(("members", "warns"), [([ALICE], False), ([BOB], True)])
+@pytest.mark.parametrize(("members", "warns"), [([ANALYST], False), ([VISITOR], True)])
 def test_a_group_that_has_its_roles_counts_only_for_its_members(stack, azure, members, warns):
     turn_keys_off(azure)
     azure.cloud.world.group_members[TEAM] = members
@@ -111,43 +111,45 @@ def test_a_group_that_has_its_roles_counts_only_for_its_members(stack, azure, me
 
 
 def test_a_person_keeps_a_role_for_as_long_as_any_component_grants_it(stack, azure):
-    vision, speech = (access("users={'alice': ALICE}", name) for name in ("vision", "speech"))
+    vision, speech = (access("users={'analyst': ANALYST}", name) for name in ("vision", "speech"))
     own = box("user_storage=True")
     stack.write(PEOPLE, vision, speech, own).up()
 
     for parts in ([own, speech, vision], [speech, own], [vision, own]):
         stack.write(PEOPLE, *parts).up()
-        assert roles_of(azure, ALICE) == {DATA_SCIENTIST, BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}
+        assert roles_of(azure, ANALYST) == {DATA_SCIENTIST, BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}
     assert "DELETE" not in grant_writes(azure, 0)
 
     stack.write(PEOPLE, own).up()
-    assert roles_of(azure, ALICE) == {BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}
+    assert roles_of(azure, ANALYST) == {BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}
 
 
 def test_a_duplicate_that_an_output_hides_gets_a_coded_error(stack):
-    hidden = access("users={'alice': pulumi.Output.from_input(ALICE)}", "speech")
+    hidden = access("users={'analyst': pulumi.Output.from_input(ANALYST)}", "speech")
 
-    assert "duplicate-grant" in stack.write(PEOPLE, access("users={'alice': ALICE}"), hidden).preview(fails=True).codes
+    assert (
+        "duplicate-grant" in stack.write(PEOPLE, access("users={'analyst': ANALYST}"), hidden).preview(fails=True).codes
+    )
 
 
 def test_a_person_is_removed_even_if_azure_hides_the_principal_of_a_busy_cluster(stack, outside, azure):
     train = 'cluster("train", identity_ids=[IDENTITY])'
-    stack.write(PEOPLE, train, access("users={'alice': ALICE, 'bob': BOB}")).up()
+    stack.write(PEOPLE, train, access("users={'analyst': ANALYST, 'visitor': VISITOR}")).up()
     outside.run_jobs("train", "fit")
     outside.record("train")["identity"]["userAssignedIdentities"] = {seed.IDENTITY: {}}
 
-    stack.write(PEOPLE, train, access("users={'alice': ALICE}")).up()
+    stack.write(PEOPLE, train, access("users={'analyst': ANALYST}")).up()
 
-    assert roles_of(azure, BOB) == set()
+    assert roles_of(azure, VISITOR) == set()
     outside.run_jobs("train")
 
 
 def test_the_report_names_people_by_their_keys_and_does_not_warn_of_the_workspaces_storage(stack):
-    program = access("groups={'all-staff': TEAM}, users={'bob': BOB}"), box("user_storage=True")
+    program = access("groups={'all-staff': TEAM}, users={'visitor': VISITOR}"), box("user_storage=True")
 
     report = json_report(NO_LOGIN, stack.write(PEOPLE, *program).preview().stdout)
 
-    assert {each["principal"] for each in report["access"]} == {"team/all-staff", "team/bob", "box/user"}
+    assert {each["principal"] for each in report["access"]} == {"team/all-staff", "team/visitor", "box/user"}
     assert "account-wide-write" not in {each["code"] for each in report["findings"]}
 
 
@@ -155,18 +157,18 @@ def test_the_report_names_people_by_their_keys_and_does_not_warn_of_the_workspac
     ("program", "argument"),
     [
         (box(user="None"), "user_object_id"),
-        (box(user="'alice@example.com'"), "user_object_id"),
+        (box(user="'analyst@example.com'"), "user_object_id"),
         (box("user_tenant_id='contoso'"), "user_tenant_id"),
         (box("user_storage='yes'"), "user_storage"),
-        (box("assigned_user_object_id=BOB"), "assigned_user_object_id"),
+        (box("assigned_user_object_id=VISITOR"), "assigned_user_object_id"),
         (box("idle_minutes_before_shutdown=5", "user_storage=True"), "idle_minutes_before_shutdown"),
         (box(STOP.replace("Berlin", "Atlantis"), "storage={}"), "schedules"),
         (box("max_nodes=1"), "max_nodes"),
         (box(workspace="None"), "workspace_id"),
-        (access("users=[ALICE]"), "users"),
+        (access("users=[ANALYST]"), "users"),
         (access("groups={'team': 'Vision'}"), "groups['team']"),
-        (access("users={'alice': ALICE}", storage="false"), "workspace_storage"),
-        (access("users={'alice': ALICE}", workspace="None"), "workspace_id"),
+        (access("users={'analyst': ANALYST}", storage="false"), "workspace_storage"),
+        (access("users={'analyst': ANALYST}", workspace="None"), "workspace_id"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_registered(stack, program, argument):

@@ -4,10 +4,10 @@ from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.azure.roles import role_name
 from support.grants import assignments
 
-ALICE = "aaaaaaaa-0000-0000-0000-000000000001"
-BOB = "bbbbbbbb-0000-0000-0000-000000000002"
+ANALYST = "aaaaaaaa-0000-0000-0000-000000000001"
+VISITOR = "bbbbbbbb-0000-0000-0000-000000000002"
 TEAM = "cccccccc-0000-0000-0000-000000000003"
-PEOPLE = f"ALICE, BOB, TEAM = {ALICE!r}, {BOB!r}, {TEAM!r}\n"
+PEOPLE = f"ANALYST, VISITOR, TEAM = {ANALYST!r}, {VISITOR!r}, {TEAM!r}\n"
 """The part of a program that names them."""
 
 
