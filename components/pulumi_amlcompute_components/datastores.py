@@ -16,6 +16,7 @@ from pulumi_amlcompute._component_support import (
     Diagnostic,
     azure_native_invoke_options,
     ids,
+    invalid_argument,
     once_per_run,
     without_dependencies,
 )
@@ -151,6 +152,10 @@ class Datastores:
             return await self._lookups.get_storage_account(f"{wanted.label}.account_id", wanted.account_id).future()
         if await self._lookups.may_be_created_later(wanted.account_id):
             return None
+        if await wanted.account_id.is_secret():
+            cause = "An account in another subscription is read by its id, which Pulumi cannot keep secret."
+            remedy = "Pass an id that is not secret, or leave out datastore."
+            raise self._validator.to_error(invalid_argument(f"{wanted.label}.account_id", cause, remedy))
         # azure-native's functions see only the provider's subscription, but a resource is read by its whole id.
         outputs = dict.fromkeys(("isHnsEnabled", "primaryEndpoints"))
         opts = self._options(pulumi.ResourceOptions(id=account_id))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import get_args
 
@@ -11,13 +12,11 @@ from .model.azure.computes import LiveCompute
 from .model.azure.responses import Record
 from .model.azure.uses import Use
 from .model.diagnostics import AmlComputeError, CannotCheck, Diagnostic, Severity, if_known, not_checked
-from .model.planning.machines import Machines
-from .model.planning.state import Inputs, ResourceMetadata, State
-from .model.planning.step import Operation, Step
+from .model.planning.step import Step
 from .model.spelling import did_you_mean
-from .review.data import is_meant, list_datastores, list_recorded_identities
+from .review.data import is_meant, list_datastores
 from .review.facts import Facts
-from .review.observe import observe
+from .review.observe import observe_live
 from .review.registry import review
 from .workspace.connection import Connection
 
@@ -64,9 +63,8 @@ def run_doctor(connection: Connection, name: str | None, datastores: Sequence[st
     _require_datastores(facts, connection.id, datastores)
 
     asked = [each.lower() for each in datastores]
-    steps = [
-        observe(_describe(connection.id, live, asked, must_be_running=name is not None), facts) for live in computes
-    ]
+    observed = (observe_live(connection.id, live, facts) for live in computes)
+    steps = [replace(each, datastores=asked, must_be_running=name is not None) for each in observed]
     diagnoses = []
     for step, findings in review(steps, facts).items():
         diagnostics = [each.diagnostic for each in findings]
@@ -76,29 +74,6 @@ def run_doctor(connection: Connection, name: str | None, datastores: Sequence[st
     if name is None:
         diagnoses += _diagnose_broken_uses(connection, facts, computes)
     return diagnoses
-
-
-def _describe(workspace: ids.ArmId, live: LiveCompute, datastores: Sequence[str], must_be_running: bool) -> Step:
-    """Return the compute's step. Only a cluster or an instance gets a kind. Of any other, only the state is judged."""
-    values = {"workspace_id": str(workspace), "compute_name": live.name}
-    meta = ResourceMetadata(kind="")
-    unread = None
-    try:
-        if machines := Machines.from_live(str(workspace), live):
-            list_recorded_identities(live)  # Raises if they are malformed.
-            values, meta = machines.values, ResourceMetadata(machines.compute_type)
-    except AmlComputeError as error:
-        unread = CannotCheck(f"the compute's settings could not be read ({error.diagnostic.text.rstrip('.')})")
-    state = State(values, meta, live.outputs, live.owner_tag.creation_id if live.owner_tag else "")
-    return Step(
-        Operation.EXISTS,
-        old_state=state,
-        inputs=Inputs(values, meta),
-        live=live,
-        unread=unread,
-        must_be_running=must_be_running,
-        datastores=datastores,
-    )
 
 
 def _require_datastores(facts: Facts, workspace: ids.ArmId, wanted: Sequence[str]) -> None:

@@ -16,9 +16,9 @@ FAR = seed.WORKSPACE.replace("/sandbox/", "/network/")
 EVERYWHERE = ("list", "--subscription", seed.SUBSCRIPTION)
 
 
-def make_instance(bench, name, **settings):
+def make_instance(bench, name, identity=None, **settings):
     properties = {"computeType": "ComputeInstance", "properties": {"vmSize": A100, **settings}}
-    bench.outside.write("PUT", name, {"location": seed.REGION, "properties": properties})
+    bench.outside.write("PUT", name, {"location": seed.REGION, "identity": identity, "properties": properties})
 
 
 def read(amlcompute, *arguments):
@@ -77,13 +77,14 @@ def test_only_an_instance_that_nothing_stops_is_always_on(amlcompute, bench):
         return {"computeStartStop": [{"action": action, "status": status, "triggerType": "Cron", "cron": cron}]}
 
     make_instance(bench, "idle", idleTimeBeforeShutdown="PT30M")
+    make_instance(bench, "blocked", {"type": "SystemAssigned"}, idleTimeBeforeShutdown="PT30M")
     make_instance(bench, "evening", schedules=scheduled("Stop", "Enabled"))
     make_instance(bench, "paused", schedules=scheduled("Stop", "Disabled"))
     make_instance(bench, "morning", schedules=scheduled("Start", "Enabled"))
     make_instance(bench, "stopped")
     assert amlcompute("stop", "stopped").status == 0
     _, computes = read(amlcompute, *EVERYWHERE)
-    assert {name for name, each in computes.items() if each["always_on"]} == {"paused", "morning"}
+    assert {name for name, each in computes.items() if each["always_on"]} == {"blocked", "paused", "morning"}
     stopped = computes["stopped"]
     assert (stopped["monthly_cost_now"]["high"], stopped["monthly_cost_at_most"]["high"]) == (0, A100_MONTH)
 

@@ -112,6 +112,11 @@ def test_a_secret_container_in_another_subscription_with_an_explicit_provider(st
         ComputeIdentity("jobs", workspace_id=WORKSPACE, storage=dict(data=access), opts=opts)
     """)
 
+    program = (stack.folder / "__main__.py").read_text()
+    (stack.folder / "__main__.py").write_text(program.replace(repr(account), f"pulumi.Output.secret({account!r})"))
+    assert "invalid-argument" in stack.run("preview", fails=True).codes
+    (stack.folder / "__main__.py").write_text(program)
+
     for flags in ((), ("--expect-no-changes",)):
         output = stack.run("up", "--yes", "--diff", *flags).output
         assert "merger" not in output + stack.checkpoint.read_text()

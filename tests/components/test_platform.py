@@ -83,7 +83,7 @@ def test_six_teams_preview_come_up_can_train_and_are_destroyed(project, environm
     assert_mentions(comment, "AcrPull", "Key Vault Secrets User", "AzureML Data Scientist")
 
     assert stack.deploy().codes == set()
-    assert "value-for" not in json.dumps(checkpoints.read_resources(stack.checkpoint))
+    assert "value-for" not in json.dumps(stack.resources)
     (project / "config.json").write_text(stack.run("stack", "output", "--json").stdout)
     doctor = [Path(sys.executable).with_name("amlcompute"), "doctor", "-o", "json"]
     result = subprocess.run(doctor, cwd=project, env=environment, capture_output=True, text=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from ..model.azure.capacity import HOURS_PER_MONTH, Cost
+from ..model.azure.capacity import HOURS_PER_MONTH, Cost, add_costs
 from ..model.diagnostics import CannotCheck, Diagnostic, if_known, not_checked
 from ..model.planning.idle_hours import count_idle_hours
 from ..model.planning.machines import Machines
@@ -43,16 +43,16 @@ def _count_billed_hours(machines: Machines) -> float:
 
 def _price_month(facts: Facts, computes: Collection[Machines]) -> MonthlyCost:
     return MonthlyCost(
-        at_min=_add(
+        at_min=add_costs(
             [_price_nodes(facts, each, each.priority, each.min_nodes, _count_billed_hours(each)) for each in computes]
         ),
-        at_max=_add([_price_nodes(facts, each, each.priority, each.max_nodes) for each in computes]),
+        at_max=add_costs([_price_nodes(facts, each, each.priority, each.max_nodes) for each in computes]),
         estimated=any(each.priority == "lowpriority" for each in computes),
     )
 
 
 def _price_ceiling(facts: Facts, computes: Collection[Machines]) -> Cost:
-    return _add([_price_nodes(facts, each, "dedicated", each.max_nodes) for each in computes])
+    return add_costs([_price_nodes(facts, each, "dedicated", each.max_nodes) for each in computes])
 
 
 def _price_nodes(facts: Facts, machines: Machines, priority: str, nodes: int, hours: float = HOURS_PER_MONTH) -> Cost:
@@ -60,12 +60,3 @@ def _price_nodes(facts: Facts, machines: Machines, priority: str, nodes: int, ho
     if size and (cost := size.monthly_cost(priority, machines.os_type, nodes, hours)):
         return cost
     raise CannotCheck(f"Azure lists no {priority} price for {machines.value('vm_size')} in {machines.location}")
-
-
-def _add(costs: list[Cost]) -> Cost:
-    currency, *others = {each.currency for each in costs} or {"USD"}
-    if others:
-        raise CannotCheck("the prices are in several currencies")
-    low = round(sum(each.low for each in costs), 2)
-    high = round(sum(each.high for each in costs), 2)
-    return Cost(low=low, high=high, currency=currency)

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 from ..model.azure.computes import LiveCompute
-from ..model.diagnostics import CannotCheck
+from ..model.diagnostics import AmlComputeError, CannotCheck
+from ..model.ids import ArmId
 from ..model.planning.machines import Machines
 from ..model.planning.plan import differences_from_live
 from ..model.planning.planned_workspace import place_in_planned_workspace
-from ..model.planning.step import Step
+from ..model.planning.state import Inputs, ResourceMetadata, State
+from ..model.planning.step import Operation, Step
 from ..model.planning.updates import keeps_old_compute
 from ..model.planning.wire import from_wire
 from ..model.values import Values, drop_none
+from .data import list_recorded_identities
 from .facts import Facts
 from .registry import MACHINES
 
@@ -36,6 +39,23 @@ def observe(step: Step, facts: Facts) -> Step:
     if step.declared_workspace and _awaits_workspace(step, facts, new):
         new = place_in_planned_workspace(new, inputs, step.declared_workspace, facts.login_subscription)
     return replace(step, old=old, predecessor=predecessor, new=new)
+
+
+def observe_live(workspace: ArmId, live: LiveCompute, facts: Facts) -> Step:
+    """Return the step of a compute that simply exists. Only a cluster or an instance gets a kind."""
+    values = {"workspace_id": str(workspace), "compute_name": live.name}
+    meta = ResourceMetadata(kind="")
+    unread = None
+    try:
+        if machines := Machines.from_live(str(workspace), live):
+            list_recorded_identities(live)  # Raises if they are malformed.
+            values, meta = machines.values, ResourceMetadata(machines.compute_type)
+    except AmlComputeError as error:
+        unread = CannotCheck(f"the compute's settings could not be read ({error.diagnostic.text.rstrip('.')})")
+    state = State(values, meta, live.outputs, live.owner_tag.creation_id if live.owner_tag else "")
+    return observe(
+        Step(Operation.EXISTS, old_state=state, inputs=Inputs(values, meta), live=live, unread=unread), facts
+    )
 
 
 def _describe(step: Step, facts: Facts, values: Values, live: LiveCompute | None) -> Machines:

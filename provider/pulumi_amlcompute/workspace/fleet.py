@@ -8,12 +8,14 @@ from ..arm.clients import Clients
 from ..arm.deadline import Deadline, retry
 from ..arm.parallel import Progress, read_all
 from ..model import ids
-from ..model.azure.capacity import Cost
+from ..model.azure.capacity import Cost, add_costs
 from ..model.azure.computes import LiveCompute, parse_timestamp
 from ..model.azure.responses import Record
-from ..model.diagnostics import AmlComputeError, CannotCheck
+from ..model.diagnostics import AmlComputeError, CannotCheck, if_known
 from ..model.planning.machines import Machines
 from ..review.facts import LONG_LIST_SECONDS, Facts
+from ..review.observe import observe_live
+from ..review.rules.identities import check_idle_shutdown
 from .connection import Connection
 from .results import Compute
 
@@ -106,7 +108,7 @@ def _read_workspace(facts: Facts, workspace: ids.ArmId) -> tuple[list[FleetCompu
         compute = _describe(facts, workspace, live)
         try:
             if machines := Machines.from_live(str(workspace), live):
-                compute = _add_costs(facts, compute, machines)
+                compute = _with_costs(facts, compute, machines)
         except CannotCheck as error:
             reasons.append(error.reason)
         except AmlComputeError as error:
@@ -122,7 +124,7 @@ def _describe(facts: Facts, workspace: ids.ArmId, live: LiveCompute) -> FleetCom
     always_on = False
     if live.compute_type == "ComputeInstance":
         billed_nodes = 0 if live.instance_state in _UNBILLED_STATES else 1
-        always_on = bool(billed_nodes) and not _has_shutdown(compute)
+        always_on = bool(billed_nodes) and not _will_stop(facts, workspace, live, compute)
     elif live.compute_type == "AmlCompute":
         # Azure reports no count for a cluster that it has not provisioned.
         billed_nodes = live.current_nodes if live.provisioning_state == "Succeeded" else live.machines
@@ -137,12 +139,17 @@ def _describe(facts: Facts, workspace: ids.ArmId, live: LiveCompute) -> FleetCom
     )
 
 
-def _has_shutdown(instance: Compute) -> bool:
-    stops = (each for each in instance.schedules or () if each.get("action") == "stop")
-    return bool(instance.idle_minutes_before_shutdown) or any(each.get("enabled", True) for each in stops)
+def _will_stop(facts: Facts, workspace: ids.ArmId, live: LiveCompute, instance: Compute) -> bool:
+    """Idle shutdown counts only if it is known to work, which an instance's identity can prevent."""
+    if any(each.get("action") == "stop" and each.get("enabled", True) for each in instance.schedules or ()):
+        return True
+    if not instance.idle_minutes_before_shutdown:
+        return False
+    step = observe_live(workspace, live, facts)
+    return not step.unread and if_known(lambda: any(check_idle_shutdown(step, facts))) is False
 
 
-def _add_costs(facts: Facts, compute: FleetCompute, machines: Machines) -> FleetCompute:
+def _with_costs(facts: Facts, compute: FleetCompute, machines: Machines) -> FleetCompute:
     size = facts.sizes(machines.region).get(machines.vm_size)
     if size is None:
         return compute
@@ -162,10 +169,7 @@ def _lacks_cost(compute: FleetCompute) -> bool:
 
 def _add(costs: Sequence[Cost | None]) -> Cost | None:
     known = [each for each in costs if each]
-    if len({each.currency for each in known}) != 1:
-        return None
-    low = round(sum(each.low for each in known), 2)
-    return Cost(low=low, high=round(sum(each.high for each in known), 2), currency=known[0].currency)
+    return if_known(lambda: add_costs(known)) if known else None
 
 
 def _rank(compute: FleetCompute) -> tuple[object, ...]:

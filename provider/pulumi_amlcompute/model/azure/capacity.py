@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, OnErrorOmit
 
+from ..diagnostics import CannotCheck
 from .responses import AzureModel, NullableModel, Record, at, from_azure
 
 # Low-priority nodes have been billed as Spot since 2026-03-31. It is not known which of the two tiers Azure lists now.
@@ -48,6 +49,16 @@ class Cost(Record):
         low = f"{self.low:,.2f}"
         high = f"{self.high:,.2f}"
         return f"{low} {self.currency}" if low == high else f"{low} to {high} {self.currency}"
+
+
+def add_costs(costs: list[Cost]) -> Cost:
+    """Raise CannotCheck if they have different currencies."""
+    currency, *others = {each.currency for each in costs} or {"USD"}
+    if others:
+        raise CannotCheck("the prices are in several currencies")
+    low = round(sum(each.low for each in costs), 2)
+    high = round(sum(each.high for each in costs), 2)
+    return Cost(low=low, high=high, currency=currency)
 
 
 class Price(AzureModel):
