@@ -79,6 +79,7 @@ def test_commands_about_data_in_another_subscription_act_there():
     lake = seed.LAKE.replace(seed.SUBSCRIPTION, ELSEWHERE)
     cluster.world.add(seed.GROUP.replace(seed.SUBSCRIPTION, ELSEWHERE), seed.REGION)
     cluster.world.add(lake, seed.REGION)
+    cluster.world.add(f"{lake}/blobServices/default/containers/datasets")
     cluster.datastore("datasets").update(subscriptionId=ELSEWHERE, resourceGroup="sandbox")
     cluster.firewall(lake)
 

@@ -1,6 +1,6 @@
 """What TrainingCluster and PersonalInstance share: a compute that is created after its identity and its subnet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import pulumi
@@ -116,7 +116,6 @@ class ComputeComponent(pulumi.ComponentResource):
         name: str,
         arguments: ComputeArguments,
         compute_opts: pulumi.ResourceOptions | None,
-        depends_on: Sequence[pulumi.Resource] = (),
     ) -> Compute:
         """Declare the compute, and register the component's outputs."""
         values = {**arguments.for_compute, "workspace_id": arguments.workspace_id}
@@ -130,7 +129,7 @@ class ComputeComponent(pulumi.ComponentResource):
             workspace = Lookups(self, arguments.validator, arguments.opts).get_workspace(arguments.workspace_id)
             values["enable_node_public_ip"] = workspace.apply(_has_no_managed_network)
         opts = pulumi.ResourceOptions.merge(_inherit_options(arguments.opts), compute_opts)
-        own_opts = pulumi.ResourceOptions(parent=self, depends_on=list(depends_on) or None)
+        own_opts = pulumi.ResourceOptions(parent=self)
         compute = resource_class(name, opts=pulumi.ResourceOptions.merge(opts, own_opts), **values)
 
         self.compute_id = compute.id

@@ -120,7 +120,8 @@ class Datastores:
             cause = f"The workspace already has a datastore {wanted.name}, which points to {place}."
             remedy = (
                 "A datastore is never changed, because jobs and data assets refer to it. Choose another name. "
-                "If nothing uses the existing one, you can instead remove it with `az ml datastore delete`."
+                "If nothing uses the existing one, you can instead unregister it in Azure ML studio, and "
+                "then run `pulumi up --refresh`."
             )
             raise self._validator.to_error(Diagnostic("error", "datastore-conflict", cause, remedy, (wanted.label,)))
         return _Outcome(found["id"], datastore_type)

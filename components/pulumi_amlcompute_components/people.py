@@ -86,7 +86,10 @@ class PeopleRoles:
     def grant(
         self, prefix: str, principal_type: str, given_id: Input[str], checked_id: Input[str], roles: Mapping[str, str]
     ) -> list[RoleAssignment]:
-        """Return a role assignment for each role. Its name is the prefix and the role's key."""
+        """Return a role assignment for each role. Its name is the prefix and the role's key.
+
+        `given_id` is the object id as the program gave it, which serves only to recognise a second mention.
+        """
         declared = _get_declared()
         is_plain = isinstance(self._given_workspace_id, str)
         assignments = []

@@ -92,8 +92,8 @@ class PersonalInstance(ComputeComponent):
         Args:
             name: The name of the component in the Pulumi stack. Required.
             workspace_id: The workspace's ARM id. Required. A change is refused.
-            user_object_id: The Microsoft Entra object id of the one user who may use the instance. Required. A change
-                is refused.
+            user_object_id: The Microsoft Entra object id of the user to whom the instance is assigned. Required. A
+                change is refused.
             user_tenant_id: The user's tenant. Default: the tenant of azure-native's login. A change is refused.
             user_storage: Whether to grant the user Storage Blob Data Contributor and Storage File Data Privileged
                 Contributor on the workspace's storage account. The user needs these when account keys are turned off.
@@ -192,8 +192,9 @@ class PersonalInstance(ComputeComponent):
         arguments.for_compute["assigned_user_object_id"] = user
         arguments.for_compute["assigned_user_tenant_id"] = self._get_login_tenant() if tenant is None else tenant
         people = PeopleRoles(self, validator, opts, workspace_id, arguments.workspace_id, "user_storage")
-        granted = people.grant(f"{name}-user", "User", user_object_id, user, STORAGE_ROLES if has_storage else {})
-        self.instance = self._declare_compute(ComputeInstance, f"{name}-instance", arguments, instance_opts, granted)
+        # The instance does not depend on these. They may be another component's, whose deletion would take it along.
+        people.grant(f"{name}-user", "User", user_object_id, user, STORAGE_ROLES if has_storage else {})
+        self.instance = self._declare_compute(ComputeInstance, f"{name}-instance", arguments, instance_opts)
 
     def _get_login_tenant(self) -> Output[str | None]:
         options = pulumi.InvokeOutputOptions.merge(azure_native_invoke_options(), pulumi.InvokeOptions(parent=self))
@@ -216,4 +217,4 @@ def _check_user(validator: Validator, object_id: Input[str] | None, unknown: Map
 def _choose_idle_minutes(given: int | None) -> int | None:
     if given is None:
         return _IDLE_MINUTES
-    return None if given == 0 else given
+    return None if given == 0 and given is not False else given

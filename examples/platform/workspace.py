@@ -40,6 +40,7 @@ class PrivateWorkspace:
                 "network_acls": {"default_action": "Deny", "bypass": "AzureServices"},
             },
         )
+        self._secrets: dict[str, keyvault.Secret] = {}
         registry = containerregistry.Registry(
             "mlregistry",
             resource_group_name=group.name,
@@ -114,6 +115,12 @@ class PrivateWorkspace:
         }
 
     def add_secret(self, name: str, value: pulumi.Output[str]) -> keyvault.Secret:
+        """Return the Key Vault secret of this name, which several teams may share. The first call declares it."""
+        if name not in self._secrets:
+            self._secrets[name] = self._declare_secret(name, value)
+        return self._secrets[name]
+
+    def _declare_secret(self, name: str, value: pulumi.Output[str]) -> keyvault.Secret:
         return keyvault.Secret(
             name,
             resource_group_name=self._group.name,

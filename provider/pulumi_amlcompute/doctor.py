@@ -1,11 +1,11 @@
 """`amlcompute doctor`: why a job cannot find a compute, start on it, or read its data. It only reads."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import get_args
 
+from .arm.parallel import read_all
 from .model import ids
 from .model.az_commands import amlcompute_command, az_ml
 from .model.azure.computes import LiveCompute
@@ -19,8 +19,6 @@ from .review.facts import Facts
 from .review.observe import observe_live
 from .review.registry import review
 from .workspace.connection import Connection
-
-_PARALLEL_SEARCHES = 8
 
 
 class Finding(Record):
@@ -136,10 +134,8 @@ def _search_other_workspaces(facts: Facts, compute: ids.ArmId, cause: str) -> It
     except CannotCheck as error:
         yield error.describe(["other workspaces"])
         return
-    with ThreadPoolExecutor(_PARALLEL_SEARCHES) as pool:
-        yield from filter(
-            None, pool.map(search, [each for each in workspaces if each.canonical != compute.parent.canonical])
-        )
+    others = [each for each in workspaces if each.canonical != compute.parent.canonical]
+    yield from filter(None, read_all(search, others))
 
 
 def _diagnose_broken_uses(connection: Connection, facts: Facts, computes: Iterable[LiveCompute]) -> Iterator[Diagnosis]:

@@ -17,7 +17,7 @@ _KEYS = {key.lower(): key for key in ("allOf", "anyOf", "notEquals", "notIn", "n
 _TERM = r"parameters\(\s*'([^']*)'\s*\)|'([^']*)'"
 _PARAMETER = re.compile(r"\[\s*parameters\(\s*'([^']*)'\s*\)\s*\]", re.IGNORECASE)
 _CONCAT = re.compile(rf"\[\s*concat\((?:\s*(?:{_TERM})\s*(?:,|(?=\))))+\)\s*\]", re.IGNORECASE)
-_REMEDY = "Use only the parts of Azure Policy that docs/sandbox.md lists, or try the policy on Azure."
+_REMEDY = "Use only the parts of Azure Policy that the manual's page on the sandbox lists, or try the policy on Azure."
 
 
 def read_definition(file: str | os.PathLike[str]) -> Json:

@@ -58,6 +58,7 @@ def test_a_personal_instance_is_private_is_resized_in_place_and_keeps_its_disk(s
     assert settings(body)["idleTimeBeforeShutdown"] == "PT1H"
     assert settings(body)["schedules"]["computeStartStop"][0]["cron"]["timeZone"] == "W. Europe Standard Time"
     assert not body.get("identity")
+    assert not [each for each in stack.resources["analyst-box-instance"]["dependencies"] if "RoleAssignment" in each]
     assert roles_of(azure, ANALYST) == {BLOB_CONTRIBUTOR, FILE_CONTRIBUTOR}
 
     created_on = outside.created_on("analyst-box")

@@ -51,7 +51,7 @@ def give_six_teams(config_file):
         team: {
             "group": f"{number:08}-aaaa-aaaa-aaaa-111111111111",
             "data": {"lake_datasets": "read", f"models_{team}": "write"},
-            "secrets": [f"{team}-token"],
+            "secrets": [f"{team}-token", "shared-token"],
             "clusters": {
                 f"{team}-{kind}": {**each, "vm_priority": "lowpriority", "max_nodes": 1}
                 for kind, each in clusters.items()
@@ -60,7 +60,7 @@ def give_six_teams(config_file):
         }
         for number, team in enumerate(TEAMS, 1)
     }
-    config |= {f"platform:{team}-token": f"value-for-{team}" for team in TEAMS}
+    config |= {f"platform:{team}-token": f"value-for-{team}" for team in [*TEAMS, "shared"]}
     config_file.write_text(yaml.safe_dump({"config": config}))
 
 

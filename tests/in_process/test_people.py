@@ -15,6 +15,12 @@ from support.stack import assert_mentions
 
 STOP = 'schedules=[{"action": "stop", "cron": "0 20 * * *", "time_zone": "Europe/Berlin"}]'
 WITH_IDENTITY = 'identity=ComputeIdentity("dev", workspace_id=WORKSPACE, identity_id=IDENTITY)'
+ON_ANOTHER_ACCOUNT = f"""
+from pulumi_amlcompute import RoleAssignment
+for role in ({BLOB_CONTRIBUTOR!r}, {FILE_CONTRIBUTOR!r}):
+    RoleAssignment(role, workspace_id=WORKSPACE, scope=pulumi.Output.from_input(LAKE), role=role,
+                   principal_id=ANALYST, principal_type="User")
+"""
 
 
 def box(*arguments, user="ANALYST", workspace="WORKSPACE"):
@@ -88,6 +94,7 @@ def test_a_stop_schedule_ends_the_finding_about_idle_shutdown_in_the_preview_and
         ([box(), access("users={'visitor': VISITOR}")], True),
         ([access("users={'visitor': pulumi.Output.from_input(VISITOR)}"), box()], True),
         ([box(), access("users={'analyst': ANALYST}", storage=False)], True),
+        ([ON_ANOTHER_ACCOUNT, box()], True),
         ([box(), access("users={'analyst': ANALYST}", workspace="MANAGED_WORKSPACE")], True),
     ],
 )
@@ -100,11 +107,12 @@ def test_a_keyless_workspace_warns_unless_the_program_grants_the_storage_roles(s
     assert "not-checked" not in preview.codes
 
 
+@pytest.mark.parametrize("group", ["TEAM", "pulumi.Output.from_input(TEAM)"])
 @pytest.mark.parametrize(("members", "warns"), [([ANALYST], False), ([VISITOR], True)])
-def test_a_group_that_has_its_roles_counts_only_for_its_members(stack, azure, members, warns):
+def test_a_group_that_has_its_roles_counts_only_for_its_members(stack, azure, group, members, warns):
     turn_keys_off(azure)
     azure.cloud.world.group_members[TEAM] = members
-    team = access("groups={'team': TEAM}")
+    team = access(f"groups=dict(team={group})")
     stack.write(PEOPLE, team).up()
 
     assert ("user-role" in stack.write(PEOPLE, team, box()).preview().codes) == warns
@@ -163,6 +171,7 @@ def test_the_report_names_people_by_their_keys_and_does_not_warn_of_the_workspac
         (box("assigned_user_object_id=VISITOR"), "assigned_user_object_id"),
         (box("idle_minutes_before_shutdown=5", "user_storage=True"), "idle_minutes_before_shutdown"),
         (box(STOP.replace("Berlin", "Atlantis"), "storage={}"), "schedules"),
+        (box("idle_minutes_before_shutdown=False"), "idle_minutes_before_shutdown"),
         (box("max_nodes=1"), "max_nodes"),
         (box(workspace="None"), "workspace_id"),
         (access("users=[ANALYST]"), "users"),

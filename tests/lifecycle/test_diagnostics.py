@@ -38,8 +38,8 @@ def test_a_secret_that_is_a_word_of_a_code_is_hidden_and_the_code_is_not(bench):
 
 
 def test_a_bug_of_ours_fails_the_preview_with_a_traceback_that_holds_no_secret(bench, monkeypatch):
-    def broken(call, inputs, *arguments, **options):
-        raise KeyError(inputs.values["description"])
+    def broken(call):
+        raise KeyError(call.step.inputs.values["description"])
 
     monkeypatch.setattr(check, "review_step", broken)
     bench.gpu.options = {"secrets": ["description"]}

@@ -6,7 +6,7 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.model.diagnostics import CannotCheck
-from pulumi_amlcompute.model.planning.idle_hours import count_idle_hours
+from pulumi_amlcompute.model.planning.idle_hours import count_billed_hours_when_unused
 from pulumi_amlcompute.model.planning.machines import Machines
 from pulumi_amlcompute.model.schema.kinds import SPECS
 from support.outside import EmulatedOutside
@@ -150,7 +150,7 @@ def test_a_split_needs_a_name_and_every_compute(story):
     ],
 )
 def test_idle_hours(values, hours_a_year):
-    assert count_idle_hours(Machines(INSTANCE, values)) == pytest.approx(hours_a_year / 12)
+    assert count_billed_hours_when_unused(Machines(INSTANCE, values)) == pytest.approx(hours_a_year / 12)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_idle_hours(values, hours_a_year):
 )
 def test_irregular_schedules_are_not_guessed(start):
     with pytest.raises(CannotCheck):
-        count_idle_hours(Machines(INSTANCE, {"schedules": [start, STOP]}))
+        count_billed_hours_when_unused(Machines(INSTANCE, {"schedules": [start, STOP]}))
 
 
 def test_an_idle_instance_costs_only_the_hours_that_it_runs(story):
@@ -240,3 +240,21 @@ ACCESS = "publicNetworkAccess"
 def test_other_resources_and_hidden_values(step, codes):
     assert failure_codes(json_report(NO_LOGIN, preview_of(step), "--fail-on", "risky")) == codes
     assert failure_codes(json_report(NO_LOGIN, preview_of(step))) == []
+
+
+def test_two_names_of_one_time_zone_are_one_zone():
+    mixed = [{**START, "time_zone": "Europe/Berlin"}, {**STOP, "time_zone": "W. Europe Standard Time"}]
+    same = [{**each, "time_zone": "UTC"} for each in mixed]
+
+    first, second = (count_billed_hours_when_unused(Machines(INSTANCE, {"schedules": each})) for each in (mixed, same))
+
+    assert first == second < 730
+
+
+def test_a_stop_schedule_saves_nothing_before_it_takes_effect():
+    assert (
+        count_billed_hours_when_unused(
+            Machines(INSTANCE, {"schedules": [{**STOP, "start_time": "2999-01-01T00:00:00"}]})
+        )
+        == 730
+    )

@@ -194,3 +194,10 @@ def test_deleting_the_scope_of_a_grant_that_stays_is_a_warning(container, is_aff
     codes = [each["code"] for each in json_report(NO_LOGIN, preview)["findings"]]
 
     assert ("scope-deleted" in codes) is is_affected
+
+
+@pytest.mark.parametrize(("old", "new", "is_risky"), [("Blob", "Container", True), ("Container", "Blob", False)])
+def test_a_public_container_that_can_now_be_listed_is_risky(old, new, is_risky):
+    preview = preview_of(other_step("update", CONTAINER, {"publicAccess": old}, {"publicAccess": new}))
+
+    assert bool(json_report(NO_LOGIN, preview, "--fail-on", "risky")["failures"]) is is_risky

@@ -37,7 +37,7 @@ def access(
     rows = [(each.name, *row) for each in result.computes for row in _list_rows(each)]
     print_list(result, output, "computes", _HEADERS, rows)
     for reason in result.unread:
-        print_note(printable(not_checked("every role", reason)))
+        print_note(printable(not_checked("some role assignments", reason)))
     if output is Output.TABLE and rows:
         searched = plural(len(result.subscriptions), "subscription")
         print_note(f"Searched {searched}. Not covered: {'; '.join(result.not_covered)}.")

@@ -34,7 +34,8 @@ def report(
             metavar="WHAT",
             help=f"Also exit with status 1 if the report has one of these, separated by commas: {', '.join(GATES)}. "
             "`busy` means that a job or a schedule is at risk. "
-            "`risky` means a new public address, open SSH, local authentication, public access or account keys.",
+            "`risky` means that a compute gets a public address, open SSH or local authentication, or that the program "
+            "allows public access or account keys on another resource.",
         ),
     ] = None,
     cost_limit: Annotated[

@@ -33,12 +33,18 @@ def find_user_roles(user_id: Any) -> Awaitable[list[Json] | None]:
     async def find() -> list[Json] | None:
         user = _plain(await Output.from_input(user_id).future())
         found = []
-        for position, each in enumerate(list(declared)):
-            principal = each["principal_id"]
-            is_group = each["principal_type"] == "Group"
+        for position, given in enumerate(list(declared)):
+            is_group = given["principal_type"] == "Group"
+            each = given
             # A later role assignment may depend on the instance, so waiting for one of its values could hang.
-            if position < earlier_count and not is_group:
-                principal = await Output.from_input(principal).future()
+            if position < earlier_count:
+                # A user's id is only compared here. The other values reach the provider, so they must not be secret.
+                each = {
+                    name: await _resolve(value, reveal=name == "principal_id" and not is_group)
+                    for name, value in given.items()
+                    if name in ("principal_id", "role", "workspace_id", "scope")
+                }
+            principal = each["principal_id"]
             is_anothers = not is_group and user and _plain(principal) not in ("", user)
             if not is_anothers and (role := find_guid(_plain(each["role"]))):
                 places = {name: _plain(each.get(name)) for name in ("workspace_id", "scope")}
@@ -46,6 +52,13 @@ def find_user_roles(user_id: Any) -> Awaitable[list[Json] | None]:
         return found or None
 
     return find()
+
+
+async def _resolve(value: Any, reveal: bool) -> Any:
+    """Return an Output's value, or None if it is unknown, or is secret and may not be revealed."""
+    if not isinstance(value, Output):
+        return value
+    return await value.future() if reveal or not await value.is_secret() else None
 
 
 def _plain(value: Any) -> str:

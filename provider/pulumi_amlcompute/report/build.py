@@ -43,12 +43,12 @@ def build_report(
     changed_steps = []
     before: dict[str, BilledCompute] = {}
     after: dict[str, BilledCompute] = {}
-    staying: dict[str, Machines] = {}
+    machines_after: dict[str, Machines] = {}
     # Removals come first, so that a resource that takes one of those computes over overrides it.
     for reviewed in sorted(review.resources, key=lambda each: each.resource.op != "delete"):
         resource = reviewed.resource
         old, new = list_machines(reviewed)
-        staying |= {each.key: each for each in new}
+        machines_after |= {each.key: each for each in new}
         billed_old, billed_new = ({each.key: bill(facts, reviewed, each) for each in side} for side in (old, new))
         before |= billed_old
         after |= billed_new
@@ -58,9 +58,9 @@ def build_report(
         if action := choose_action(reviewed):
             changes.append(describe_change(reviewed, action, price(facts, old or None, new or None)))
             changed_steps.append(reviewed.step)
-    for machines in staying.values():
+    for machines in machines_after.values():
         facts.run.add_unchanged(machines)
-    headroom, headroom_findings = measure_headroom(changed_steps, list(staying.values()), facts)
+    headroom, headroom_findings = measure_headroom(changed_steps, list(machines_after.values()), facts)
     findings += headroom_findings
 
     is_complete = not any(each.errors or each.omits_unchanged for each in previews)

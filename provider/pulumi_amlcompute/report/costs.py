@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from ..model.azure.capacity import HOURS_PER_MONTH, Cost, add_costs
 from ..model.diagnostics import CannotCheck, Diagnostic, if_known, not_checked
-from ..model.planning.idle_hours import count_idle_hours
+from ..model.planning.idle_hours import count_billed_hours_when_unused
 from ..model.planning.machines import Machines
 from ..review.facts import Facts
 from .model import Costs, MonthlyCost
@@ -31,13 +31,13 @@ def check_prices(facts: Facts, computes: Collection[Machines]) -> Iterator[Diagn
         yield error.describe(["cost"])
     for each in computes:
         try:
-            count_idle_hours(each)
+            count_billed_hours_when_unused(each)
         except CannotCheck as error:
             yield not_checked("when the instance stops", f"{error.reason}, so its idle cost is that of a whole month")
 
 
 def _count_billed_hours(machines: Machines) -> float:
-    hours = if_known(lambda: count_idle_hours(machines))
+    hours = if_known(lambda: count_billed_hours_when_unused(machines))
     return HOURS_PER_MONTH if hours is None else hours
 
 

@@ -48,7 +48,7 @@ OPENINGS = {
 
 
 def find_openings(step: Step) -> dict[str, bool]:
-    """Return the argument of each thing that the step may open, with False if that is not certain."""
+    """For each thing that the step may open, map its argument to whether it certainly opens."""
     new = step.new
     is_untouched = not step.awaits_create and not any(each.name in OPENINGS for each in step.changes)
     if new is None or is_untouched:

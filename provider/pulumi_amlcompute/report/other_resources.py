@@ -109,8 +109,14 @@ def _list_fields(step: Step, old: StepState | None, new: StepState) -> Iterator[
                 new=after,
                 replaces=path in step.replace_reasons or name in step.replace_reasons,
                 drift=step.undoes_drift,
-                risky=_is_open(path, after) and (is_new or not _is_open(path, before)),
+                risky=_is_open(path, after)
+                and (is_new or not _is_open(path, before) or _allows_listing(before, after)),
             )
+
+
+def _allows_listing(before: Any, after: Any) -> bool:
+    """A container whose blobs were public by their names can now be listed too."""
+    return (str(before).lower(), str(after).lower()) == ("blob", "container")
 
 
 def _is_open(path: str, value: Any) -> bool:

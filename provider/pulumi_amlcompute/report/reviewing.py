@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -12,6 +11,7 @@ from ..arm.client import ArmClient
 from ..arm.clients import Clients
 from ..arm.deadline import Deadline, retry
 from ..arm.login_settings import LoginSettings
+from ..arm.parallel import read_all
 from ..model import ids
 from ..model.azure.computes import LiveCompute
 from ..model.diagnostics import NOT_CHECKED, AmlComputeError, CannotCheck, Diagnostic, if_known
@@ -33,7 +33,6 @@ from .steps import SECRET, StepState
 from .undeclared_roles import list_identities_to_check
 
 _LOGIN_TIMEOUT_SECONDS = 15
-_PARALLEL_READS = 8
 _OPERATIONS = {"create": Operation.CREATE, "replace": Operation.REPLACE, "delete": Operation.DELETE}
 
 
@@ -69,8 +68,7 @@ def review_previews(previews: Sequence[Preview], log: Callable[[str], None]) -> 
 
     types_to_be_written = {each for preview in previews for each in preview.types_to_be_written}
     declared = {(each.stack, each.new_id) for each in resources if each.new_id}
-    with ThreadPoolExecutor(_PARALLEL_READS) as pool:
-        steps = list(pool.map(partial(_describe, facts, types_to_be_written, declared), resources))
+    steps = read_all(partial(_describe, facts, types_to_be_written, declared), resources)
     staying = {step: replace(step, operation=Operation.STAYS) for step in steps if step.operation is Operation.UPDATE}
     all_steps = [*steps, *staying.values(), *roles]
     found = {step: [each.diagnostic for each in findings] for step, findings in review(all_steps, facts).items()}

@@ -13,6 +13,7 @@ from ..model.azure.computes import LiveCompute, parse_timestamp
 from ..model.azure.responses import Record
 from ..model.diagnostics import AmlComputeError, CannotCheck, if_known
 from ..model.planning.machines import Machines
+from ..model.schema.schedules import list_active
 from ..review.facts import LONG_LIST_SECONDS, Facts
 from ..review.observe import observe_live
 from ..review.rules.identities import check_idle_shutdown
@@ -141,7 +142,7 @@ def _describe(facts: Facts, workspace: ids.ArmId, live: LiveCompute) -> FleetCom
 
 def _will_stop(facts: Facts, workspace: ids.ArmId, live: LiveCompute, instance: Compute) -> bool:
     """Idle shutdown counts only if it is known to work, which an instance's identity can prevent."""
-    if any(each.get("action") == "stop" and each.get("enabled", True) for each in instance.schedules or ()):
+    if list_active(instance.schedules or (), "stop"):
         return True
     if not instance.idle_minutes_before_shutdown:
         return False

@@ -20,7 +20,7 @@ DERIVED_NAMES = ("name", "role_definition_id")
 EXISTS_REMEDY = (
     "If you renamed the resource, give it an alias to its old name. Otherwise remove it, or mark the grant "
     "external=True. If the grant comes from registry_id or workspace_storage, first list it in roles, where it can be "
-    "marked."
+    "marked. For a person's or a group's role, remove the entry from the WorkspaceAccess, or remove user_storage."
 )
 _MARK_PREFIX = "amlcompute-owner=1:"
 

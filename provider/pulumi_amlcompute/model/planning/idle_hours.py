@@ -3,12 +3,14 @@
 import math
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 from ..azure.capacity import HOURS_PER_MONTH
 from ..diagnostics import CannotCheck
-from ..values import Json
+from ..schema.schedules import list_active, windows_zone
 from .machines import Machines
 
 IDLE_SHUTDOWN = "idle_minutes_before_shutdown"
@@ -18,11 +20,10 @@ _MINUTES_PER_DAY = 24 * 60
 _MINUTES_PER_YEAR = 365 * _MINUTES_PER_DAY
 
 
-def count_idle_hours(machines: Machines) -> float:
+def count_billed_hours_when_unused(machines: Machines) -> float:
     """Return the hours of an average month. Raise CannotCheck if a setting is secret, unknown or irregular."""
-    schedules = [each for each in machines.value("schedules", ()) if each.get("enabled", True)]
-    starts = [each for each in schedules if each.get("action") == "start"]
-    stops = [each for each in schedules if each.get("action") == "stop"]
+    starts = list_active(machines.value("schedules", ()), "start")
+    stops = list_active(machines.value("schedules", ()), "stop")
     if stops and not starts:
         return 0
     idle_minutes = machines.value(IDLE_SHUTDOWN, math.inf)
@@ -30,12 +31,12 @@ def count_idle_hours(machines: Machines) -> float:
         return HOURS_PER_MONTH
     if not starts:
         return 0
-    if len({str(each.get("time_zone", "UTC")).lower() for each in schedules}) > 1:
+    if len({windows_zone(str(each.get("time_zone", "UTC"))).lower() for each in starts + stops}) > 1:
         raise CannotCheck("its schedules are in several time zones", is_shared=False)
     return _add_runs(tuple(map(_as_cron, starts)), tuple(map(_as_cron, stops)), idle_minutes)
 
 
-def _as_cron(schedule: Json) -> str:
+def _as_cron(schedule: Mapping[str, Any]) -> str:
     if "cron" in schedule:
         # croniter knows days and months by their first three letters only.
         return re.sub(r"(?<=[A-Za-z]{3})[A-Za-z]+", "", str(schedule["cron"]))

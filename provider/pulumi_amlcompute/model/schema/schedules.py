@@ -1,6 +1,7 @@
 """The schedules that start and stop a compute instance: their form in a program, and the conversion to and from ARM."""
 
 import re
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Annotated, Any
 
@@ -69,13 +70,20 @@ def _check_start_time(text: str) -> str:
     return text
 
 
-def _windows_zone(name: str) -> str:
+def windows_zone(name: str) -> str:
     """Return the Windows name, which Azure needs, for an IANA name such as Europe/Berlin. Return any other as it is."""
     return _WINDOWS_ZONES.get(name.lower(), name)
 
 
+def list_active(schedules: Iterable[Mapping[str, Any]], action: str) -> list[Mapping[str, Any]]:
+    """Return the schedules with this action that are enabled and have taken effect."""
+    today = date.today().isoformat()
+    enabled = (each for each in schedules if each.get("action") == action and each.get("enabled", True))
+    return [each for each in enabled if str(each.get("start_time") or "")[:10] <= today]
+
+
 def _check_time_zone(name: str) -> str:
-    if not name or "/" in _windows_zone(name):
+    if not name or "/" in windows_zone(name):
         remedy = "Use an IANA name, such as 'Europe/Berlin', or a Windows name, such as 'Pacific Standard Time'."
         raise InvalidValue(f"The value {name!r} is not a time zone that Azure has.", remedy)
     return name
@@ -138,7 +146,7 @@ def normalize_schedules(schedules: list[Json]) -> list[str]:
         pattern = [sorted(set(schedule.get(key) or ())) for key in _PATTERN_KEYS]
         cron = _with_sunday_as_zero(schedule.get("cron", ""))
         trigger = cron.lower().split(), schedule.get("frequency"), schedule.get("interval", 1)
-        zone = _windows_zone(schedule.get("time_zone", "UTC")).lower()
+        zone = windows_zone(schedule.get("time_zone", "UTC")).lower()
         return schedule["action"], schedule.get("enabled", True), zone, trigger, pattern
 
     return sorted(repr(normalize(schedule)) for schedule in schedules)
@@ -151,7 +159,7 @@ def encode_schedules(schedules: list[Json]) -> list[Json]:
 def _encode_schedule(schedule: Json) -> Json:
     status = "Enabled" if schedule.get("enabled", True) else "Disabled"
     body = {"status": status, "action": schedule["action"].capitalize()}
-    zone = _windows_zone(schedule.get("time_zone", "UTC"))
+    zone = windows_zone(schedule.get("time_zone", "UTC"))
     trigger = drop_none({"timeZone": zone, "startTime": schedule.get("start_time")})
     if "cron" in schedule:
         trigger["expression"] = _with_sunday_as_zero(schedule["cron"])

@@ -4,6 +4,7 @@ from ...model import ids
 from ...model.azure import roles
 from ...model.diagnostics import CannotCheck, Diagnostic
 from ...model.planning.step import Operation, Step
+from ...model.schema.schedules import list_active
 from ...model.values import Values, is_known, leaves
 from ..data import Identity, is_deleted, list_grants, list_identities, list_recorded_identities
 from ..facts import Facts
@@ -58,7 +59,7 @@ def _relies_on_idle_shutdown(step: Step) -> bool:
     ):
         return False
     schedules = step.machines.values.get("schedules", [])
-    return is_known(schedules) and not any(each["action"] == "stop" and each.get("enabled", True) for each in schedules)
+    return is_known(schedules) and not list_active(schedules, "stop")
 
 
 @rule(
