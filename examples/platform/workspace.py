@@ -14,6 +14,7 @@ from pulumi_azure_native import (
     operationalinsights,
     resources,
 )
+from settings import Account, look_up, read_entries
 
 from pulumi_amlcompute_components import ComputeIdentity, TrainingCluster
 
@@ -88,11 +89,10 @@ class PrivateWorkspace:
 
         self.containers: dict[str, Container] = {}
         """By a key such as `lake_datasets`, which is also a valid name for a datastore."""
-        for name, settings in config.require_object("storageAccounts").items():
-            is_data_lake = settings.get("dataLake", False)
-            account = PrivateAccount(name, group, is_data_lake)
-            account.connect(self.network, ["blob", "dfs"] if is_data_lake else ["blob"])
-            for container in settings["containers"]:
+        for name, settings in read_entries("storageAccounts", Account).items():
+            account = PrivateAccount(name, group, settings.is_data_lake)
+            account.connect(self.network, ["blob", "dfs"] if settings.is_data_lake else ["blob"])
+            for container in settings.containers:
                 self.containers[f"{name}_{container.replace('-', '_')}"] = account.add_container(container)
 
         # With account keys off, jobs reach the workspace's storage and its images as their cluster's identity.
@@ -102,14 +102,15 @@ class PrivateWorkspace:
             "registry_id": registry.id,
         }
         identity = ComputeIdentity(IMAGE_BUILD_CLUSTER, **self.identity_arguments)
-        TrainingCluster(IMAGE_BUILD_CLUSTER, identity=identity, **self.place(config.require_object("imageBuilds")))
+        arguments = self.place(config.require_object("imageBuilds"))
+        TrainingCluster(IMAGE_BUILD_CLUSTER, identity=identity, tags={"team": "platform"}, **arguments)
 
     def place(self, compute: dict[str, Any]) -> dict[str, Any]:
         """Return a compute's arguments from the config, with this workspace and the subnet that they name."""
         return {
             **compute,
             "workspace_id": self.id,
-            "subnet": self.network.subnets[compute["subnet"]],
+            "subnet": look_up("subnet", self.network.subnets, compute.get("subnet")),
             # Nodes with no public address can reach the workspace only through its private endpoints.
             "opts": pulumi.ResourceOptions(depends_on=self.network.private_links),
         }

@@ -90,6 +90,11 @@ def grow_the_subnet(platform):
     assert platform.follow("grow-a-subnet", 1) == {"vision-cpu": "replace"}
 
 
+def add_a_team(platform):
+    platform.edit("add-a-team")
+    assert platform.follow("add-a-team", 1) == {"search-cpu": "create"}
+
+
 def remove_a_team(platform):
     since = len(platform.azure.arm_requests)
     assert platform.follow("rename-or-remove-a-team", 1) == {"speech-cpu": "delete"}
@@ -125,6 +130,7 @@ def test_each_step_of_each_guide_passes_the_pipeline_while_a_job_runs(tmp_path, 
     move_a_busy_cluster(platform)
     rotate_a_secret(platform)
     grow_the_subnet(platform)
+    add_a_team(platform)
     remove_a_team(platform)
     rename_a_team(platform)
     platform.stack.run("preview", "--refresh", "--expect-no-changes")

@@ -7,11 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pulumi
 import pytest
 import yaml
 
 from amlcompute_sandbox.emulator.server import Emulator
 from amlcompute_sandbox.isolation import sandbox_environment
+from amlcompute_sandbox.testing import Mocks
 from support import checkpoints
 from support.outside import writes
 from support.reporting import changes, json_report, run_report
@@ -108,3 +110,20 @@ def test_the_first_preview_names_a_misspelt_size_and_a_size_with_no_quota(projec
     assert {"size-not-offered", "no-quota"} <= output.codes
     assert_mentions(output.output, "Standard_D8sd_v5", "Standard_NC40ads_H100_v5", "eastus")
     assert writes(azure) == []
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "named"),
+    [
+        ("secrets:", "secret:", "teams.vision.secret"),
+        ("dataLake:", "datalake:", "storageAccounts.lake.datalake"),
+        ("lake_vision: write", "lake_vison: write", "lake_vision"),
+    ],
+)
+@pytest.mark.slow
+def test_a_misspelt_key_is_an_error_and_not_a_removal(project, right, wrong, named):
+    config = project / "Pulumi.dev.yaml"
+    config.write_text(config.read_text().replace(right, wrong))
+
+    with pytest.raises(pulumi.RunError, match=named):
+        Mocks().run(project, stack="dev")

@@ -10,7 +10,7 @@ from support.in_process_stack import InProcessStack
 from support.loopback import client_for
 from support.outside import settings
 from support.people import ANALYST, PEOPLE, TEAM, VISITOR, roles_of, turn_keys_off
-from support.reporting import NO_LOGIN, json_report
+from support.reporting import NO_LOGIN, json_report, run_report
 from support.stack import assert_mentions
 
 STOP = 'schedules=[{"action": "stop", "cron": "0 20 * * *", "time_zone": "Europe/Berlin"}]'
@@ -186,3 +186,15 @@ def test_bad_input_is_refused_before_anything_is_registered(stack, program, argu
     assert refusal.error_code == "invalid-arguments"
     assert_mentions(refusal.error, argument)
     assert not stack.registrations
+
+
+def test_the_report_shows_both_ids_when_a_key_gets_another_group(stack):
+    stack.write(PEOPLE, access("groups={'all': TEAM}")).up()
+
+    preview = stack.write(PEOPLE, access("groups={'all': VISITOR}")).preview()
+
+    rows = [each for each in run_report(NO_LOGIN, preview.stdout).stdout.splitlines() if "team/all" in each]
+    assert sorted((TEAM in row, "loses" in row, VISITOR in row, "gains" in row) for row in rows) == [
+        (False, False, True, True),
+        (True, True, False, False),
+    ]

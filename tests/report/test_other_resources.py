@@ -47,6 +47,7 @@ def list_fields(old, new, resource_type=ACCOUNT, **old_state):
         CONTAINER,
         "azure-native:storage/v20230501:FileShare",
         "azure-native:keyvault:Vault",
+        "azure-native:keyvault:Secret",
         "azure-native:containerregistry:Registry",
         "azure-native:machinelearningservices:Workspace",
         "azure-native:resources:ResourceGroup",
@@ -141,7 +142,7 @@ def test_a_group_has_one_row_under_the_name_of_its_role_assignments():
     steps = [assignment("vision-team-read", group, "Reader"), assignment("vision-team-run", group, roles.BLOB_READER)]
     comment = run_report(NO_LOGIN, preview_of(*steps)).stdout
     (row,) = (line for line in comment.splitlines() if "Reader" in line)
-    assert row.startswith("| `vision-team` (id `11111111...`) |")
+    assert row.startswith("| `vision-team` (id `11111111-aaaa-bbbb-cccc-dddddddddddd`) |")
 
 
 @pytest.mark.parametrize(

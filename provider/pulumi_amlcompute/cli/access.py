@@ -40,7 +40,8 @@ def access(
         print_note(printable(not_checked("some role assignments", reason)))
     if output is Output.TABLE and rows:
         searched = plural(len(result.subscriptions), "subscription")
-        print_note(f"Searched {searched}. Not covered: {'; '.join(result.not_covered)}.")
+        scope = f"Searched {searched}." if result.subscriptions else "There is no identity to search for."
+        print_note(f"{scope} Not covered: {'; '.join(result.not_covered)}.")
     raise typer.Exit(1 if result.unread else 0)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _HEADERS = ("WORKSPACE", "NAME", "TYPE", "STATE", "SIZE", "NODES", "DAYS", "COST NOW", "AT MOST", "OWNED", "NOTE")
 _NUMERIC = ("DAYS", "COST NOW", "AT MOST")
 _ABOUT_COSTS = (
-    "Costs are list prices for a month, without disks, addresses or attached computes. "
+    "Costs are list prices for one month, without disks, addresses or attached computes. "
     "AT MOST prices every node as dedicated."
 )
 

@@ -185,6 +185,7 @@ def _describe_access(preview: Preview, step: Step, action: Literal["gain", "lose
         stack=preview.stack,
         action=action,
         principal=name_principal(preview, step.urn, state, principal_id),
+        object_id=principal_id if find_person(step.urn, state) else "",
         assignment=name_in_urn(step.urn),
         role=role,
         scope=scope,

@@ -12,10 +12,10 @@ from .steps import HIDDEN_VALUES
 
 def group_by_identity(access: list[Access]) -> list[list[Access]]:
     """Keep the order. Principals that are secret or unknown may all differ, so each has a group of its own."""
-    groups: dict[tuple[str, str], list[Access]] = {}
+    groups: dict[tuple[str, str, str], list[Access]] = {}
     for each in access:
         identity = each.assignment if each.principal in HIDDEN_VALUES else each.principal
-        groups.setdefault((each.stack, identity), []).append(each)
+        groups.setdefault((each.stack, identity, each.object_id), []).append(each)
     return list(groups.values())
 
 
@@ -26,12 +26,13 @@ def is_urgent(access: Access) -> bool:
 def name_group(grants: list[Access]) -> str:
     """Name a principal that is only an id by the words that its role assignments' names start with, and by the id."""
     principal = grants[0].principal
+    if grants[0].object_id:
+        return f"{code(principal)} (id {code(grants[0].object_id)})"
     if name_identity(grants[0]) == principal:
         return code(principal)
     columns = zip(*(re.split(r"(?=[-_.])", each.assignment) for each in grants), strict=False)
     shared = "".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
-    short_id = principal if principal in HIDDEN_VALUES else f"{principal[:8]}..."
-    return f"{code(shared or grants[0].assignment)} (id {code(short_id)})"
+    return f"{code(shared or grants[0].assignment)} (id {code(principal)})"
 
 
 def format_grants(grants: list[Access]) -> str:

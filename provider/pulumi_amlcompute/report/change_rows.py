@@ -11,6 +11,7 @@ from ..model import ids
 from ..model.diagnostics import plural
 from ..model.schema.kinds import SPECS
 from ..model.values import UNKNOWN, leaves, map_leaves
+from .access import OWN_ROLE_ASSIGNMENT
 from .escaping import code, join_some, prose
 from .model import DESTRUCTIVE, Change, Field, OtherChange
 from .summary import format_difference
@@ -38,8 +39,10 @@ def format_other_details(change: OtherChange) -> str:
         lines.append("The resource leaves the stack, and is not deleted.")
     elif change.drift:
         lines.append("**undoes drift**")
+    elif change.type == OWN_ROLE_ASSIGNMENT and change.action == "update":
+        lines.append("Access does not change. Only Pulumi's state is updated.")
     elif change.action in ("update", "replace"):
-        lines.append("No input changes, unless it is a secret one.")
+        lines.append("A secret value may change. The preview hides it.")
     return "<br>".join(lines)
 
 

@@ -26,9 +26,10 @@ def _format_row(title: str, costs: Costs) -> str:
     before, after = costs.before, costs.after
     if after is None:
         return row(title, "not known", "", "not known", "")
+    rise = f" (up to {costs.ceiling} if Spot prices rise)" if after.estimated and costs.ceiling else ""
     return row(
         f"{title} (Spot estimate)" if costs.is_estimated else title,
-        prose(str(after.at_max)),
+        prose(f"{after.at_max}{rise}"),
         format_difference(before.at_max, after.at_max) if before else "not known",
         prose(str(after.at_min)),
         format_difference(before.at_min, after.at_min) if before else "not known",

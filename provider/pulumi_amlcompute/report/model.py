@@ -127,6 +127,8 @@ class Access(Record):
     stack: str
     action: Literal["gain", "lose"]
     principal: str
+    object_id: str = ""
+    """The id of a user or a group that `principal` names by its key in the program. A key can stay while it changes."""
     assignment: str
     """The role assignment's name in the program."""
     role: str

@@ -21,7 +21,7 @@ _DATA_HOLDERS = {
     "core": "ResourceGroup",
     "cosmosdb": "Account DatabaseAccount",
     "databricks": "Workspace",
-    "keyvault": "KeyVault ManagedHsm Vault",
+    "keyvault": "Certificate Key KeyVault ManagedHsm Secret Vault",
     "machinelearning": "ComputeInstance Workspace",
     "machinelearningservices": "Registry Workspace",
     "mssql": "Database Server",

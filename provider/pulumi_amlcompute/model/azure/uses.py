@@ -87,7 +87,7 @@ def schedule_uses(schedule: Json, source_job: Json | None, workspace: ArmId) -> 
     elif any(job.has_hidden_steps for job in jobs):
         hidden.append(f"the nested steps of {_describe(kind, name)}")
 
-    remedy = "Before you enable the schedule, create it again with another compute in its job."
+    remedy = "Recreate the schedule with another compute before you enable it."
     if enabled:
         disable = az_ml("schedule disable", workspace, "--name", name)
         remedy = f"Create the schedule again with another compute in its job, or disable it with `{disable}`."

@@ -99,8 +99,8 @@ def _may_depend_on(evaluation: _Evaluation, arm_path: str | None) -> bool:
 
 
 def _describe_denial(step: Step, evaluation: _Evaluation, policy: str) -> Diagnostic:
-    verb = "would deny an update or a replacement of" if step.exists else "is likely to deny"
-    cause = f"Azure Policy {verb} this {step.spec.noun}, because of {policy}."
+    verb = "would deny an update or a replacement of" if step.exists else "is likely to deny this change of"
+    cause = f"Azure Policy {verb} the {step.spec.noun}, because of {policy}."
     if evaluation.reason:
         cause += f" {evaluation.reason.rstrip('.')}."
     if conditions := [str(each) for each in evaluation.expressions if each.expression.lower() != "type"]:
