@@ -18,7 +18,7 @@ from .arguments import Argument, list_arguments
 from .docstrings import read_constructor_entries
 from .markdown import render_table
 
-_TABLE = re.compile(r"^(<!-- arguments: ([\w ]+) -->\n\n)(?:.+\n)*", re.MULTILINE)
+_TABLE = re.compile(r"^(<!-- arguments: ([\w ]+) -->\n\n)(?:[^#\n].*\n)*", re.MULTILINE)
 _ENTRY = re.compile(r"(?P<meaning>.+) (?:Required|Default: (?P<default>.+?))\. (?P<change>A change .+)")
 _NAME_PARAMETERS = ("name", "resource_name")
 _PLAIN_OPTIONS = "Pulumi's resource options."
