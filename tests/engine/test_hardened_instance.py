@@ -40,7 +40,8 @@ def test_a_new_size_keeps_the_instance_and_a_forced_replacement_keeps_its_harden
     preview = stack.write(instance("Standard_DS4_v2", "idle_minutes_before_shutdown=30")).preview("--refresh")
     change = changes(json_report(environment, preview.stdout))["locked-box"]
     assert [each["name"] for each in change["fields"]] == ["idle_minutes_before_shutdown"]
-    assert change["cost"]["after"] == change["cost"]["before"]
+    assert [change["cost"][side]["at_max"]["low"] for side in ("before", "after")] == [109.5, 109.5]
+    assert [change["cost"][side]["at_min"]["low"] for side in ("before", "after")] == [109.5, 0]
 
     # Azure does not list a size of another family, so only a forced replacement gives it.
     assert "cannot-update-in-place" in stack.write(instance("Standard_D8ds_v5")).preview(fails=True).codes
