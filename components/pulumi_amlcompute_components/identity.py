@@ -11,7 +11,6 @@ from pulumi_amlcompute import RoleAssignment
 from pulumi_amlcompute._component_support import (
     DynamicProvider,
     ExternalGrant,
-    InvalidValue,
     built_in_roles,
     check_program,
     conflicting_arguments,
@@ -23,7 +22,7 @@ from pulumi_amlcompute._component_support import (
 from .access import Assignment, Assignments, Grant, StorageAccess, describe_grant
 from .collisions import check_identity_is_new
 from .datastores import Datastores
-from .lookups import Lookups, resource_group_in
+from .lookups import Lookups, get_workspace_storage, resource_group_in
 from .validation import Validator
 
 _EARLIER_TYPE = pulumi.Alias(type_="azure-native:authorization:RoleAssignment")
@@ -133,8 +132,9 @@ class ComputeIdentity(pulumi.ComponentResource):
         super().__init__("amlcompute:components:ComputeIdentity", name, None, with_azure_provider(opts))
         lookups = Lookups(self, validator, opts)
         get_workspace = cache(lambda: lookups.get_workspace(workspace_id))
+        remedy = "Grant access with storage or roles instead."
         for argument in enabled_flags:
-            account = validator.check(argument, get_workspace().storage_account, _require_storage_account)
+            account = get_workspace_storage(validator, argument, get_workspace(), remedy)
             for key, role in _WORKSPACE_ROLES[argument].items():
                 wanted.add(key, argument, account, role)
             validator.raise_problems()
@@ -225,12 +225,6 @@ def _describe_grants(principal_id: Output[str], wanted: Assignments) -> Output[l
 
     grants: list[Any] = [describe(key, grant) for key, grant in wanted.items()]
     return Output.from_input(grants)
-
-
-def _require_storage_account(account_id: str | None) -> str:
-    if not account_id:
-        raise InvalidValue("The workspace has no storage account.", "Grant access with storage or roles instead.")
-    return account_id
 
 
 async def _with_known_ids(identity: Any, lookups: Lookups) -> Output[Any]:

@@ -10,7 +10,13 @@ from typing import Any
 
 import pulumi
 
-from pulumi_amlcompute._component_support import Diagnostic, azure_native_invoke_options, has_pending_dependencies, ids
+from pulumi_amlcompute._component_support import (
+    Diagnostic,
+    InvalidValue,
+    azure_native_invoke_options,
+    has_pending_dependencies,
+    ids,
+)
 
 from .validation import Validator, hide_secrets
 
@@ -73,6 +79,19 @@ class FoundResource:
             is_data_lake=bool(properties.get("isHnsEnabled")),
             storage_suffix=blob_url.partition(".blob.")[2].rstrip("/") or None,
         )
+
+
+def get_workspace_storage(
+    validator: Validator, argument: str, workspace: pulumi.Output[FoundResource], remedy: str
+) -> pulumi.Output[str]:
+    """Return the id of the workspace's storage account. If it has none, `argument` is reported with this remedy."""
+
+    def require(account_id: str | None) -> str:
+        if not account_id:
+            raise InvalidValue("The workspace has no storage account.", remedy)
+        return account_id
+
+    return validator.check(argument, workspace.storage_account, require)
 
 
 class Lookups:

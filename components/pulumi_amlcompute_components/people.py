@@ -20,7 +20,7 @@ from pulumi_amlcompute._component_support import (
     with_azure_provider,
 )
 
-from .lookups import Lookups
+from .lookups import Lookups, get_workspace_storage
 from .validation import Validator
 
 _JOB_ROLES = {"jobs": built_in_roles.DATA_SCIENTIST}
@@ -49,12 +49,6 @@ def _require_guid(value: object) -> str:
     return value
 
 
-def _require_storage_account(account_id: str | None) -> str:
-    if not account_id:
-        raise InvalidValue("The workspace has no storage account.", "Remove this argument.")
-    return account_id
-
-
 class PeopleRoles:
     """Declares one component's role assignments for users and groups.
 
@@ -81,7 +75,7 @@ class PeopleRoles:
     @cached_property
     def _storage_account(self) -> Output[str]:
         workspace = Lookups(self._component, self._validator, self._opts).get_workspace(self._workspace_id)
-        return self._validator.check(self._storage_argument, workspace.storage_account, _require_storage_account)
+        return get_workspace_storage(self._validator, self._storage_argument, workspace, "Remove this argument.")
 
     def grant(
         self, prefix: str, principal_type: str, given_id: Input[str], checked_id: Input[str], roles: Mapping[str, str]

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, StrictBool
 from typing_extensions import Required, TypedDict
-from tzlocal.windows_tz import tz_win
 
 from ..azure.responses import AzureModel, parse_as
 from ..diagnostics import InvalidValue
@@ -19,7 +19,6 @@ MAX_SCHEDULES = 4
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PATTERN_KEYS = {"hours": "hours", "minutes": "minutes", "week_days": "weekDays", "month_days": "monthDays"}
 _WEEKDAY_RANGE = re.compile(r"(?P<first>\d+)(?:-(?P<last>\d+))?(?:/(?P<step>\d+))?")
-_WINDOWS_ZONES = {iana.lower(): windows for iana, windows in tz_win.items() if "/" in iana}
 _AS_LIST = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 
 
@@ -72,7 +71,14 @@ def _check_start_time(text: str) -> str:
 
 def windows_zone(name: str) -> str:
     """Return the Windows name, which Azure needs, for an IANA name such as Europe/Berlin. Return any other as it is."""
-    return _WINDOWS_ZONES.get(name.lower(), name)
+    return _load_windows_zones().get(name.lower(), name)
+
+
+@cache
+def _load_windows_zones() -> dict[str, str]:
+    from tzlocal.windows_tz import tz_win  # Imported here because most stacks have no schedule.
+
+    return {iana.lower(): windows for iana, windows in tz_win.items() if "/" in iana}
 
 
 def list_active(schedules: Iterable[Mapping[str, Any]], action: str) -> list[Mapping[str, Any]]:

@@ -3,6 +3,7 @@
 from ...model import ids
 from ...model.azure import roles
 from ...model.diagnostics import CannotCheck, Diagnostic
+from ...model.planning.idle_hours import IDLE_SHUTDOWN
 from ...model.planning.step import Operation, Step
 from ...model.schema.schedules import list_active
 from ...model.values import Values, is_known, leaves
@@ -11,7 +12,6 @@ from ..facts import Facts
 from ..registry import COMPUTES, WRITE, WRITE_OR_EXISTS, Findings, Outcomes, each_of, grade_missing, rule
 
 _TOPIC = "identity_ids"
-_IDLE = "idle_minutes_before_shutdown"
 
 
 def _list_known_ids(values: Values) -> list[str]:
@@ -51,10 +51,10 @@ def _check_assigned_identity(facts: Facts, identity: Identity) -> Findings:
 
 def _relies_on_idle_shutdown(step: Step) -> bool:
     """An instance that a schedule stops does not run for ever, whether or not idle shutdown works."""
-    is_changed = any(each.name in (_IDLE, "schedules") for each in step.changes)
+    is_changed = any(each.name in (IDLE_SHUTDOWN, "schedules") for each in step.changes)
     if (
         step.grants is None
-        or _IDLE not in step.machines.values
+        or IDLE_SHUTDOWN not in step.machines.values
         or (step.operation is Operation.UPDATE and not is_changed)
     ):
         return False
