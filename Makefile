@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test test-fast test-full test-lowest test-newest test-azure
+.PHONY: demo test test-fast test-full test-lowest test-newest test-azure test-typescript
 .PHONY: real-host lint lint-workflow docs picture site bench bench-fleet bench-tiny bench-list
 
 # An editable install has no bytecode, and without it every process starts 0.4 s later.
@@ -18,6 +18,9 @@ OLDEST := .venv/python-$(OLDEST_PYTHON)/bin/python
 NEWEST := .venv/python-$(NEWEST_PYTHON)/bin/python
 REAL_HOST := .venv/language-host
 SITE_TOOLS := .venv/site
+NODE := .venv/node
+SDK_GENERATOR := .venv/sdk-generator
+PULUMI_VERSION = $(shell $(BIN)/python -c 'from amlcompute_sandbox.engine.install import VERSION; print(VERSION)')
 
 # uv installs no bytecode, and pytest caches its rewritten tests as bytecode.
 unexport PYTHONDONTWRITEBYTECODE
@@ -57,6 +60,11 @@ test-lowest: .venv/installed-dev $(OLDEST)
 test-newest: .venv/installed-dev $(NEWEST)
 	$(BIN)/uv pip install --python $(NEWEST) --upgrade --editable '.[dev]'
 	$(NEWEST) -m pytest $(PARALLEL)
+
+# Generates the TypeScript SDK, type-checks the template against it, and deploys it. `make test` leaves that file out.
+test-typescript: .venv/installed-dev $(SDK_GENERATOR)/generate-sdk | $(NODE)
+	$(COMPILE)
+	PATH="$(abspath $(NODE))/bin:$(abspath $(SDK_GENERATOR)):$$PATH" $(BIN)/pytest tests/languages/typescript.py
 
 # Installs Pulumi's own Python language host. The tests then use it in place of the stand-in that a Go build has.
 real-host: | $(REAL_HOST)
@@ -111,6 +119,19 @@ $(LINTERS):
 
 $(PEERS):
 	$(CONDA_CREATE) --prefix "$(abspath $@)" opentofu=1.11.5 terraform-provider-azurerm=4.74.0
+
+# The generated SDK needs a version of @pulumi/pulumi that needs Node 22.
+$(NODE): | $(BIN)/python
+	$(CONDA_CREATE) --prefix "$(abspath $@)" nodejs=22
+
+# At the sandbox's version of Pulumi, Go finds nearly every package in the cache of the engine's build.
+$(SDK_GENERATOR)/generate-sdk: tools/sdks/generate.go sandbox/amlcompute_sandbox/engine/install.py | .venv/installed-dev
+	rm -rf $(@D)
+	mkdir $(@D)
+	cp $< $(@D)
+	go -C $(@D) mod init generate-sdk
+	go -C $(@D) get github.com/pulumi/pulumi/pkg/v3/codegen/nodejs@v$(PULUMI_VERSION)
+	go -C $(@D) build
 
 # Without its dependencies, which are a Python and an older Pulumi CLI.
 $(REAL_HOST): | $(BIN)/python

@@ -1,0 +1,1 @@
+"""What the tests need to generate and run the TypeScript SDK."""
