@@ -4,6 +4,7 @@ import argparse
 import math
 import os
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
@@ -14,7 +15,7 @@ from .emulator.faults import KINDS, Fault
 from .emulator.ids import name_of
 from .engine.install import Engine, find_engine
 from .errors import SandboxError
-from .isolation import find_project, folder_of, install_azure_native_for, refuse_real_logins
+from .isolation import STACK, find_project, folder_of, install_plugins_for, pulumi_words, refuse_real_logins
 from .outside_command import parse_action
 from .running import HOME_VARIABLE, act_outside, running
 
@@ -55,6 +56,8 @@ def _run(options: argparse.Namespace) -> int:
     if options.command == ["demo"]:
         run_demo(_prepare_engine())
         return 0
+    if pulumi_words(options.command)[:1] == ["new"]:
+        return _create_project(options.command)
     project_file = find_project(folder_of(options.command))
     project_folder = project_file.parent if project_file else Path.cwd()
     home = (options.share or project_folder).resolve() / ".amlcompute-sandbox"
@@ -66,17 +69,35 @@ def _run(options: argparse.Namespace) -> int:
         return 0
     faults = [Fault.parse(text) for text in options.fault]
     refuse_real_logins(project_file, home, options.command)
+    engine = _prepare_engine()
     with running(
         home,
-        _prepare_engine(),
+        engine,
         faults,
         provisioning_seconds=options.provisioning_seconds,
         latency_seconds=options.latency_seconds,
     ) as sandbox:
         if project_file:
-            install_azure_native_for(project_file, home)
+            install_plugins_for(project_file, home, engine, _print_status)
             sandbox.select_stack(project_folder)
         return sandbox.run(options.command)
+
+
+def _create_project(command: list[str]) -> int:
+    """Run `pulumi new`. It demands an empty folder, so this sandbox is kept elsewhere, and then discarded."""
+    if not any(word.startswith(("--stack", "-s")) for word in command):
+        # Otherwise the stack `dev`, which is meant for Azure, would get the sandbox's passphrase.
+        command = [*command, "--stack", STACK]
+    folders = [folder_of(command) / word for word in pulumi_words(command)[1:]]
+    templates = [file for each in folders for file in each.glob("Pulumi.yaml")]
+    with tempfile.TemporaryDirectory() as temporary_folder:
+        home = Path(temporary_folder)
+        refuse_real_logins(None, home, command)
+        engine = _prepare_engine()
+        with running(home, engine) as sandbox:
+            for template in templates:
+                install_plugins_for(template, home, engine, _print_status)
+            return sandbox.run(command)
 
 
 def _prepare_engine() -> Engine:

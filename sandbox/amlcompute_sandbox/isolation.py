@@ -11,19 +11,24 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
+from urllib.parse import unquote
 
 import yaml
 
 from .emulator import seed
 from .emulator.server import Emulator
-from .engine.install import Engine, write_launcher
+from .engine.install import YAML_HOST_VERSION, Engine, Notify, find_yaml_host, write_launcher
 from .engine.packages import installed_packages
 from .errors import SandboxError
 
 STACK = "sandbox"
 PASSPHRASE = "sandbox"
+
+_SOURCE_VARIABLE = "AMLCOMPUTE_CLONE_OR_WHEEL"
+"""Tells the templates' requirements.txt where this package is."""
+_INSTALLING_COMMANDS = (["install"], ["new"], ["package", "add"])
 
 _CLOUD_VARIABLE = re.compile(
     r"(AZURE|SYSTEM_OIDC|(ARM|AWS|GOOGLE|CLOUDSDK|PULUMI|IDENTITY|MSAL|MSI|IMDS|ACTIONS_ID_TOKEN)_).*"
@@ -86,35 +91,65 @@ def sandbox_environment(home: Path, emulator: Emulator, engine: Engine) -> dict[
     }
 
 
-def install_azure_native_for(project: Path, home: Path) -> None:
-    """Install the stand-in plugin under the version of azure-native that the project's own virtual environment has."""
+def install_plugins_for(project: Path, home: Path, engine: Engine, notify: Notify) -> None:
+    """Install in the sandbox's PULUMI_HOME the plugins that a project needs and the engine lacks."""
     runtime = _read_config_file(project).get("runtime")
+    language = runtime.get("name") if isinstance(runtime, Mapping) else runtime
     options = runtime.get("options") if isinstance(runtime, Mapping) else None
     name = options.get("virtualenv") if isinstance(options, Mapping) else None
     # uv's default needs no option, because Pulumi chooses uv when it finds uv.lock.
     for package in installed_packages(project.parent / str(name or ".venv")):
         if package.name.replace("_", "-") == "pulumi-azure-native":
             _install_azure_native(home, package.version)
+    if language != "python":
+        folder = _plugin_folder(home, "resource-amlcompute", version("pulumi-amlcompute"))
+        write_launcher(folder / "pulumi-resource-amlcompute", "pulumi_amlcompute_plugin")
+    if language == "yaml" and not engine.has_yaml_host:
+        host = find_yaml_host(notify)
+        link = _plugin_folder(home, "language-yaml", YAML_HOST_VERSION) / host.name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(host)
 
 
 def _install_azure_native(home: Path, sdk_version: str) -> None:
     """Pulumi accepts only the plugin whose version is exactly that of the SDK."""
-    folder = home / "pulumi" / "plugins" / f"resource-azure-native-v{sdk_version}"
+    folder = _plugin_folder(home, "resource-azure-native", sdk_version)
     write_launcher(folder / "pulumi-resource-azure-native", f"{__package__}.engine.azure_native")
 
 
-def environment_for(command: Sequence[str], environment: Mapping[str, str]) -> Mapping[str, str]:
-    """Return the sandbox's variables for a command. `pulumi install` keeps the user's certificates and proxy settings.
+def _plugin_folder(home: Path, kind_and_name: str, plugin_version: str) -> Path:
+    return home / "pulumi" / "plugins" / f"{kind_and_name}-v{plugin_version}"
 
-    That command must reach a package index, and does not run the program.
+
+def environment_for(command: Sequence[str], environment: Mapping[str, str]) -> Mapping[str, str]:
+    """Return the sandbox's variables for a command.
+
+    A command that installs packages keeps the user's certificates and proxy settings, because it must reach a package
+    index. It does not run the program.
     """
-    folders = _option_values(command, "--cwd", "-C")
-    words = [word for word in command[1:] if not word.startswith("-") and word not in folders]
-    if Path(command[0]).name != "pulumi" or words[:1] != ["install"]:
+    words = pulumi_words(command)
+    if not any(words[: len(each)] == each for each in _INSTALLING_COMMANDS):
         return environment
     restored = (*_PROXY_VARIABLES, *_CERTIFICATE_VARIABLES)
     others = {name: value for name, value in environment.items() if name not in restored}
-    return others | {name: os.environ[name] for name in restored if name in os.environ}
+    return _own_source() | others | {name: os.environ[name] for name in restored if name in os.environ}
+
+
+def pulumi_words(command: Sequence[str]) -> list[str]:
+    """Return the words of a `pulumi` command that are not options, such as `package`, `add` and a folder."""
+    if Path(command[0]).name != "pulumi":
+        return []
+    folders = _option_values(command, "--cwd", "-C")
+    return [word for word in command[1:] if not word.startswith("-") and word not in folders]
+
+
+def _own_source() -> dict[str, str]:
+    """Return the variable that names the clone or wheel from which the sandbox was installed, if there was one."""
+    origin = json.loads(distribution("pulumi-amlcompute").read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin or not origin.get("url", "").startswith("file://"):
+        return {}
+    return {_SOURCE_VARIABLE: unquote(origin["url"].removeprefix("file://"))}
 
 
 def _is_safe_to_inherit(variable: str) -> bool:

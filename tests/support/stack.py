@@ -20,6 +20,8 @@ import pytest
 import yaml
 
 from amlcompute_sandbox.emulator import seed
+from amlcompute_sandbox.engine.install import find_engine
+from amlcompute_sandbox.isolation import install_plugins_for
 from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.host.calls import Host
 from support import checkpoints
@@ -168,14 +170,33 @@ class Stack:
         self.environment = {**environment, "PULUMI_STACK": name}
         self._engine_confirmed_no_changes = False
         self.folder.mkdir(parents=True, exist_ok=True)
-        if not (self.folder / "Pulumi.yaml").exists():
-            (self.folder / "Pulumi.yaml").write_text("name: test\nruntime: python\n")
+        if not self._project_file.exists():
+            self._project_file.write_text("name: test\nruntime: python\n")
         if not self.checkpoint.exists():
             checkpoints.create_empty_stack(self.checkpoint, self._config_file)
 
     def write(self, *parts):
         """Set the program. It can use the names in HEADER."""
+        if self._project["runtime"] == "yaml":
+            self._project_file.write_text(yaml.safe_dump({"name": self._project["name"], "runtime": "python"}))
         (self.folder / "__main__.py").write_text(program_text(parts, self.workspace, self.prefix, self.size))
+        return self
+
+    def write_yaml(self, *parts):
+        """Set a YAML program, until `write` sets a Python one.
+
+        A part is YAML text or a mapping, with top-level keys such as `resources`. The parts' entries are merged, and
+        can use the variables WORKSPACE, PREFIX, SIZE and the seeded IDs of HEADER.
+        """
+        seeds = {name: getattr(seed, name) for name in _SEEDS}
+        variables = {"WORKSPACE": self.workspace, "PREFIX": self.prefix, "SIZE": self.size, **seeds}
+        project = {"name": self._project["name"], "runtime": "yaml", "variables": variables}
+        for part in parts:
+            sections = yaml.safe_load(dedent(part)) if isinstance(part, str) else part
+            for section, entries in sections.items():
+                project[section] = project.get(section, {}) | entries
+        self._project_file.write_text(yaml.safe_dump(project, sort_keys=False))
+        install_plugins_for(self._project_file, Path(self.environment["PULUMI_HOME"]).parent, find_engine(print), print)
         return self
 
     def start(self, *arguments, **variables):
@@ -274,8 +295,7 @@ class Stack:
     @property
     def checkpoint(self):
         backend = Path(self.environment["PULUMI_BACKEND_URL"].removeprefix("file://"))
-        project = yaml.safe_load((self.folder / "Pulumi.yaml").read_text())["name"]
-        return backend / ".pulumi" / "stacks" / project / f"{self.environment['PULUMI_STACK']}.json"
+        return backend / ".pulumi" / "stacks" / self._project["name"] / f"{self.environment['PULUMI_STACK']}.json"
 
     @property
     def resources(self):
@@ -297,6 +317,14 @@ class Stack:
     def assert_agrees_with(self, outside):
         managed = [each for each in self.resources.values() if not each.get("external")]
         assert_state_agrees([each.get("outputs", {}) for each in managed], outside)
+
+    @property
+    def _project_file(self):
+        return self.folder / "Pulumi.yaml"
+
+    @property
+    def _project(self):
+        return yaml.safe_load(self._project_file.read_text())
 
     @property
     def _config_file(self):

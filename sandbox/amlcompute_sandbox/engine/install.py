@@ -1,6 +1,7 @@
 """Finds a Pulumi CLI for the sandbox, and installs one if there is none.
 
 The sources are tried in this order: a `pulumi` on PATH, the sandbox's cache, the official download, a build with Go.
+The YAML language host is built only for a project that needs it, and only if the CLI came without one.
 """
 
 import os
@@ -19,9 +20,13 @@ from filelock import FileLock, Timeout
 from ..errors import SandboxError
 
 VERSION = "3.277.0"
+YAML_HOST = "pulumi-language-yaml"
+YAML_HOST_VERSION = "1.36.0"
 
 _GO_PACKAGE = "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"
 _GO_VERSION_SYMBOL = "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version"
+_YAML_GO_PACKAGE = f"github.com/pulumi/pulumi-yaml/cmd/{YAML_HOST}"
+_YAML_GO_VERSION_SYMBOL = "github.com/pulumi/pulumi-yaml/pkg/version.Version"
 _DOWNLOAD_TIMEOUT_SECONDS = 300
 _PROGRESS_INTERVAL_SECONDS = 10
 _DOWNLOAD_SCRIPT = (
@@ -29,8 +34,19 @@ _DOWNLOAD_SCRIPT = (
     "PulumiCommand.install(root=sys.argv[1], version=semver.VersionInfo.parse(sys.argv[2]))"
 )
 _SANDBOX_PYTHON = "${PULUMI_PYTHON_CMD:-python3}"
-_PROJECT_PYTHON = "${PULUMI_RUNTIME_VIRTUALENV:+$PULUMI_RUNTIME_VIRTUALENV/bin/python}"
-"""A shell expression that is empty unless Pulumi.yaml sets `virtualenv`."""
+_DYNAMIC_PROVIDER_LAUNCHER = f"""\
+python="{_SANDBOX_PYTHON}"
+if [ -n "$PULUMI_RUNTIME_VIRTUALENV" ]; then
+    python="$PULUMI_RUNTIME_VIRTUALENV/bin/python"
+    if [ ! -f "$python" ]; then
+        echo "The option virtualenv in Pulumi.yaml names $PULUMI_RUNTIME_VIRTUALENV, which is not a virtual" \\
+            'environment. Run `pulumi install` to create it.' >&2
+        exit 1
+    fi
+    PATH="$(cd "${{python%/*}}" && pwd):$PATH"
+fi
+exec "$python" -u -m pulumi.dynamic "$@"
+"""
 
 Notify = Callable[[str], None]
 """Shows one line of progress to the user."""
@@ -44,6 +60,11 @@ class Engine:
     origin: str
     """Where the CLI came from, in words that can follow "The engine is"."""
     has_stand_in_host: bool = False
+
+    @property
+    def has_yaml_host(self) -> bool:
+        """Whether the YAML language host is beside the CLI, as it is in Pulumi's own releases."""
+        return any(shutil.which(YAML_HOST, path=each.parent) for each in (self.binary, self.binary.resolve()))
 
 
 @dataclass(frozen=True)
@@ -90,18 +111,30 @@ def find_engine(notify: Notify) -> Engine:
         return _find_cached(sources) or _install_from_any(sources, choice, notify)
 
 
+def find_yaml_host(notify: Notify) -> Path:
+    """Return the YAML language host in the cache, building it if necessary. Raise SandboxError if that fails."""
+    folder = cache_folder() / f"yaml-{YAML_HOST_VERSION}"
+    host = folder / "bin" / YAML_HOST
+    if not host.exists():
+        with _lock_cache(notify):
+            if not host.exists():
+                _install(folder, _build_yaml_host, notify)
+    return host
+
+
 def write_stand_in_host(folder: Path) -> None:
     """Write the two plugins for Python programs that Pulumi's download includes and the Go build lacks."""
     write_launcher(folder / "pulumi-language-python", f"{__package__}.language_host")
-    write_launcher(folder / "pulumi-resource-pulumi-python", "pulumi.dynamic", _PROJECT_PYTHON)
+    _write_script(folder / "pulumi-resource-pulumi-python", _DYNAMIC_PROVIDER_LAUNCHER)
 
 
-def write_launcher(path: Path, module: str, python: str = "") -> None:
-    """Write a plugin executable that runs a Python module.
+def write_launcher(path: Path, module: str) -> None:
+    """Write a plugin executable that runs a Python module on the sandbox's Python."""
+    _write_script(path, f'exec "{_SANDBOX_PYTHON}" -u -m {module} "$@"\n')
 
-    `python` is a shell expression for the interpreter. If it is empty, the plugin runs on the sandbox's Python.
-    """
-    script = f'#!/bin/sh\npython="{python}"\nexec "${{python:-{_SANDBOX_PYTHON}}}" -u -m {module} "$@"\n'.encode()
+
+def _write_script(path: Path, commands: str) -> None:
+    script = f"#!/bin/sh\n{commands}".encode()
     # Another sandbox may be running the file, so leave it alone if it is current.
     if not path.exists() or path.read_bytes() != script:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -145,7 +178,7 @@ def _install_from_any(sources: Sequence[_Source], choice: str, notify: Notify) -
     failures = []
     for source in sources:
         try:
-            _install(source, notify)
+            _install(source.folder, source.install_into, notify)
         except SandboxError as error:
             failures.append(str(error))
             notify(str(error))
@@ -161,14 +194,14 @@ def _install_from_any(sources: Sequence[_Source], choice: str, notify: Notify) -
     raise SandboxError(message)
 
 
-def _install(source: _Source, notify: Notify) -> None:
+def _install(destination: Path, install_into: Callable[[Path, Notify], None], notify: Notify) -> None:
     # Install into a temporary folder and rename it, so that an interrupted run leaves no partial copy in the cache.
     with tempfile.TemporaryDirectory(dir=cache_folder()) as temporary_folder:
         folder = Path(temporary_folder) / "engine"
         folder.mkdir()
-        source.install_into(folder, notify)
-        shutil.rmtree(source.folder, ignore_errors=True)
-        folder.rename(source.folder)
+        install_into(folder, notify)
+        shutil.rmtree(destination, ignore_errors=True)
+        folder.rename(destination)
 
 
 def _download(folder: Path, notify: Notify) -> None:
@@ -184,19 +217,35 @@ def _download(folder: Path, notify: Notify) -> None:
 
 
 def _build(folder: Path, notify: Notify) -> None:
-    go = shutil.which("go")
-    if go is None:
+    if shutil.which("go") is None:
         raise SandboxError("Go is not installed.")
     notify(f"Building Pulumi {VERSION} with Go. This takes about five minutes. Later runs will use the cached copy.")
-    linker_flags = f"-s -w -X {_GO_VERSION_SYMBOL}=v{VERSION}"
+    _build_with_go(folder, _GO_PACKAGE, VERSION, _GO_VERSION_SYMBOL, notify)
+    write_stand_in_host(folder / "bin")
+
+
+def _build_yaml_host(folder: Path, notify: Notify) -> None:
+    if shutil.which("go") is None:
+        raise SandboxError(
+            f"this project's runtime is YAML, and the Pulumi CLI has no {YAML_HOST} beside it. "
+            "Install Pulumi's own release (https://www.pulumi.com/docs/install/), "
+            "or install Go 1.26.6 or later (https://go.dev/dl/) so that the sandbox can build that host."
+        )
+    notify("Building Pulumi's YAML host with Go. This takes about two minutes. Later runs will use the cached copy.")
+    _build_with_go(folder, _YAML_GO_PACKAGE, YAML_HOST_VERSION, _YAML_GO_VERSION_SYMBOL, notify)
+
+
+def _build_with_go(folder: Path, package: str, version: str, version_symbol: str, notify: Notify) -> None:
+    """Build a Go program into the folder's `bin`."""
+    linker_flags = f"-s -w -X {version_symbol}=v{version}"
+    program = folder / "bin" / package.rpartition("/")[2]
     arguments_by_activity = {
         "creating the Go module": ["mod", "init", "engine"],
-        "fetching modules": ["get", "-tool", f"{_GO_PACKAGE}@v{VERSION}"],
-        "compiling": ["build", "-v", "-ldflags", linker_flags, "-o", str(folder / "bin" / "pulumi"), _GO_PACKAGE],
+        "fetching modules": ["get", "-tool", f"{package}@v{version}"],
+        "compiling": ["build", "-v", "-ldflags", linker_flags, "-o", str(program), package],
     }
     for activity, arguments in arguments_by_activity.items():
-        _run_build_step([go, *arguments], folder, activity, notify)
-    write_stand_in_host(folder / "bin")
+        _run_build_step(["go", *arguments], folder, activity, notify)
 
 
 def _run_build_step(command: list[str], folder: Path, activity: str, notify: Notify) -> None:

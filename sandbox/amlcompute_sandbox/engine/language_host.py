@@ -1,4 +1,4 @@
-"""A stand-in for pulumi-language-python, the plugin through which the Pulumi CLI runs a Python program.
+"""A stand-in for pulumi-language-python, the plugin through which the Pulumi CLI runs a Python program or plugin.
 
 The sandbox uses it when it builds the CLI with Go, because that build does not include the real plugin. The stand-in
 follows `virtualenv` in Pulumi.yaml, and ignores `toolchain` and `typechecker`.
@@ -8,7 +8,9 @@ import importlib
 import importlib.util
 import json
 import os
+import selectors
 import shlex
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -106,6 +108,31 @@ class LanguageHost(language_pb2_grpc.LanguageRuntimeServicer):
             return language_pb2.RunResponse(error=f"Program exited with non-zero exit code: {status}")
         return language_pb2.RunResponse()
 
+    def RunPlugin(self, request: Any, context: Any) -> Iterator[language_pb2.RunPluginResponse]:
+        """Run a folder that has a PulumiPlugin.yaml, and pass on its output until it exits or the CLI hangs up."""
+        virtualenv = _existing_virtualenv(request.info, context)
+        command = [_python_of(virtualenv), "-u", request.info.program_directory, *request.args]
+        environment = dict(variable.split("=", 1) for variable in request.env)
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, cwd=request.pwd, env=environment, stdout=pipe, stderr=pipe) as process:
+            context.add_callback(lambda: process.send_signal(signal.SIGINT))
+            for stream, output in _read_output(process):
+                yield language_pb2.RunPluginResponse(**{stream: output})
+        yield language_pb2.RunPluginResponse(exitcode=process.returncode)
+
+
+def _read_output(process: Any) -> Iterator[tuple[str, Any]]:
+    """Yield "stdout" or "stderr" with each piece of output, as soon as the process writes it."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ, "stdout")
+        selector.register(process.stderr, selectors.EVENT_READ, "stderr")
+        while selector.get_map():
+            for stream, _ in selector.select():
+                if output := os.read(stream.fd, 65536):
+                    yield stream.data, output
+                else:
+                    selector.unregister(stream.fd)
+
 
 def _virtualenv(program_info: Any) -> Path | None:
     """Return the folder that `virtualenv` names in Pulumi.yaml, or None if that option is not set."""
@@ -117,7 +144,7 @@ def _existing_virtualenv(program_info: Any, context: Any) -> Path | None:
     """Like `_virtualenv`, but fail the gRPC call if the folder has no Python."""
     virtualenv = _virtualenv(program_info)
     if not Path(_python_of(virtualenv)).exists():
-        cause = f"`virtualenv` in Pulumi.yaml names {virtualenv}, which is not a virtual environment."
+        cause = f"The option `virtualenv` names {virtualenv}, which is not a virtual environment."
         context.abort(grpc.StatusCode.UNKNOWN, f"{cause} Run `pulumi install` to create it.")
     return virtualenv
 

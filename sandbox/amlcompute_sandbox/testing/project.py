@@ -15,7 +15,7 @@ from typing_extensions import Self
 from ..emulator.server import Emulator
 from ..engine.install import find_engine
 from ..errors import SandboxError
-from ..isolation import STACK, find_project, install_azure_native_for, refuse_real_logins, sandbox_environment
+from ..isolation import STACK, find_project, install_plugins_for, refuse_real_logins, sandbox_environment
 from ..outside import Outside
 from ..running import running
 from . import config_files
@@ -51,13 +51,13 @@ class Sandbox(Outside):
         self._emulator: Emulator | None = None
 
     def __enter__(self) -> Self:
-        self._engine = find_engine(lambda message: print(message, file=sys.stderr))
+        self._engine = find_engine(_print_progress)
         with ExitStack() as cleanup:
             self._home = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="amlcompute-test-")))
             started = running(self._home, self._engine, provisioning_seconds=_PROVISIONING_SECONDS)
             self._emulator = cleanup.enter_context(started).emulator
             cleanup.callback(setattr, self, "_emulator", None)
-            install_azure_native_for(self._project_file, self._home)
+            install_plugins_for(self._project_file, self._home, self._engine, _print_progress)
             self._create_stack()
             self._cleanup = cleanup.pop_all()
         return self
@@ -143,3 +143,7 @@ class Sandbox(Outside):
         if check and process.returncode:
             raise SandboxError(f"`pulumi {arguments[0]}` failed:\n{process.stdout}{process.stderr}")
         return process
+
+
+def _print_progress(message: str) -> None:
+    print(message, file=sys.stderr)

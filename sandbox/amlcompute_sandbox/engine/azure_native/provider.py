@@ -21,6 +21,7 @@ from .arm import Arm, OperationFailed
 from .client import AzureError
 from .diff import diff
 from .naming import default_name
+from .package_schema import package_schema
 from .refresh import refreshed_inputs
 from .resource_types import COMPUTE, resource_type_of, type_read_by
 from .sdk import read_schema
@@ -88,6 +89,9 @@ class AzureNative(proto.ResourceProviderServicer):
 
     def GetPluginInfo(self, request: Any, context: Any) -> Any:
         return proto.PluginInfo(version=version("pulumi-azure-native"))
+
+    def GetSchema(self, request: Any, context: Any) -> Any:
+        return proto.GetSchemaResponse(schema=json.dumps(package_schema()))
 
     def Configure(self, request: Any, context: Any) -> Any:
         self._config = _from_struct(request.args)

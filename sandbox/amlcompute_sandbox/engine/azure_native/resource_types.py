@@ -120,6 +120,9 @@ _UNMODELLED_ID_TEMPLATES = {
 }
 """The real IDs of the types that a private workspace needs, which cannot be derived from the SDK's names."""
 
+KNOWN_TYPES = tuple(_PREFIX + key for key in (*_MODELLED, *_UNMODELLED_ID_TEMPLATES))
+"""The tokens of the types whose real IDs the stand-in knows."""
+
 
 def resource_type_of(type_token: str) -> ResourceType:
     """Return how to handle a type, modelled or not. Raise SandboxError if azure-native has no such type."""

@@ -55,6 +55,11 @@ def read_schema(type_token: str) -> Schema:
     )
 
 
+def provider_inputs() -> list[str]:
+    """Return the names of an explicit provider's inputs."""
+    return list(_getters(_read(_sdk_folder() / "provider.py"), "ProviderArgs"))
+
+
 @cache
 def nested_outputs(module: str, class_name: str) -> Fields:
     """Return the fields of an object that is nested in a resource's outputs."""
