@@ -1,0 +1,5 @@
+runtime:
+  name: python
+  options:
+    toolchain: pip
+    virtualenv: venv
