@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tools.language_host import with_real_host
 
-from amlcompute_sandbox.engine.install import Engine, find_engine
+from amlcompute_sandbox.engine.install import Engine, find_engine, find_yaml_host
 
 from .measuring import InvalidRunError
 from .plans import PLANS
@@ -64,6 +64,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Do this first, because it may have to download Pulumi.
     engine = with_real_host(find_engine(print))
+    if not engine.has_yaml_host:
+        find_yaml_host(print)
     with _block_internet_access():
         try:
             print(_run_benchmark(PLANS[options.plan], engine, options.peers.absolute(), options.folder))

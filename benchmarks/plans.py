@@ -3,7 +3,7 @@
 The tools take turns, so that a period in which the machine is slow affects them all.
 """
 
-from .tools import CREATE, DESTROY, FLOOR, OPENTOFU, OURS, PREVIEW, REFRESH, TRAINING_CLUSTER, UPDATE
+from .tools import CREATE, DESTROY, FLOOR, OPENTOFU, OURS, OURS_FROM_YAML, PREVIEW, REFRESH, TRAINING_CLUSTER, UPDATE
 from .trials import Trial
 
 # azurerm polls every ten seconds, so any one provisioning time would favour one tool or the other.
@@ -15,7 +15,8 @@ _ALL_TOOLS = (OURS, FLOOR, OPENTOFU)
 
 def _training_clusters(teams: int, previews: int) -> list[Trial]:
     works = (CREATE, *[PREVIEW] * previews)
-    return [Trial(tool, teams, _SHORT_PROVISIONING_SECONDS, works, TRAINING_CLUSTER) for tool in (OURS, FLOOR)]
+    tools = (OURS, OURS_FROM_YAML, FLOOR)
+    return [Trial(tool, teams, _SHORT_PROVISIONING_SECONDS, works, TRAINING_CLUSTER) for tool in tools]
 
 
 PLANS = {

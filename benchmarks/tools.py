@@ -1,4 +1,7 @@
-"""Sets up the three tools that are compared: this provider, the floor and OpenTofu. All declare the same clusters."""
+"""Sets up the tools that are compared: this provider from Python and from YAML, the floor and OpenTofu.
+
+All declare the same clusters.
+"""
 
 import json
 import subprocess
@@ -6,10 +9,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar, Protocol
 
+import yaml
+
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.world import World
+from amlcompute_sandbox.engine.install import Engine
+from amlcompute_sandbox.isolation import install_plugins_for
 
 OURS = "ours"
+OURS_FROM_YAML = "ours, from YAML"
 FLOOR = "floor"
 OPENTOFU = "OpenTofu"
 
@@ -26,6 +34,9 @@ DESTROY = "destroy"
 
 # Where OpenTofu is in its conda environment.
 TOFU_EXECUTABLE = Path("bin/tofu")
+
+_YAML_EXAMPLE = Path(__file__).parents[1] / "examples" / "yaml" / "Pulumi.yaml"
+"""The README's program, in YAML."""
 
 _PARALLELISM = 100
 _VM_SIZE = "Standard_NC24ads_A100_v4"
@@ -108,6 +119,24 @@ class PulumiTool:
     def _run_pulumi(self, *arguments: str) -> bytes:
         command = ["pulumi", "--non-interactive", *arguments]
         return subprocess.check_output(command, cwd=self.folder, env=self.environment)
+
+
+class YamlTool(PulumiTool):
+    """Pulumi with this project's plugin, and a YAML program. It declares only the README's `TrainingCluster`."""
+
+    def __init__(self, folder: Path, environment: Mapping[str, str], engine: Engine) -> None:
+        super().__init__(folder, environment, TRAINING_CLUSTER)
+        install_plugins_for(_YAML_EXAMPLE, Path(environment["PULUMI_HOME"]).parent, engine, print)
+
+    def write_program(self, workspace_by_cluster: Mapping[str, str], max_nodes: int) -> None:
+        example = yaml.safe_load(_YAML_EXAMPLE.read_bytes())
+        (cluster,) = example["resources"].values()
+        resources = {
+            name: cluster | {"properties": cluster["properties"] | {"workspaceId": workspace, "maxNodes": max_nodes}}
+            for name, workspace in workspace_by_cluster.items()
+        }
+        # JSON is YAML too, and has no anchors for the values that the clusters share.
+        (self.folder / "Pulumi.yaml").write_text(json.dumps(example | {"name": "bench", "resources": resources}))
 
 
 class FloorTool(PulumiTool):

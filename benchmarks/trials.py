@@ -20,6 +20,7 @@ from .tools import (
     DESTROY,
     FLOOR,
     OURS,
+    OURS_FROM_YAML,
     PREVIEW,
     REFRESH,
     UPDATE,
@@ -28,6 +29,7 @@ from .tools import (
     OpenTofuTool,
     PulumiTool,
     Tool,
+    YamlTool,
 )
 
 _LATENCY_SECONDS = 0.03
@@ -75,7 +77,7 @@ def run_trial(trial: Trial, engine: Engine, tofu_prefix: Path) -> Iterator[Run]:
     cloud = Cloud(world, provisioning_seconds=trial.provisioning_seconds, latency_seconds=_LATENCY_SECONDS)
     with tempfile.TemporaryDirectory() as folder, Emulator(Azure(cloud)) as emulator:
         environment = sandbox_environment(Path(folder) / "home", emulator, engine)
-        tool = _create_tool(trial, Path(folder), environment, tofu_prefix)
+        tool = _create_tool(trial, Path(folder), environment, engine, tofu_prefix)
         for work in trial.works:
             tool.write_program(workspace_by_cluster, _DECLARED_MAX_NODES[work])
             # A new Azure has an empty request log and full rate limits, as if some minutes had passed.
@@ -120,9 +122,11 @@ def _create_world(added_workspaces: list[str]) -> World:
     return world
 
 
-def _create_tool(trial: Trial, folder: Path, environment: dict[str, str], tofu_prefix: Path) -> Tool:
+def _create_tool(trial: Trial, folder: Path, environment: dict[str, str], engine: Engine, tofu_prefix: Path) -> Tool:
     if trial.tool == OURS:
         return PulumiTool(folder, environment, trial.resource)
+    if trial.tool == OURS_FROM_YAML:
+        return YamlTool(folder, environment, engine)
     if trial.tool == FLOOR:
         return FloorTool(folder, environment, trial.resource, trial.provisioning_seconds)
     return OpenTofuTool(folder, environment, tofu_prefix)
