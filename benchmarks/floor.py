@@ -10,7 +10,8 @@ from typing import Any
 
 from pulumi import ResourceOptions, dynamic
 
-from pulumi_amlcompute.host.internals import untrack, widen_pool
+from pulumi_amlcompute.host.internals.program import untrack
+from pulumi_amlcompute.host.internals.provider import widen_pool
 
 
 def _sleep_while_provisioning(props: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from tools.diagnostics_page import load_sections
 from pulumi_amlcompute.model import diagnostics
 from support.shared import REPOSITORY
 
-SOURCES = [*(REPOSITORY / "provider").rglob("*.py"), *(REPOSITORY / "components").rglob("*.py")]
+SOURCES = [file for folder in ("provider", "components", "plugin") for file in (REPOSITORY / folder).rglob("*.py")]
 NODES = [(file, node) for file in SOURCES for node in ast.walk(ast.parse(file.read_text()))]
 CODE = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 # The position of the code, for the callables that take it as a positional argument.

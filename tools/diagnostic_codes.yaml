@@ -25,6 +25,9 @@ Arguments and settings:
     lookup-failed:
       meaning: A component could not read a resource that it needs, such as its workspace, or found a different one
       remedy: Check the id. For another subscription, pass a `Provider` or an azure-native provider
+    python-environment:
+      meaning: Pulumi would run the provider on a Python that is missing, or lacks the plugin's version of this package
+      remedy: Set `virtualenv` in Pulumi.yaml, [as the templates do](languages.md#start-a-project)
     sdk-changed, sdk-unsupported:
       meaning: Pulumi's Python SDK has changed a private part that this package uses. The first is a warning. The
         second stops the run, because safety rests on that part

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.instance import InstanceSpec
+from pulumi_amlcompute_plugin.schema import SCHEMA_FILE
 
 from .command_page import render_command_page
 from .constructors import render_resources, update_component
 from .diagnostics_page import render_diagnostics_page
+from .plugin_schema import render_schema
 from .reference_page import update_reference
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -42,6 +44,7 @@ def _generate_pages() -> dict[Path, str]:
         REFERENCE: update_reference(REFERENCE.read_text("utf-8")),
         COMMAND: render_command_page(),
         DIAGNOSTICS: render_diagnostics_page(),
+        SCHEMA_FILE: render_schema(),
     }
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import pulumi
 
@@ -96,8 +96,26 @@ def datastores_disagree(name: str, label: str, other_place: str) -> Diagnostic:
     )
 
 
-def describe_grant(key: str, principal_id: str, scope: str, role: str, external: bool) -> dict[str, Any]:
-    """Return one item of `ComputeIdentity.required_grants`."""
+class RequiredGrant(TypedDict):
+    """One role that an identity needs."""
+
+    key: str
+    """The key of the grant in the program."""
+    scope: str
+    """The ARM id of the scope."""
+    role: str
+    """The role's name."""
+    role_definition_id: str | None
+    """The role's full id, if it is known."""
+    principal_id: str
+    """The identity's principal id."""
+    external: bool
+    """Whether someone else must create the role assignment."""
+    command: str
+    """The `az` command that creates the role assignment."""
+
+
+def describe_grant(key: str, principal_id: str, scope: str, role: str, external: bool) -> RequiredGrant:
     guid = built_in_roles.find_guid(role)
     return {
         "key": key,

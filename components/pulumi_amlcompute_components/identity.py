@@ -19,7 +19,7 @@ from pulumi_amlcompute._component_support import (
     with_azure_provider,
 )
 
-from .access import Assignment, Assignments, Grant, StorageAccess, describe_grant
+from .access import Assignment, Assignments, Grant, RequiredGrant, StorageAccess, describe_grant
 from .collisions import check_identity_is_new
 from .datastores import Datastores
 from .lookups import Lookups, get_workspace_storage, resource_group_in
@@ -52,7 +52,7 @@ class ComputeIdentity(pulumi.ComponentResource):
     client_id: Output[str]
     assignments: dict[str, RoleAssignment]
     """The role assignments by key. An external grant has none."""
-    required_grants: Output[list[dict[str, Any]]]
+    required_grants: Output[list[RequiredGrant]]
     """Every grant, including the external ones, with the `az` command that creates it."""
 
     def __init__(
@@ -218,8 +218,8 @@ def _role_guid_of(assignment: RoleAssignment) -> Output[str]:
     return assignment.role_definition_id.apply(lambda found: built_in_roles.role_key(found or ""))
 
 
-def _describe_grants(principal_id: Output[str], wanted: Assignments) -> Output[list[dict[str, Any]]]:
-    def describe(key: str, grant: Assignment) -> Output[dict[str, Any]]:
+def _describe_grants(principal_id: Output[str], wanted: Assignments) -> Output[list[RequiredGrant]]:
+    def describe(key: str, grant: Assignment) -> Output[RequiredGrant]:
         values = Output.all(principal_id=principal_id, scope=grant.scope, role=grant.role)
         return values.apply(lambda known: describe_grant(key, external=grant.external, **known))
 

@@ -29,7 +29,7 @@ class Provider(dynamic.ResourceProvider):
         return self._host.create(props)
 
     def read(self, id_: str, props: dict[str, Any]) -> dynamic.ReadResult:
-        from .host.internals import find_saved_inputs
+        from .host.internals.provider import find_saved_inputs
 
         return self._host.read(id_, props, find_saved_inputs())
 

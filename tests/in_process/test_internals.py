@@ -9,10 +9,10 @@ import pytest
 from pulumi.runtime.proto import provider_pb2
 
 from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute.host import internals
+from pulumi_amlcompute.host.internals import parts, program, provider
 from support.driver import listed_codes
 
-TESTED = f"pulumi=={internals.TESTED_VERSIONS['pulumi']}"
+TESTED = f"pulumi=={parts.TESTED_VERSIONS['pulumi']}"
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def remove(monkeypatch):
 def warnings(monkeypatch):
     logged = []
     monkeypatch.setattr(pulumi.log, "warn", lambda text, *_: logged.append(text))
-    monkeypatch.setattr(internals, "send_to_engine", lambda urn, severity, text: logged.append(text))
+    monkeypatch.setattr(provider, "send_to_engine", lambda urn, severity, text: logged.append(text))
     return logged
 
 
@@ -41,7 +41,7 @@ def start_provider(monkeypatch):
     monkeypatch.setattr(sys, "tracebacklimit", 1000, raising=False)
 
     def serve(request):
-        internals.set_up_provider()
+        provider.set_up_provider()
 
     def start(request=provider_pb2.CheckRequest(), in_pool=True):  # noqa: B008
         if not in_pool:
@@ -56,11 +56,11 @@ def test_the_installed_sdk_has_every_part(stack, start_provider, warnings):
     stack.write('cluster("gpu")').preview()
     start_provider()
 
-    assert internals.azure_native_invoke_options().version
+    assert program.azure_native_invoke_options().version
     assert warnings == []
 
 
-@pytest.mark.parametrize("part", internals.REQUIRED_BY_PROGRAM)
+@pytest.mark.parametrize("part", program.REQUIRED_BY_PROGRAM)
 def test_a_program_stops_before_its_first_resource_without_a_part_that_safety_rests_on(stack, remove, azure, part):
     remove(part)
 
@@ -71,7 +71,7 @@ def test_a_program_stops_before_its_first_resource_without_a_part_that_safety_re
     assert azure.requests == []
 
 
-@pytest.mark.parametrize("part", internals.OPTIONAL_FOR_PROGRAM)
+@pytest.mark.parametrize("part", program.OPTIONAL_FOR_PROGRAM)
 def test_any_other_part_warns_once(stack, remove, warnings, part):
     remove(part)
 
@@ -83,7 +83,7 @@ def test_any_other_part_warns_once(stack, remove, warnings, part):
 
 @pytest.mark.parametrize("change", ["del args.resource._transformations", "args.resource._transformations = []"])
 def test_a_program_stops_if_the_hidden_inputs_cannot_be_added_last(stack, monkeypatch, change):
-    append = internals.append_transformation
+    append = program.append_transformation
 
     def change_and_append(args, last):
         exec(change)
@@ -94,7 +94,7 @@ def test_a_program_stops_if_the_hidden_inputs_cannot_be_added_last(stack, monkey
     assert stack.write('cluster("gpu")').up(fails=True).error_code == "sdk-unsupported"
 
 
-@pytest.mark.parametrize("part", internals.REQUIRED_BY_PROVIDER)
+@pytest.mark.parametrize("part", provider.REQUIRED_BY_PROVIDER)
 def test_the_provider_stops_without_a_part_that_safety_rests_on(start_provider, remove, part):
     remove(part)
 
@@ -106,7 +106,7 @@ def test_the_provider_stops_if_it_cannot_see_the_request_which_holds_the_saved_g
     with pytest.raises(AmlComputeError, match="sdk-unsupported"):
         start_provider(request=None)
     with pytest.raises(AmlComputeError, match="sdk-unsupported"):
-        internals.find_saved_inputs()
+        provider.find_saved_inputs()
 
 
 def test_the_provider_stops_if_it_cannot_find_the_engine(start_provider):

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier, Event
 
-from pulumi_amlcompute.host.internals import widen_pool
+from pulumi_amlcompute.host.internals.provider import widen_pool
 
 
 def test_calls_queued_before_the_pool_is_widened_and_after_all_run_at_once():

@@ -26,9 +26,10 @@ from ..model.planning.step import Operation
 from ..model.settings import WHEN_BUSY_KEY, ConfigLookup, Settings
 from ..model.values import Json, is_known
 from ..review.guard import GuardFacts, Loss
-from .display import Display, Log, log_to_engine
+from .camel_case import respell
+from .display import Display, Level, Log, log_to_engine
 from .engine import EngineBoundTransport
-from .internals import engine_address, set_up_provider
+from .internals.provider import engine_address, set_up_provider
 from .keys import (
     DECLARED_WORKSPACE,
     HAS_PENDING_DEPENDENCIES,
@@ -38,6 +39,7 @@ from .keys import (
     PROTECT,
     PROVIDER_SUBSCRIPTION,
     REFUSAL_FILE,
+    RESPELLED_NAMES,
     SAVED_LIMITS,
     SAVED_OUTPUTS,
     STABLE_OUTPUTS,
@@ -70,6 +72,7 @@ class Host:
         """Until the first `check` shows that the program uses this provider, `config` may be an earlier run's."""
         self._has_run_program = False
         self._is_preview = False
+        self._respelled_names: set[str] = set()
         self._config = config
         self._arm = arm
         self._log = log
@@ -94,6 +97,7 @@ class Host:
         saved = from_pulumi(json.loads(new[SAVED_OUTPUTS])) if SAVED_OUTPUTS in new and not old else {}
         self._has_run_program = True
         self._is_preview = PREVIEW in new
+        self._respelled_names.update(new.get(RESPELLED_NAMES, "").split())
         try:
             with self._start_call(new, old, saved) as (lifecycle, call):
                 if not call.preview:
@@ -203,7 +207,7 @@ class Host:
                 raise AmlComputeError(cause, "Upgrade pulumi-amlcompute.", code="state-too-new")
             lifecycle = LIFECYCLES[meta.kind]
             subject = f"{lifecycle.spec.noun.capitalize()} {subject}"
-            display = Display(meta.urn, secrets, self._log)
+            display = Display(meta.urn, secrets, self._log_respelled)
             session = self._get_session()
             session.saved_limits.update(properties.get(SAVED_LIMITS, {}))
             call = Call(
@@ -224,7 +228,10 @@ class Host:
             diagnostic = error.diagnostic if isinstance(error, AmlComputeError) else _describe_bug()
             remedy = f"{diagnostic.remedy}\n{write_note.text}".strip()
             diagnostic = redact_diagnostic(replace(diagnostic, subjects=(subject,), remedy=remedy), secrets)
-            raise AmlComputeError(diagnostic.text, code=diagnostic.code) from None
+            raise AmlComputeError(respell(diagnostic.text, self._respelled_names), code=diagnostic.code) from None
+
+    def _log_respelled(self, urn: str, level: Level, text: str) -> None:
+        self._log(urn, level, respell(text, self._respelled_names))
 
     def _get_session(self) -> Session:
         """Make the session during the first call, where an invalid setting can be reported as that call's error."""

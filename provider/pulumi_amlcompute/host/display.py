@@ -9,7 +9,7 @@ import grpc
 
 from ..model.diagnostics import Diagnostic
 from ..model.planning.secrets import redact_diagnostic, redact_secrets
-from .internals import send_to_engine
+from .internals.provider import send_to_engine
 
 Level = Literal["progress", "info", "warning"]
 Log = Callable[[str, Level, str], None]

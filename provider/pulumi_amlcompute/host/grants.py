@@ -20,7 +20,7 @@ from ..model.planning.assignments import list_claims
 from ..model.planning.state import ResourceMetadata, name_in_urn
 from ..model.schema.role_assignment import RoleAssignmentSpec
 from ..model.values import Json
-from .internals import without_dependencies
+from .internals.program import without_dependencies
 from .options import has_pending_dependencies
 from .saved_state import OUR_TYPES, find_outputs_by_type, find_stack_mark
 

@@ -6,24 +6,22 @@ whether this is a preview. So the program sends those facts as inputs, after it 
 
 import asyncio
 import copy
+import json
 import re
-import tempfile
-import uuid
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Awaitable, Mapping
 from typing import Any
 
 import pulumi
 from pulumi import Output, ResourceOptions
 
-from ..model.diagnostics import PREFLIGHT_FAILED, Diagnostic
-from ..model.owner_tag import owner_hash
+from ..model.owner_tag import IMPORTED, owner_hash
 from ..model.planning.secrets import is_secret
 from ..model.planning.state import STABLE_OUTPUT_NAMES, ResourceMetadata, arguments_in
 from ..model.schema.spec import Spec
 from ..model.values import Json, Values, drop_none, leaves
 from .grants import find_grants
-from .internals import DYNAMIC_PACKAGE, append_transform, call_at_end, is_marked_secret
+from .internals.parts import DYNAMIC_PACKAGE
+from .internals.program import append_transform, is_marked_secret
 from .keys import (
     DECLARED_WORKSPACE,
     HAS_PENDING_DEPENDENCIES,
@@ -33,6 +31,7 @@ from .keys import (
     PROTECT,
     PROVIDER_SUBSCRIPTION,
     REFUSAL_FILE,
+    RESPELLED_NAMES,
     SAVED_LIMITS,
     SAVED_OUTPUTS,
     STABLE_OUTPUTS,
@@ -50,7 +49,11 @@ from .options import (
 from .people_roles import find_user_roles
 from .planned_workspace import describe_workspace
 from .providers import find_provider_subscription
+from .refusals import get_refusal_file
 from .saved_state import describe_saved_limits, find_other_managers, find_own_outputs, find_stack_mark, once_per_run
+
+get_respelled_names = once_per_run(set[str])
+"""The names that messages show in camel case. Only the plugin for other languages adds any."""
 
 
 def wrap_in_outputs(spec: type[Spec], props: Values) -> dict[str, Output[Any]]:
@@ -79,6 +82,7 @@ def describe_managed(
         return await _list_secret_names(props, opts)
 
     deferred = {name: value for name, value in arguments_in(props).items() if isinstance(value, Output)}
+    saved_outputs = asyncio.ensure_future(find_own_outputs(urn, args))
     hidden = {
         **ResourceMetadata(spec.kind).to_properties(),
         **drop_none(_describe_options(opts)),
@@ -87,13 +91,17 @@ def describe_managed(
         "__owner": apply_when_known(urn, lambda text: owner_hash(pulumi.get_organization(), text)),
         "__secrets": asyncio.ensure_future(list_secrets()),
         STACK_MARK: find_stack_mark(opts),
-        SAVED_OUTPUTS: find_own_outputs(urn, args),
+        SAVED_OUTPUTS: saved_outputs,
     }
+    if names := get_respelled_names():
+        hidden[RESPELLED_NAMES] = " ".join(names)
     if opts.parent is not None:
         hidden["__retain"] = is_set_or_inherited("retain_on_delete", opts)
         hidden[PROTECT] = is_set_or_inherited("protect", opts)
     if opts.import_ or props.get("adopt") is not None:
         hidden[OTHER_MANAGERS] = find_other_managers(opts)
+    else:
+        hidden[OTHER_MANAGERS] = _find_other_managers_if_imported(saved_outputs, opts)
     if "identity_ids" in deferred:
         hidden["__grants"] = find_grants(deferred["identity_ids"])
     if "assigned_user_object_id" in spec.arguments():
@@ -102,30 +110,23 @@ def describe_managed(
         hidden[SAVED_LIMITS] = describe_saved_limits(opts)
     if props.get("workspace_id") is None and props.get("subscription_id") is None:
         hidden |= drop_none({PROVIDER_SUBSCRIPTION: find_provider_subscription(opts)})
-    if pulumi.runtime.is_dry_run():
-        hidden[PREVIEW] = True
-        hidden[REFUSAL_FILE] = str(_get_refusal_file())
-        if deferred or opts.depends_on is not None:
-            hidden[HAS_PENDING_DEPENDENCIES] = has_pending_dependencies(deferred.values(), opts)
-            if "vm_size" in spec.arguments():
-                hidden[DECLARED_WORKSPACE] = describe_workspace(deferred, opts)
+    return hidden | _describe_preview(spec, deferred, opts) if pulumi.runtime.is_dry_run() else hidden
+
+
+def _describe_preview(spec: type[Spec], deferred: Mapping[str, Output[Any]], opts: ResourceOptions) -> Json:
+    hidden: Json = {PREVIEW: True, REFUSAL_FILE: str(get_refusal_file())}
+    if deferred or opts.depends_on is not None:
+        hidden[HAS_PENDING_DEPENDENCIES] = has_pending_dependencies(deferred.values(), opts)
+        if "vm_size" in spec.arguments():
+            hidden[DECLARED_WORKSPACE] = describe_workspace(deferred, opts)
     return hidden
 
 
-@once_per_run
-def _get_refusal_file() -> Path:
-    """Return the file that the provider creates if it refuses a step. The preview then fails at its end."""
-    file = Path(tempfile.gettempdir(), f"amlcompute-{uuid.uuid4()}")
-
-    def fail_if_refused() -> None:
-        if file.exists():
-            file.unlink()
-            cause = "`pulumi up` would fail on each resource whose warning is marked would-fail."
-            remedy = "Correct those. If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
-            raise pulumi.RunError(str(Diagnostic("error", PREFLIGHT_FAILED, cause, remedy)))
-
-    call_at_end(fail_if_refused)
-    return file
+async def _find_other_managers_if_imported(saved_outputs: Awaitable[str | None], opts: ResourceOptions) -> Any:
+    """The first update after `pulumi import` is an adoption too."""
+    saved = await saved_outputs
+    is_imported = saved is not None and json.loads(saved).get("__mark") == IMPORTED
+    return await find_other_managers(opts) if is_imported else None
 
 
 def describe_existing(spec: type[Spec], urn: pulumi.Input[str], given_id: Any, opts: ResourceOptions) -> Json:

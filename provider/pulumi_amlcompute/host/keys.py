@@ -18,6 +18,9 @@ DECLARED_WORKSPACE = "__declared_workspace"
 REFUSAL_FILE = "__refusal_file"
 """Set by the constructor during a preview: the file that the provider creates if it refuses the step. Not stored."""
 
+RESPELLED_NAMES = "__respelled"
+"""Set for a program in another language: the names that messages show in camel case. It is not stored."""
+
 IGNORED_ARGUMENTS = "__ignored"
 """Set by the constructor: the arguments in `ignore_changes`, whose old values the engine keeps. It is not stored."""
 

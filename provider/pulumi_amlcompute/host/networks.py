@@ -14,11 +14,12 @@ from pulumi import Output, Resource, ResourceHookArgs, ResourceOptions
 
 from ..model.diagnostics import Diagnostic
 from ..model.planning.networks import SubnetPlace, list_dropped_subnets, list_lost_ways_out, why_not_both
-from ..model.planning.state import name_in_urn
+from ..model.planning.state import name_in_urn, type_in_urn
 from ..model.settings import ConfigLookup
 from ..model.values import Json
 from .display import Level
-from .internals import DYNAMIC_PACKAGE, OPTION_ADJUSTERS, resource_with_urn
+from .internals.parts import DYNAMIC_PACKAGE
+from .internals.program import OPTION_ADJUSTERS, resource_with_urn
 from .keys import PREVIEW
 from .properties import from_pulumi
 from .providers import ExplicitProviderBase, find_provider
@@ -30,13 +31,17 @@ _COMPONENTS_SUBNET = f"amlcompute:components:ComputeSubnet${_SUBNET_TYPE}::"
 """The part of a URN that marks the subnet of a ComputeSubnet."""
 
 
-async def _guard_network(network: Resource, _: Mapping[str, Any], opts: ResourceOptions) -> None:
-    """Refuse an update that would delete the subnet of one of the stack's ComputeSubnets."""
+_UpdateCheck = Callable[[str, Mapping[str, Any], Mapping[str, Any]], Awaitable[None]]
+"""Takes a resource's id, and its old and new inputs. Raises to refuse the update."""
+
+
+async def _find_network_check(opts: ResourceOptions) -> _UpdateCheck | None:
+    """Return a check that refuses an update which would delete the subnet of one of the stack's ComputeSubnets."""
     saved = await find_outputs_by_type(_SUBNET_TYPE, opts)
     urns = {outputs["id"]: urn for urn, outputs in saved.items() if _COMPONENTS_SUBNET in urn and "id" in outputs}
 
-    async def refuse(args: ResourceHookArgs) -> None:
-        if dropped := list_dropped_subnets(args.id, await _resolve(args.new_inputs), urns):
+    async def refuse(network_id: str, _: Mapping[str, Any], new_inputs: Mapping[str, Any]) -> None:
+        if dropped := list_dropped_subnets(network_id, await _resolve(new_inputs), urns):
             cause = "This update would delete these subnets, because the network's argument subnets does not list them:"
             remedy = (
                 "Remove that argument, and declare each subnet that it lists as a resource, with the option import_."
@@ -44,25 +49,43 @@ async def _guard_network(network: Resource, _: Mapping[str, Any], opts: Resource
             names = tuple(name_in_urn(urns[each]) for each in dropped)
             raise pulumi.RunError(str(Diagnostic("error", "subnet-would-be-deleted", cause, remedy, details=names)))
 
-    if urns:
-        await _call_before_update(refuse, network, opts)
+    return refuse if urns else None
 
 
-async def _guard_subnet(subnet: Resource, props: Mapping[str, Any], opts: ResourceOptions) -> None:
-    """Choose the order of a replacement, and ask the guard before an update takes a way out from a compute."""
-    urn = await _predict_urn(subnet, opts)
-    if _COMPONENTS_SUBNET in urn and opts.delete_before_replace is False:
-        await _delete_first_if_needed(urn, props, opts)
+async def _find_subnet_check(opts: ResourceOptions) -> _UpdateCheck | None:
+    """Return a check that asks the guard before an update takes a way out from one of the stack's computes."""
     computes = [each for each in (await find_outputs_by_type(OUR_TYPES, opts)).values() if each.get("subnet_id")]
 
-    async def ask_guard(args: ResourceHookArgs) -> None:
-        lost = list_lost_ways_out(args.old_inputs or {}, args.new_inputs or {})
-        inside = [each for each in computes if each["subnet_id"].lower() == args.id.lower()]
+    async def ask_guard(subnet_id: str, old_inputs: Mapping[str, Any], new_inputs: Mapping[str, Any]) -> None:
+        lost = list_lost_ways_out(old_inputs, new_inputs)
+        inside = [each for each in computes if each["subnet_id"].lower() == subnet_id.lower()]
         if lost and inside:
             await _check_loss(inside, lost, await _find_config(opts))
 
-    if computes:
-        await _call_before_update(ask_guard, subnet, opts)
+    return ask_guard if computes else None
+
+
+async def _guard_network(network: Resource, _: Mapping[str, Any], opts: ResourceOptions) -> None:
+    await _call_before_update(await _find_network_check(opts), network, opts)
+
+
+async def _guard_subnet(subnet: Resource, props: Mapping[str, Any], opts: ResourceOptions) -> None:
+    urn = await _predict_urn(subnet, opts)
+    if _COMPONENTS_SUBNET in urn and opts.delete_before_replace is False:
+        await _delete_first_if_needed(urn, props, opts)
+    await _call_before_update(await _find_subnet_check(opts), subnet, opts)
+
+
+async def check_previewed_update(urn: str, known_outputs: Mapping[str, Any], opts: ResourceOptions) -> None:
+    """Check the update of a resource that a program in another language has declared, which cannot be given a hook.
+
+    In a preview, the known outputs of an update are the id and the new inputs.
+    """
+    resource_type = type_in_urn(urn)
+    find_check = {_NETWORK_TYPE: _find_network_check, _SUBNET_TYPE: _find_subnet_check}.get(resource_type)
+    if find_check and (check := await find_check(opts)):
+        saved = await find_outputs_by_type(resource_type, opts)
+        await check(known_outputs["id"], saved.get(urn, {}), known_outputs)
 
 
 async def _delete_first_if_needed(urn: str, props: Mapping[str, Any], opts: ResourceOptions) -> None:
@@ -117,9 +140,13 @@ async def _find_config(opts: ResourceOptions) -> ConfigLookup | None:
     return None if config is None else config.get
 
 
-async def _call_before_update(
-    hook: Callable[[ResourceHookArgs], Awaitable[None]], resource: Resource, opts: ResourceOptions
-) -> None:
+async def _call_before_update(check: _UpdateCheck | None, resource: Resource, opts: ResourceOptions) -> None:
+    if check is None:
+        return
+
+    async def hook(args: ResourceHookArgs) -> None:
+        await check(args.id, args.old_inputs or {}, args.new_inputs or {})
+
     name = f"amlcompute {await _predict_urn(resource, opts)}"
     named = pulumi.ResourceHook(name, hook, pulumi.ResourceHookOptions(on_dry_run=True))
     opts.hooks = pulumi.ResourceHookBinding.merge(opts.hooks, pulumi.ResourceHookBinding(before_update=[named]))

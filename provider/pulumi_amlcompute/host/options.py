@@ -11,7 +11,7 @@ import pulumi
 from ..model.diagnostics import Diagnostic, invalid_argument
 from ..model.planning.planned_workspace import ACCESS_TYPES, NETWORK_TYPES
 from ..model.planning.state import DEFAULT_TIMEOUTS
-from .internals import find_options
+from .internals.program import find_options
 
 _UNIT_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = rf"(\d+(?:\.\d*)?|\.\d+)({'|'.join(_UNIT_SECONDS)})"

@@ -19,7 +19,8 @@ from ..model.planning.planned_workspace import (
     DeclaredWorkspace,
 )
 from ..model.values import Json
-from .internals import DYNAMIC_PACKAGE, find_inputs
+from .internals.parts import DYNAMIC_PACKAGE
+from .internals.program import find_inputs
 from .options import list_dependencies, list_depends_on
 from .providers import find_provider
 

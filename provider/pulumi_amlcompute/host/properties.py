@@ -7,7 +7,7 @@ import pulumi
 
 from ..model.planning.secrets import is_secret
 from ..model.values import UNKNOWN, Json, map_leaves
-from .internals import mark_secret
+from .internals.provider import mark_secret
 from .keys import STABLE_OUTPUTS
 
 _KEYED_BY_ARGUMENT = ("__overruled", STABLE_OUTPUTS)

@@ -6,7 +6,8 @@ from typing import Any
 import pulumi
 from pulumi import Output, ProviderResource, ResourceOptions
 
-from .internals import DYNAMIC_PACKAGE, check_program
+from .internals.parts import DYNAMIC_PACKAGE
+from .internals.program import check_program
 
 AZURE_PACKAGE = "azure-native"
 

@@ -15,7 +15,7 @@ from ..model.planning.state import STABLE_OUTPUT_NAMES
 from ..model.schema.spec import Spec
 from ..model.values import UNKNOWN, Values, map_leaves
 from .hidden_inputs import describe_existing, describe_managed, wrap_in_outputs
-from .internals import append_transformation, check_program, require_last_transformation, untrack
+from .internals.program import append_transformation, check_program, require_last_transformation, untrack
 from .keys import STABLE_OUTPUTS
 from .options import engine_options, is_deferred
 

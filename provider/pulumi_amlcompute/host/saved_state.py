@@ -19,7 +19,8 @@ from ..model.owner_tag import stack_mark
 from ..model.planning.secrets import without_secrets
 from ..model.planning.state import State, list_saved_limits
 from ..model.values import Json, drop_none
-from .internals import DYNAMIC_PACKAGE, list_alias_urns, read_default_provider_id, read_provider_id, read_stack_state
+from .internals.parts import DYNAMIC_PACKAGE
+from .internals.program import list_alias_urns, read_default_provider_id, read_provider_id, read_stack_state
 from .properties import from_pulumi
 from .providers import find_provider
 

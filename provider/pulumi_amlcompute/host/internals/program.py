@@ -1,49 +1,35 @@
-"""Every use of the private or undocumented parts of Pulumi's SDK, and the checks that those parts are still there.
-
-The SDK may change them in any release. If a part that safety rests on is missing, the run stops before it changes
-anything. Any other missing part gives one warning.
-"""
+"""The private parts that a user's program needs."""
 
 import asyncio
 import inspect
 import os
-import pkgutil
-import re
-import sys
-import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import cache, wraps
-from importlib.metadata import version
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
-import grpc
 import pulumi
 from pulumi import Output, Resource
 
-from ..model.diagnostics import AmlComputeError, Diagnostic, not_checked
+from ...model.diagnostics import Diagnostic, not_checked
+from .parts import (
+    DYNAMIC_PACKAGE,
+    KEEP_SECRETS,
+    REACH_ENGINE,
+    describe_optional,
+    find_optional_part,
+    find_part,
+    required,
+)
 
 T = TypeVar("T")
-
-TESTED_VERSIONS = {"pulumi": "3.272", "pulumi-azure-native": "3.29"}
-DYNAMIC_PACKAGE = "pulumi-python"
-"""The package of every Python dynamic resource. An explicit provider of this package starts a host of its own."""
 # With a file backend, a read of the state fails with "EOF" if the engine is saving it at that moment.
 _ENGINE_ATTEMPTS = 20
 _SECONDS_BETWEEN_ATTEMPTS = 0.1
-
-_WORKERS = 1024
-_LOG_TIMEOUT_SECONDS = 10
-_SIGNS_OF_CHANGE = (AttributeError, ImportError, LookupError, TypeError)
-
-# Each purpose can follow "relies on this to".
-_KEEP_SECRETS = "keep secrets encrypted in state"
 _FOLLOW_OUTPUTS = "find a compute's secrets, dependencies and role assignments"
 _RUN_LAST = "see what transformations and transforms add to a resource"
-_KEEP_GRANTS = "remember a compute's role assignments during a refresh"
 _SEE_OTHERS = "guard subnets, and to see the options of a compute's parents"
-_REACH_ENGINE = "show warnings, and to stop when the command is killed"
 
 _FAIL_LAST = "fail a preview after it has shown every change and every refusal"
 
@@ -51,13 +37,13 @@ _PREPARE = "pulumi.runtime.resource:prepare_resource"
 
 REQUIRED_BY_PROGRAM = {
     _PREPARE: _SEE_OTHERS,
-    "pulumi.runtime.rpc:is_rpc_secret": _KEEP_SECRETS,
+    "pulumi.runtime.rpc:is_rpc_secret": KEEP_SECRETS,
     "pulumi.runtime.rpc:UNKNOWN": _FOLLOW_OUTPUTS,
     "pulumi:Output.future": _FOLLOW_OUTPUTS,
     "pulumi:Output.is_known": _FOLLOW_OUTPUTS,
     "pulumi:Output.is_secret": _FOLLOW_OUTPUTS,
     "pulumi:Output.resources": _FOLLOW_OUTPUTS,
-    "pulumi.resource:DependencyResource": _REACH_ENGINE,
+    "pulumi.resource:DependencyResource": REACH_ENGINE,
     "pulumi.runtime.mocks:MockMonitor": _RUN_LAST,
     "pulumi.runtime.settings:get_monitor": _RUN_LAST,
     "pulumi.runtime.settings:_get_callbacks": _RUN_LAST,
@@ -69,16 +55,11 @@ OPTIONAL_FOR_PROGRAM = {
     "pulumi:Output._untrack": "Programs with many computes are slower.",
     "pulumi.runtime.resource:all_aliases": "A preview checks less about a replacement that has an alias.",
 }
-REQUIRED_BY_PROVIDER = {
-    "pulumi.runtime.rpc:wrap_rpc_secret": _KEEP_SECRETS,
-    "pulumi.runtime.rpc:deserialize_properties": _KEEP_GRANTS,
-    "pulumi.runtime.proto.engine_pb2:LogRequest": _REACH_ENGINE,
-    "pulumi.runtime.proto.engine_pb2_grpc:EngineStub": _REACH_ENGINE,
-}
 
 _warnings_by_stack: WeakKeyDictionary[Resource, set[Diagnostic]] = WeakKeyDictionary()
 _checked_stacks: WeakSet[Resource] = WeakSet()
 _stacks_with_last_transform: WeakSet[Resource] = WeakSet()
+_stacks_with_unseen_transforms: WeakSet[Resource | None] = WeakSet()
 _inputs: WeakKeyDictionary[Resource, Mapping[str, Any]] = WeakKeyDictionary()
 _options: WeakKeyDictionary[Resource, pulumi.ResourceOptions | None] = WeakKeyDictionary()
 
@@ -92,64 +73,15 @@ def check_program() -> None:
     if stack is None or stack in _checked_stacks:
         return
     for name, purpose in REQUIRED_BY_PROGRAM.items():
-        with _required(name, purpose, pulumi.RunError):
-            _part(name)
-    with _required(_PREPARE, _SEE_OTHERS, pulumi.RunError):
+        with required(name, purpose, pulumi.RunError):
+            find_part(name)
+    with required(_PREPARE, _SEE_OTHERS, pulumi.RunError):
         if _find_preparation() is None:
             raise LookupError
     for name, consequence in OPTIONAL_FOR_PROGRAM.items():
-        if _optional_part(name) is None:
-            _warn_once(_describe_optional(name, consequence))
+        if find_optional_part(name) is None:
+            _warn_once(describe_optional(name, consequence))
     _checked_stacks.add(stack)
-
-
-def set_up_provider() -> None:
-    """Check and adjust Pulumi's dynamic host, during its first call. Raise if a required part is missing."""
-    # Pulumi reports every exception with traceback.format_exc(). This leaves only the message.
-    sys.tracebacklimit = 0
-    for name, purpose in REQUIRED_BY_PROVIDER.items():
-        with _required(name, purpose, AmlComputeError):
-            _part(name)
-    _find_request()
-    engine_address()
-    if not widen_pool():
-        warning = _describe_optional("the dynamic host's thread pool", "Only four computes change at a time.")
-        send_to_engine("", "WARNING", warning.as_warning())
-
-
-def _part(name: str) -> Any:
-    """Look a part up when it is needed, so that a missing one cannot break the import of this module."""
-    return pkgutil.resolve_name(name)
-
-
-def _optional_part(name: str) -> Any:
-    try:
-        return _part(name)
-    except _SIGNS_OF_CHANGE:
-        return None
-
-
-@contextmanager
-def _required(part: str, purpose: str, error: Callable[[str], Exception]) -> Iterator[None]:
-    """Turn the signs of a changed SDK into an error that names the tested version."""
-    try:
-        yield
-    except _SIGNS_OF_CHANGE:
-        cause = f"{_describe_change(part, 'pulumi')} pulumi-amlcompute relies on this to {purpose}."
-        raise error(str(Diagnostic("error", "sdk-unsupported", cause, _advise_tested_version("pulumi")))) from None
-
-
-def _describe_optional(part: str, consequence: str, package: str = "pulumi") -> Diagnostic:
-    cause = f"{_describe_change(part, package)} {consequence}"
-    return Diagnostic("warning", "sdk-changed", cause, _advise_tested_version(package))
-
-
-def _describe_change(part: str, package: str) -> str:
-    return f"The Python package {package} {version(package)} does not work as expected ({part.replace(':', '.')})."
-
-
-def _advise_tested_version(package: str) -> str:
-    return f"Upgrade pulumi-amlcompute, or install the tested version: {package}=={TESTED_VERSIONS[package]}.*"
 
 
 def _warn_once(warning: Diagnostic) -> None:
@@ -160,18 +92,13 @@ def _warn_once(warning: Diagnostic) -> None:
         pulumi.log.warn(warning.as_warning())
 
 
-def mark_secret(value: Any) -> Any:
-    """Return the form in which a provider tells the engine that a value is secret."""
-    return _part("pulumi.runtime.rpc:wrap_rpc_secret")(value)
-
-
 def is_marked_secret(value: Any) -> bool:
-    return bool(_part("pulumi.runtime.rpc:is_rpc_secret")(value))
+    return bool(find_part("pulumi.runtime.rpc:is_rpc_secret")(value))
 
 
 def without_dependencies(value: Output[T]) -> Output[T]:
     """Return an Output that has the same value, and is known or secret if this one is, but depends on no resource."""
-    with _required("the constructor of pulumi.Output", _FOLLOW_OUTPUTS, pulumi.RunError):
+    with required("the constructor of pulumi.Output", _FOLLOW_OUTPUTS, pulumi.RunError):
         future: Any = value.future(with_unknowns=True)
         return Output(resources=set(), future=future, is_known=value.is_known(), is_secret=value.is_secret())
 
@@ -181,21 +108,21 @@ def untrack(outputs: Iterable[Any]) -> None:
 
     They resolve with the resource's `id`, which the SDK still waits for.
     """
-    if stop_tracking := _optional_part("pulumi:Output._untrack"):
+    if stop_tracking := find_optional_part("pulumi:Output._untrack"):
         for output in outputs:
             stop_tracking(output)
 
 
 def append_transformation(args: pulumi.ResourceTransformationArgs, last: pulumi.ResourceTransformation) -> None:
     """From inside a transformation, make the SDK apply `last` after all the others. There is no public way."""
-    with _required("pulumi.Resource._transformations", _RUN_LAST, pulumi.RunError):
+    with required("pulumi.Resource._transformations", _RUN_LAST, pulumi.RunError):
         # This is the list that the SDK is going through.
         args.resource._transformations.append(last)
 
 
 def require_last_transformation(has_run: bool) -> None:
     """Raise if the SDK has constructed a resource without applying what `append_transformation` added."""
-    with _required("the order of transformations", _RUN_LAST, pulumi.RunError):
+    with required("the order of transformations", _RUN_LAST, pulumi.RunError):
         if not has_run:
             raise LookupError
 
@@ -209,24 +136,30 @@ async def append_transform(opts: pulumi.ResourceOptions, last: pulumi.ResourceTr
     monitor = _find_real_monitor()
     if stack is None or stack in _stacks_with_last_transform or monitor is None:
         return
-    with _required("the servers of transforms", _RUN_LAST, pulumi.RunError):
-        servers = _part("pulumi.runtime._callbacks:_CallbackServicer._servicers")
-        if not opts.transforms and not any(each._monitor is monitor and each._transforms for each in servers):
+    with required("the servers of transforms", _RUN_LAST, pulumi.RunError):
+        servers = find_part("pulumi.runtime._callbacks:_CallbackServicer._servicers")
+        has_own = opts.transforms or any(each._monitor is monitor and each._transforms for each in servers)
+        if not has_own and stack not in _stacks_with_unseen_transforms:
             return
         # The public `register_resource_transform` waits for every pending registration, including the caller's.
-        callbacks = await _part("pulumi.runtime.settings:_get_callbacks")()
+        callbacks = await find_part("pulumi.runtime.settings:_get_callbacks")()
         if stack not in _stacks_with_last_transform:
             _stacks_with_last_transform.add(stack)
             callbacks.register_stack_transform(last)
 
 
+def assume_transforms() -> None:
+    """Make `append_transform` act as if the program uses transforms. The plugin cannot see the real program's."""
+    _stacks_with_unseen_transforms.add(pulumi.runtime.get_root_resource())
+
+
 def azure_native_invoke_options() -> pulumi.InvokeOptions:
     """Return the options with which azure-native's SDK calls its functions. They select the version of the plugin."""
     name = "pulumi_azure_native._utilities:get_invoke_opts_defaults"
-    if get_defaults := _optional_part(name):
+    if get_defaults := find_optional_part(name):
         defaults: pulumi.InvokeOptions = get_defaults()
         return defaults
-    _warn_once(_describe_optional(name, "Pulumi may start a second azure-native plugin.", "pulumi-azure-native"))
+    _warn_once(describe_optional(name, "Pulumi may start a second azure-native plugin.", "pulumi-azure-native"))
     return pulumi.InvokeOptions()
 
 
@@ -235,8 +168,8 @@ def call_at_end(last: Callable[[], None]) -> None:
 
     An error from an `apply` would end the program while resources are still being registered.
     """
-    with _required("the monitor's SignalAndWaitForShutdown", _FAIL_LAST, pulumi.RunError):
-        monitor = _part("pulumi.runtime.settings:get_monitor")()
+    with required("the monitor's SignalAndWaitForShutdown", _FAIL_LAST, pulumi.RunError):
+        monitor = find_part("pulumi.runtime.settings:get_monitor")()
         wait_for_engine = monitor.SignalAndWaitForShutdown
 
     def wait_and_call(request: object) -> None:
@@ -251,8 +184,8 @@ def call_at_end(last: Callable[[], None]) -> None:
 
 def _find_real_monitor() -> Any:
     """Return the program's connection to the engine, or None in a unit test."""
-    monitor = _part("pulumi.runtime.settings:get_monitor")()
-    return None if isinstance(monitor, _part("pulumi.runtime.mocks:MockMonitor")) else monitor
+    monitor = find_part("pulumi.runtime.settings:get_monitor")()
+    return None if isinstance(monitor, find_part("pulumi.runtime.mocks:MockMonitor")) else monitor
 
 
 async def _ask_engine(function: str, arguments: dict[str, str]) -> dict[str, Any] | None:
@@ -290,7 +223,7 @@ async def read_provider_id(provider: pulumi.ProviderResource) -> str:
     """Return an explicit provider's id, which is empty if a preview is yet to create the provider."""
     provider_id = await provider.id.future()
     # The SDK takes the engine's placeholder for a real id.
-    return "" if provider_id in (None, _part("pulumi.runtime.rpc:UNKNOWN")) else str(provider_id)
+    return "" if provider_id in (None, find_part("pulumi.runtime.rpc:UNKNOWN")) else str(provider_id)
 
 
 async def read_default_provider_id(package: str) -> str | None:
@@ -315,7 +248,7 @@ async def read_default_provider_id(package: str) -> str | None:
 
 def list_alias_urns(args: pulumi.ResourceTransformationArgs) -> list[pulumi.Input[str]]:
     """Return the URNs of a resource's aliases, including those that it has from its parent's."""
-    list_all = _optional_part("pulumi.runtime.resource:all_aliases")
+    list_all = find_optional_part("pulumi.runtime.resource:all_aliases")
     return list(list_all(args.opts.aliases, args.name, args.type_, args.opts.parent)) if list_all else []
 
 
@@ -334,13 +267,18 @@ async def find_inputs(resource: Resource) -> Mapping[str, Any] | None:
     return _inputs.get(resource)
 
 
+def remember_inputs(resource: Resource, inputs: Mapping[str, Any]) -> None:
+    """Give `find_inputs` the arguments of a resource that another process has registered."""
+    _inputs[resource] = inputs
+
+
 def _find_preparation() -> Any:
     """Return the SDK's function that prepares each resource for the engine, if it still takes what is read here."""
-    prepare = _optional_part(_PREPARE)
+    prepare = find_optional_part(_PREPARE)
     return prepare if prepare and {"props", "opts"} <= inspect.signature(prepare).parameters.keys() else None
 
 
-def _remember_inputs() -> None:
+def _watch_registrations() -> None:
     """Make the SDK show each resource's inputs and options to this module as it sends them, because it keeps none.
 
     A stack transformation would miss the resources that are declared before the import, and every resource of an inline
@@ -363,69 +301,13 @@ def _remember_inputs() -> None:
             await adjust(resource, given["props"], given["opts"])
         return prepared
 
-    _part("pulumi.runtime.resource:").prepare_resource = remember_and_prepare
+    find_part("pulumi.runtime.resource:").prepare_resource = remember_and_prepare
 
 
-_remember_inputs()
+_watch_registrations()
 
 
 def resource_with_urn(urn: str) -> Resource:
     """Return an object with which a program can log a message about any resource."""
-    resource: Resource = _part("pulumi.resource:DependencyResource")(urn)
+    resource: Resource = find_part("pulumi.resource:DependencyResource")(urn)
     return resource
-
-
-def find_saved_inputs() -> dict[str, Any]:
-    """Return the saved inputs of the resource that this thread is refreshing. Pulumi's host does not pass them on."""
-    request = _find_request()
-    with _required("the request for a refresh", _KEEP_GRANTS, AmlComputeError):
-        return dict(_part("pulumi.runtime.rpc:deserialize_properties")(request.inputs))
-
-
-def _find_request() -> Any:
-    """Return the engine's request that this thread is serving, from the local variables of Pulumi's host."""
-    with _required("the dynamic host's variable for a request", _KEEP_GRANTS, AmlComputeError):
-        # The search fails with an AttributeError once no frame is left.
-        frame: Any = inspect.currentframe()
-        while not hasattr(frame.f_locals.get("request"), "DESCRIPTOR"):
-            frame = frame.f_back
-        return frame.f_locals["request"]
-
-
-def engine_address() -> str:
-    """Return the `host:port` of the engine that started this provider, which is among the process's arguments."""
-    with _required("the engine's address in the dynamic host's arguments", _REACH_ENGINE, AmlComputeError):
-        return [word for word in sys.argv[1:] if re.fullmatch(r"[\w.-]+:\d+", word)][-1]
-
-
-@cache
-def _engine() -> Any:
-    return _part("pulumi.runtime.proto.engine_pb2_grpc:EngineStub")(grpc.insecure_channel(engine_address()))
-
-
-def send_to_engine(urn: str, severity: str, text: str, ephemeral: bool = False) -> None:
-    """Show the text beside the resource, through the engine's own Log method. A dynamic provider has no logger.
-
-    `severity` is INFO or WARNING. Raise grpc.RpcError if the engine cannot be reached.
-    """
-    make_request = _part("pulumi.runtime.proto.engine_pb2:LogRequest")
-    request = make_request(severity=severity, message=text, urn=urn, ephemeral=ephemeral)
-    _engine().Log(request, timeout=_LOG_TIMEOUT_SECONDS)
-
-
-def widen_pool() -> bool:
-    """Raise the limit of the thread pool that runs the calling thread. Return whether that worked.
-
-    Pulumi's host serves four calls at a time, whatever `--parallel` says.
-    """
-    try:
-        pool = threading.current_thread()._args[0]()  # type: ignore[attr-defined]
-        pool._max_workers = max(pool._max_workers, _WORKERS)
-        # Calls that are queued already need a thread each. Submitting empty work would start threads too, but
-        # before Python 3.12 each such item leaves the pool believing in one idle thread too many.
-        with pool._shutdown_lock:
-            for _ in range(pool._work_queue.qsize()):
-                pool._adjust_thread_count()
-    except _SIGNS_OF_CHANGE:
-        return False
-    return True

@@ -1,0 +1,104 @@
+"""Translates a resource's options, and declares the options that a program passes as an argument."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
+
+from pulumi import CustomTimeouts, Resource, ResourceOptions
+
+from pulumi_amlcompute.host.camel_case import to_camel_case, to_snake_case
+from pulumi_amlcompute.host.internals.plugin import read_options
+from pulumi_amlcompute.model.values import Json
+
+from .schema import PACKAGE
+
+
+class Timeouts(TypedDict, total=False):
+    """How long each operation may take, such as `1h30m`."""
+
+    create: str
+    """The time for a create."""
+    update: str
+    """The time for an update."""
+    delete: str
+    """The time for a delete."""
+
+
+class Options(TypedDict, total=False):
+    """Resource options, given as an argument. Pulumi does not send all of them to a plugin in every language."""
+
+    import_id: str
+    """The ARM id of an existing resource to manage. Use this in place of the option `import`."""
+    delete_before_replace: bool
+    """With `False` and a new `compute_name`, a replacement creates the new compute before it deletes the old one."""
+    additional_secret_outputs: list[str]
+    """The outputs to store as secrets."""
+    ignore_changes: list[str]
+    """The arguments whose changes are ignored."""
+    replace_on_changes: list[str]
+    """The arguments whose changes replace the resource."""
+    protect: bool
+    """Whether Pulumi refuses to delete the resource."""
+    retain_on_delete: bool
+    """Whether a delete leaves the resource in Azure."""
+    custom_timeouts: Timeouts
+    """How long each operation may take."""
+
+
+_PATH_OPTIONS = ("additional_secret_outputs", "ignore_changes", "replace_on_changes")
+
+
+def list_option_urns(request: Any) -> list[str]:
+    """Return the URN of each resource that the request's options mention."""
+    parent = [request.parent] if request.parent else []
+    return [*parent, *request.dependencies, *_list_provider_urns(request)]
+
+
+def _list_provider_urns(request: Any) -> list[str]:
+    # A reference to a provider is its URN and its id.
+    return [reference.rpartition("::")[0] for package, reference in request.providers.items() if package != PACKAGE]
+
+
+def translate_options(
+    request: Any, resources: Mapping[str, Resource], in_arguments: Iterable[str], properties: Json
+) -> ResourceOptions:
+    """Return the request's options. `in_arguments` has the URNs that the arguments depend on."""
+
+    def read_switch(field: str) -> bool | None:
+        return getattr(request, field) if request.HasField(field) else None
+
+    options = read_options(request)
+    timeouts = {name: getattr(request.customTimeouts, name) or None for name in ("create", "update", "delete", "read")}
+    # The other languages add the dependencies of the arguments to the option `depends_on`.
+    depends_on = sorted(set(request.dependencies).difference(in_arguments))
+    vars(options).update(
+        parent=None if "::pulumi:pulumi:Stack::" in request.parent else resources.get(request.parent),
+        depends_on=[resources[urn] for urn in depends_on] or None,
+        providers=[resources[urn] for urn in _list_provider_urns(request)],
+        custom_timeouts=CustomTimeouts(**timeouts) if any(timeouts.values()) else None,
+        protect=read_switch("protect"),
+        retain_on_delete=read_switch("retainOnDelete"),
+        delete_before_replace=read_switch("deleteBeforeReplace"),
+        **{name: _translate_paths(getattr(request, to_camel_case(name)), properties) for name in _PATH_OPTIONS},
+    )
+    return options
+
+
+def options_from_argument(given: Json, properties: Json) -> ResourceOptions:
+    """Return the options in an argument of the type `Options`. `properties` are those of the resource they are for."""
+    options = {"import_" if name == "import_id" else name: value for name, value in given.items()}
+    options |= {name: _translate_paths(given[name], properties) for name in _PATH_OPTIONS if name in given}
+    if "custom_timeouts" in given:
+        options["custom_timeouts"] = CustomTimeouts(**given["custom_timeouts"])
+    return ResourceOptions(**options)
+
+
+def _translate_paths(paths: Iterable[str], properties: Json) -> list[str] | None:
+    """Return paths such as `schedules[0].timeZone` with Python's names. The keys of a map stay as they are."""
+
+    def translate(path: str) -> str:
+        name = re.split(r"[.[]", path)[0]
+        is_map = "additionalProperties" in properties.get(to_camel_case(name), {})
+        return to_snake_case(name) + path.removeprefix(name) if is_map else to_snake_case(path)
+
+    return [translate(path) for path in paths] or None

@@ -1,0 +1,58 @@
+"""Reads the arguments of the provider that this process serves."""
+
+import re
+from dataclasses import dataclass
+
+from pulumi_amlcompute.model.values import Json
+
+from .protocol import UNKNOWN_TEXT, Marks, replace_inside, unwrap
+from .schema import PACKAGE, load_schema
+
+REFUSAL_TYPE = f"{PACKAGE}:index:Refusal"
+"""A resource that exists only in a preview that has refused a change. Its create fails, and so does the preview."""
+
+_ENGINE_KEYS = ("version", "pluginDownloadURL", "__internal")
+_NOT_KNOWN_YET = "[unknown]"
+_SWITCHES = {"true": True, "false": False}
+
+
+@dataclass
+class ProviderSettings:
+    urn: str
+    inputs: Json
+    has_refused: bool = False
+    """Whether the engine has tried to create the resource of `REFUSAL_TYPE`."""
+
+    @property
+    def is_default(self) -> bool:
+        """The default provider uses the stack's config, as a Python program's resources do."""
+        return is_default_provider(self.urn)
+
+    @property
+    def login(self) -> Json:
+        """The arguments for `Provider`, in the protocol's form. The SDKs send a provider's switches as text."""
+        properties = load_schema()["provider"]["inputProperties"]
+        login = {name: given for name, given in self.inputs.items() if name not in _ENGINE_KEYS}
+        for name, given in login.items():
+            value = unwrap(given, Marks())[0]
+            if value == _NOT_KNOWN_YET:
+                login[name] = replace_inside(given, UNKNOWN_TEXT)
+            elif properties.get(name, {}).get("type") == "boolean" and isinstance(value, str):
+                login[name] = replace_inside(given, _SWITCHES.get(value, value))
+        return login
+
+
+def is_default_provider(urn: str) -> bool:
+    """Return whether the URN has a name that the engine gives to a default provider, such as `default_3_29_0`."""
+    return re.search(r"::default(_\d+_\d+_\d+.*)?$", urn) is not None
+
+
+def hide_unknowns(inputs: Json) -> Json:
+    """Return a provider's inputs with text in place of each unknown value.
+
+    The engine never calls a provider that has an unknown input, so the preview would show its computes as deleted.
+    """
+    return {
+        name: replace_inside(given, _NOT_KNOWN_YET) if unwrap(given, Marks())[0] == UNKNOWN_TEXT else given
+        for name, given in inputs.items()
+    }

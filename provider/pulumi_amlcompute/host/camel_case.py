@@ -1,0 +1,27 @@
+"""Spells the names of arguments as Pulumi's other languages do."""
+
+import re
+from collections.abc import Collection
+
+_USERS_TEXT = r"(?<!Did you mean )(?<!\w)'[^'\n]*'"
+_NAME = r"(?<![\w/-])(?P<name>[a-z][a-z0-9_]*)(?![\w/-])(?P<assignment>=(?:True\b|False\b)?)?"
+_WORD = re.compile(f"{_USERS_TEXT}|{_NAME}")
+
+
+def to_camel_case(name: str) -> str:
+    return re.sub(r"_(.?)", lambda match: match[1].upper(), name)
+
+
+def to_snake_case(name: str) -> str:
+    return re.sub(r"[A-Z]", lambda match: f"_{match[0].lower()}", name)
+
+
+def respell(text: str, names: Collection[str]) -> str:
+    """Return the text with these names in camel case, and `name=True` as `name: true`. Quoted values stay as given."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match["name"] not in names:
+            return match[0]
+        return to_camel_case(match["name"]) + (match["assignment"] or "").replace("=", ": ").lower()
+
+    return _WORD.sub(replace, text) if names else text
