@@ -15,7 +15,15 @@ from .emulator.faults import KINDS, Fault
 from .emulator.ids import name_of
 from .engine.install import Engine, find_engine
 from .errors import SandboxError
-from .isolation import STACK, find_project, folder_of, install_plugins_for, pulumi_words, refuse_real_logins
+from .isolation import (
+    STACK,
+    find_project,
+    folder_of,
+    install_plugins_for,
+    pulumi_words,
+    refuse_real_logins,
+    require_virtualenv,
+)
 from .outside_command import parse_action
 from .running import HOME_VARIABLE, act_outside, running
 
@@ -69,6 +77,8 @@ def _run(options: argparse.Namespace) -> int:
         return 0
     faults = [Fault.parse(text) for text in options.fault]
     refuse_real_logins(project_file, home, options.command)
+    if project_file:
+        require_virtualenv(project_file, options.command)
     engine = _prepare_engine()
     with running(
         home,

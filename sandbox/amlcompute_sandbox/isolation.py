@@ -29,6 +29,7 @@ PASSPHRASE = "sandbox"
 _SOURCE_VARIABLE = "AMLCOMPUTE_CLONE_OR_WHEEL"
 """Tells the templates' requirements.txt where this package is."""
 _INSTALLING_COMMANDS = (["install"], ["new"], ["package", "add"])
+_DEPLOYING_COMMANDS = (["preview"], ["up"], ["refresh"], ["destroy"])
 
 _CLOUD_VARIABLE = re.compile(
     r"(AZURE|SYSTEM_OIDC|(ARM|AWS|GOOGLE|CLOUDSDK|PULUMI|IDENTITY|MSAL|MSI|IMDS|ACTIONS_ID_TOKEN)_).*"
@@ -93,12 +94,9 @@ def sandbox_environment(home: Path, emulator: Emulator, engine: Engine) -> dict[
 
 def install_plugins_for(project: Path, home: Path, engine: Engine, notify: Notify) -> None:
     """Install in the sandbox's PULUMI_HOME the plugins that a project needs and the engine lacks."""
-    runtime = _read_config_file(project).get("runtime")
-    language = runtime.get("name") if isinstance(runtime, Mapping) else runtime
-    options = runtime.get("options") if isinstance(runtime, Mapping) else None
-    name = options.get("virtualenv") if isinstance(options, Mapping) else None
+    language, virtualenv = _read_runtime(project)
     # uv's default needs no option, because Pulumi chooses uv when it finds uv.lock.
-    for package in installed_packages(project.parent / str(name or ".venv")):
+    for package in installed_packages(virtualenv or project.parent / ".venv"):
         if package.name.replace("_", "-") == "pulumi-azure-native":
             _install_azure_native(home, package.version)
     if language != "python":
@@ -110,6 +108,29 @@ def install_plugins_for(project: Path, home: Path, engine: Engine, notify: Notif
         link.parent.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(host)
+
+
+def require_virtualenv(project: Path, command: Sequence[str]) -> None:
+    """Raise SandboxError if the command needs a virtual environment that the project names and lacks.
+
+    Pulumi's Python host would create an empty one, and then fail to reach a package index from inside the sandbox.
+    """
+    _, virtualenv = _read_runtime(project)
+    if virtualenv and not virtualenv.exists() and pulumi_words(command)[:1] in _DEPLOYING_COMMANDS:
+        raise SandboxError(
+            f"`virtualenv` in {project.name} names {virtualenv}, which does not exist. "
+            "Run `amlcompute-sandbox pulumi install` to create it."
+        )
+
+
+def _read_runtime(project: Path) -> tuple[object, Path | None]:
+    """Return a project's language, and the folder that its option `virtualenv` names."""
+    runtime = _read_config_file(project).get("runtime")
+    if not isinstance(runtime, Mapping):
+        return runtime, None
+    options = runtime.get("options")
+    name = options.get("virtualenv") if isinstance(options, Mapping) else None
+    return runtime.get("name"), project.parent / str(name) if name else None
 
 
 def _install_azure_native(home: Path, sdk_version: str) -> None:

@@ -161,9 +161,16 @@ def test_credentials_are_hidden(sandbox, folder, monkeypatch):
 
 @pytest.mark.parametrize(
     ("arguments", "reaches_an_index"),
-    [(["install"], True), (["--cwd", ".", "install"], True), (["up", "-m", "install"], False), ([], False)],
+    [
+        (["install"], True),
+        (["--cwd", ".", "install"], True),
+        (["new", "template"], True),
+        (["package", "add", "./amlcompute"], True),
+        (["up", "-m", "install"], False),
+        ([], False),
+    ],
 )
-def test_only_pulumi_install_keeps_the_certificates_of_the_user(
+def test_only_a_command_that_installs_packages_keeps_the_certificates_of_the_user(
     sandbox, tmp_path, monkeypatch, arguments, reaches_an_index
 ):
     (tmp_path / "bin" / "pulumi").write_text("#!/bin/sh\nenv\n")
@@ -176,6 +183,42 @@ def test_only_pulumi_install_keeps_the_certificates_of_the_user(
     assert ("SSL_CERT_FILE=company.pem" in variables) == reaches_an_index
     assert ("REQUESTS_CA_BUNDLE=" not in variables) == reaches_an_index
     assert "the-real-thing" not in variables
+
+
+def test_an_install_is_told_where_the_sandbox_came_from_unless_the_user_says_otherwise(sandbox, tmp_path, monkeypatch):
+    (tmp_path / "bin" / "pulumi").write_text('#!/bin/sh\necho "$AMLCOMPUTE_CLONE_OR_WHEEL"\n')
+    monkeypatch.delenv("AMLCOMPUTE_CLONE_OR_WHEEL", raising=False)
+    assert Path(sandbox("pulumi", "install").out.strip()).samefile(REPOSITORY)
+
+    monkeypatch.setenv("AMLCOMPUTE_CLONE_OR_WHEEL", "/my.whl")
+    assert sandbox("pulumi", "install").out == "/my.whl\n"
+
+
+@pytest.mark.parametrize("command", ["preview", "up", "refresh", "destroy"])
+def test_a_missing_virtualenv_is_named_with_the_command_that_creates_it(sandbox, folder, command):
+    (folder / "Pulumi.yaml").write_text("name: test\nruntime: {name: python, options: {virtualenv: env}}\n")
+
+    message = sandbox("pulumi", command, status=1).err
+
+    assert str(folder / "env") in message
+    assert "amlcompute-sandbox pulumi install" in message
+    sandbox("pulumi", "install")
+
+
+@pytest.mark.parametrize(
+    ("runtime", "has_host", "is_fetched"), [("yaml", False, True), ("yaml", True, False), ("python", False, False)]
+)
+def test_the_yaml_host_is_fetched_only_for_a_yaml_project_and_an_engine_without_one(
+    sandbox, tmp_path, folder, monkeypatch, runtime, has_host, is_fetched
+):
+    monkeypatch.setattr("amlcompute_sandbox.isolation.find_yaml_host", lambda notify: tmp_path / "pulumi-language-yaml")
+    (folder / "Pulumi.yaml").write_text(f"name: test\nruntime: {runtime}\n")
+    if has_host:
+        (tmp_path / "bin" / "pulumi-language-yaml").touch(0o755)
+
+    sandbox("pulumi", "up")
+
+    assert any(folder.glob(".amlcompute-sandbox/pulumi/plugins/language-yaml-*")) == is_fetched
 
 
 @pytest.mark.parametrize(

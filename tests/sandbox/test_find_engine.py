@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from amlcompute_sandbox.engine import install
-from amlcompute_sandbox.engine.install import VERSION, cache_folder, find_engine
+from amlcompute_sandbox.engine.install import VERSION, cache_folder, find_engine, find_yaml_host
 from amlcompute_sandbox.errors import SandboxError
 
 SUCCESSFUL_DOWNLOAD = (
@@ -90,6 +90,17 @@ def test_go_builds_the_cli_when_the_download_fails(tmp_path):
     assert f"cmd/pulumi@v{VERSION}" in (tmp_path / "go.calls").read_text()
     programs = {each.name for each in engine.binary.parent.iterdir() if os.access(each, os.X_OK)}
     assert programs == {"pulumi", "pulumi-language-python", "pulumi-resource-pulumi-python"}
+
+
+def test_go_builds_the_yaml_host_once(tmp_path):
+    with pytest.raises(SandboxError, match=r"pulumi-language-yaml.*pulumi\.com.*Go 1\."):
+        find_yaml_host(print)
+
+    write_executable(tmp_path / "go", FAKE_GO)
+    host = find_yaml_host(print)
+    assert os.access(host, os.X_OK)
+    assert "cmd/pulumi-language-yaml@v1.36.0" in (tmp_path / "go.calls").read_text()
+    assert find_yaml_host(pytest.fail) == host
 
 
 def test_without_a_download_or_go_the_error_says_what_to_install():
