@@ -11,8 +11,10 @@ import pytest
 
 from amlcompute_sandbox.engine.install import Engine, write_stand_in_host
 from amlcompute_sandbox.engine.packages import installed_packages, required_plugins
+from amlcompute_sandbox.isolation import install_plugins_for
 from support.plugin_server import plugin_server
-from support.stack import Stack, codes_in
+from support.shared import REPOSITORY
+from support.stack import Stack, assert_mentions, codes_in
 
 PROJECT_WITH_VIRTUALENV = "name: test\nruntime:\n  name: python\n  options:\n    virtualenv: venv\n"
 PROGRAM = """
@@ -91,6 +93,20 @@ class TestOnTheStandIn:
         (stack.folder / "requirements.txt").write_text("./no-such-package.whl\n")
         assert "no-such-package.whl" in stack.run("install", fails=True).output
         assert (stack.folder / "venv" / "bin" / "pip").exists()
+
+    def test_a_plugin_folder_is_started_and_a_destroy_names_its_missing_virtualenv(self, tmp_path, environment, engine):
+        folder = Path(shutil.copytree(REPOSITORY / "templates" / "yaml", tmp_path / "project"))
+        project = folder / "Pulumi.yaml"
+        project.write_text(project.read_text().replace("${PROJECT}", "test").replace("${DESCRIPTION}", "test"))
+        (folder / "amlcompute" / "venv").symlink_to(sys.prefix)
+        install_plugins_for(project, tmp_path / "home", engine, print)
+        # The project's folder must serve the package, and not the sandbox's own copy of the plugin.
+        shutil.rmtree(next(tmp_path.glob("home/pulumi/plugins/resource-amlcompute-*")))
+        stack = Stack(folder, environment)
+        assert "7 created" in stack.run("up", "--yes", "--skip-preview").output
+
+        (folder / "amlcompute" / "venv").unlink()
+        assert_mentions(stack.destroy(fails=True), "amlcompute/venv", "pulumi install")
 
     def test_a_program_starts_as_on_the_real_host(self, tmp_path, environment):
         check_how_a_program_starts(tmp_path / "project", environment)
