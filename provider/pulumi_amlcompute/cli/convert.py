@@ -1,6 +1,7 @@
 """The verbs that print a Pulumi program: `convert` makes it from files, and `export` from a live workspace."""
 
 import os
+import shlex
 import subprocess
 from datetime import date
 from pathlib import Path
@@ -70,6 +71,15 @@ def export(
         ),
     ] = None,
     secrets_to_stack: SecretsToStack = None,
+    import_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Write this new file for `pulumi import --file`, which serves a stack in any language, and print the "
+            "resources to declare as Pulumi YAML.",
+        ),
+    ] = None,
 ) -> None:
     """Print a Pulumi program for a workspace's computes.
 
@@ -78,9 +88,12 @@ def export(
 
     \b
     amlcompute export -g my-group -w my-workspace > computes.py
+    amlcompute export -g my-group -w my-workspace --import-file import.json > computes.yaml
     """
     from ..arm.computes import add_settings_of_other_version
-    from ..convert.export import export_computes
+    from ..convert.export import export_computes, export_import_file
+    from ..lifecycle.session import Session
+    from ..model.settings import Settings
     from ..workspace.client import connection_of
 
     connection = connection_of(workspace)
@@ -92,7 +105,37 @@ def export(
         else:
             settings = f"root access, OS patching and quota release of {compute.name!r}"
             print_note(f"warning: {not_checked(settings, 'Azure refused the preview API version that has them')}")
-    _print_program(export_computes(computes, connection.id, connection.get_workspace()), secrets_to_stack)
+    if import_file is None:
+        _print_program(export_computes(computes, connection.id, connection.get_workspace()), secrets_to_stack)
+        return
+    session = Session(connection.arm, Settings())
+    text, program = export_import_file(session, computes, connection.id, connection.get_workspace())
+    _write_new_file(import_file, text.encode())
+    _print_program(program, secrets_to_stack)
+    _print_import_steps(import_file, secrets_to_stack)
+
+
+def _write_new_file(path: Path, content: bytes) -> None:
+    """Never overwrite a file. One that has this content already is no error, so that the command can be repeated."""
+    try:
+        if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+            return
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        cause = f"The import file {str(path)!r} was not written ({error.strerror})."
+        remedy = "Name a file that does not exist yet, in a folder that does."
+        raise AmlComputeError(cause, remedy, code="file-not-written") from None
+
+
+def _print_import_steps(path: Path, stack: str | None) -> None:
+    # Pulumi cannot generate code for a dynamic provider, and would fail after the import.
+    command = ["pulumi", "import", f"--file={path}", "--generate-code=false", *([f"--stack={stack}"] if stack else [])]
+    print_note("The import file is written. In the Pulumi project's folder, run:")
+    print_note(f"    {shlex.join(command)}")
+    print_note("Pulumi protects what it imports from deletion, unless you add --protect=false.")
+    print_note("Then declare the printed resources, under the same names, and run `pulumi up`.")
+    print_note("A TrainingCluster or a PersonalInstance needs no import: give it the argument adopt instead.")
 
 
 def _print_program(program: "Program", stack: str | None) -> None:

@@ -1,7 +1,8 @@
-"""Turns the computes of a workspace into a Pulumi program that imports them as they are."""
+"""Turns the computes of a workspace into a Pulumi program, or an import file, that takes them as they are."""
 
 from collections.abc import Iterable
 
+from ..lifecycle.session import Session
 from ..model.azure.computes import LiveCompute, LiveWorkspace
 from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.ids import ArmId
@@ -12,8 +13,10 @@ from ..model.schema.compute import MAX_TAGS, ComputeSpec
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.values import Values, drop_none
 from .drafts import Draft
+from .import_file import write_import_file
 from .importing import CannotImport, drop_defaults, drop_reserved_tags, take_credentials_from_config
 from .program import Program, write_program
+from .yaml_program import write_yaml_program
 
 _PURPOSE = (
     "Azure Machine Learning compute, written by `amlcompute export`.\n\n`pulumi up` imports each compute as it is."
@@ -23,19 +26,35 @@ _OWNER_TAG_NOTE = " Its only write is the tag that marks a cluster as this stack
 
 def export_computes(computes: Iterable[LiveCompute], workspace_id: ArmId, workspace: LiveWorkspace) -> Program:
     """Return the program, with a warning for each compute that is left out. Raise if none remains."""
+    found, warnings = _make_drafts(computes, workspace_id, workspace)
+    drafts = [draft for draft, _ in found]
+    purpose = _PURPOSE + (_OWNER_TAG_NOTE if any(draft.spec is ClusterSpec for draft in drafts) else "")
+    return write_program(drafts, purpose, warnings, [warning.text for warning in warnings])
+
+
+def export_import_file(
+    session: Session, computes: Iterable[LiveCompute], workspace_id: ArmId, workspace: LiveWorkspace
+) -> tuple[str, Program]:
+    """Return the text of a file for `pulumi import --file`, and the YAML program that declares the same computes."""
+    found, warnings = _make_drafts(computes, workspace_id, workspace)
+    return write_import_file(session, found), write_yaml_program([draft for draft, _ in found], warnings)
+
+
+def _make_drafts(
+    computes: Iterable[LiveCompute], workspace_id: ArmId, workspace: LiveWorkspace
+) -> tuple[list[tuple[Draft, LiveCompute]], list[Diagnostic]]:
     drafts = []
     warnings = []
     for live in computes:
         try:
-            drafts.append(_make_draft(live, workspace_id, workspace))
+            drafts.append((_make_draft(live, workspace_id, workspace), live))
         except CannotImport as reason:
             warnings.append(Diagnostic("warning", "left-out", f"Compute {live.name!a} is left out, because {reason}."))
     if not drafts:
         cause = f"Workspace {workspace_id.name!r} has no compute that can be exported."
         remedy = "Check the workspace's name. A compute that a stack already owns needs no export."
         raise AmlComputeError(cause, remedy, code="nothing-to-export", details=warnings)
-    purpose = _PURPOSE + (_OWNER_TAG_NOTE if any(draft.spec is ClusterSpec for draft in drafts) else "")
-    return write_program(drafts, purpose, warnings, [warning.text for warning in warnings])
+    return drafts, warnings
 
 
 def _make_draft(live: LiveCompute, workspace_id: ArmId, workspace: LiveWorkspace) -> Draft:

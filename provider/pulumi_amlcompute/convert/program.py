@@ -59,13 +59,7 @@ def write_program(
 
     An indented paragraph of `purpose` holds commands, and is written as it is. It must be valid in a raw string.
     """
-    resources = {}
-    secrets: dict[str, str] = {}
-    for name, draft in _name_resources(drafts).items():
-        shown, hidden = hide_credentials(name, draft.values)
-        resources[name] = _assign_config_keys(name, replace(draft, values=shown))
-        secrets |= hidden
-    _agree_on_secrets(resources.values(), drafts)
+    resources, secrets = prepare_resources(drafts)
     warnings = [*warnings, *_name_keys_in_warnings(resources)]
     values = [draft.values for draft in resources.values()]
     refs: dict[str, ConfigRef] = {}
@@ -83,11 +77,32 @@ def write_program(
     typing_imports = ["from typing import Any, cast"] if any(map(_has_secret_inside_scripts, values)) else []
     blocks = [[_write_docstring(purpose, refs.values(), secrets)], typing_imports, imports, constants]
     for name, draft in resources.items():
-        blocks.append([*_wrap_comments(draft.comments), _write_resource(name, draft, workspaces)])
-    blocks.append(_wrap_comments(closing_comments))
+        blocks.append([*wrap_comments(draft.comments), _write_resource(name, draft, workspaces)])
+    blocks.append(wrap_comments(closing_comments))
     source = "\n\n".join("\n".join(lines) for lines in blocks if lines)
     command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "-"]
     return Program(subprocess.check_output(command, input=source, encoding="utf-8").rstrip(), warnings, secrets)
+
+
+def prepare_resources(drafts: Sequence[Draft]) -> tuple[dict[str, Draft], dict[str, str]]:
+    """Return the drafts by resource name, with config in place of credentials, and those credentials by key."""
+    resources = {}
+    secrets: dict[str, str] = {}
+    for name, draft in _name_resources(drafts).items():
+        shown, hidden = hide_credentials(name, draft.values)
+        resources[name] = _assign_config_keys(name, replace(draft, values=shown))
+        secrets |= hidden
+    _agree_on_secrets(resources.values(), drafts)
+    return resources, secrets
+
+
+def order_arguments(resource_name: str, draft: Draft) -> Values:
+    """Return the arguments that the resource must be given, in the order in which they are written."""
+    values = drop_none(draft.values)
+    if values["compute_name"] == resource_name:
+        del values["compute_name"]
+    others = [each for each in draft.spec.arguments() if each not in _LAST_ARGUMENTS]
+    return {each: values[each] for each in [*_FIRST_ARGUMENTS, *others, *_LAST_ARGUMENTS] if each in values}
 
 
 def _name_resources(drafts: Sequence[Draft]) -> dict[str, Draft]:
@@ -192,14 +207,10 @@ def _write_docstring(purpose: str, refs: Iterable[ConfigRef], secrets: Mapping[s
 
 
 def _write_resource(name: str, draft: Draft, workspaces: dict[Any, str]) -> str:
-    values = drop_none(draft.values)
-    if values["compute_name"] == name:
-        del values["compute_name"]
-    others = [each for each in draft.spec.arguments() if each not in _LAST_ARGUMENTS]
-    order = dict.fromkeys([*_FIRST_ARGUMENTS, *others, *_LAST_ARGUMENTS])
-    conditions = " and ".join(map(to_source, values.get(CONDITIONS, ())))
+    values = order_arguments(name, draft)
+    conditions = " and ".join(map(to_source, draft.values.get(CONDITIONS) or ()))
     depth = 2 if conditions else 1
-    arguments = {each: to_source(values[each], depth, f"{each}=") for each in order if each in values}
+    arguments = {each: to_source(value, depth, f"{each}=") for each, value in values.items()}
     if workspace := workspaces.get(values.get("workspace_id")):
         arguments["workspace_id"] = f"workspace_id={workspace}"
     if _has_secret_inside_scripts(values):
@@ -219,5 +230,5 @@ def _has_secret_inside_scripts(values: Values) -> bool:
     return isinstance(scripts, dict) and has_secret(scripts)
 
 
-def _wrap_comments(comments: Iterable[str]) -> list[str]:
+def wrap_comments(comments: Iterable[str]) -> list[str]:
     return [f"# {line}" for each in comments for line in textwrap.wrap(each, LINE_LENGTH - 2, break_on_hyphens=False)]

@@ -19,6 +19,7 @@ from ..model.planning.updates import (
 from ..model.schema.arguments import Change
 from ..model.schema.compute import ComputeSpec
 from ..model.values import is_known
+from .imported import plan_adoption
 from .live_settings import with_settings_to_keep
 from .read import read_before_change, read_changed_arguments, read_confirmed, read_unread_arguments
 from .replacement import check_deletion_with_dependency, refuse_erasing_changes
@@ -37,9 +38,18 @@ class DiffResult:
 
 def diff(call: Call[ComputeSpec], state: State, inputs: Inputs) -> DiffResult:
     """Compare the inputs with state. Before any change, read Azure, and raise if an update is certain to fail."""
-    spec = call.spec
     # A diff with no `check` before it follows a refresh, or asks whether replacing a dependency replaces this too.
     follows_check = call.step.operation is Operation.UPDATE
+    if not state.awaits_adoption:
+        return _compare_with_state(call, state, inputs, follows_check)
+    if follows_check:
+        adoption = plan_adoption(call, state, inputs)
+        _check_update(call, adoption.state, inputs, adoption.live, adoption.changes)
+    return DiffResult(has_changes=follows_check)
+
+
+def _compare_with_state(call: Call[ComputeSpec], state: State, inputs: Inputs, follows_check: bool) -> DiffResult:
+    spec = call.spec
     if old_inputs := call.step.old_inputs:
         state = drop_outdated_overrides(spec, state, old_inputs.values)
     if any(not state.meta.knows(each.name) for each in plan(spec, state, inputs)):

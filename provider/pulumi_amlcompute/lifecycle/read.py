@@ -38,6 +38,9 @@ def read(call: Call[ComputeSpec], resource_id: str, state: State) -> State | Non
     if reason := state.why_not_ours(live):
         call.warn("left-in-place", f"The {spec.noun} is dropped from this stack but stays in Azure, because {reason}.")
         return None
+    if state.awaits_adoption:
+        # Only the program can say which of the values are secret.
+        return replace(state, outputs=live.outputs)
     if saved := call.saved_inputs:
         # A run with no changes saves only the inputs, so these can be newer than the state.
         state = drop_outdated_overrides(spec, state, saved.values)

@@ -13,6 +13,7 @@ from ..model.planning.updates import needs_new_owner_tag, require_ours, state_af
 from ..model.schema.arguments import Change
 from ..model.schema.compute import ComputeSpec
 from ..model.values import Values
+from .imported import plan_adoption
 from .read import read_changed_arguments, read_unread_arguments
 from .resize import require_resizable, wait_until_steady
 from .session import Call
@@ -22,7 +23,9 @@ from .write import ComputeWriter, retry_within_timeout
 def update(call: Call[ComputeSpec], state: State, inputs: Inputs) -> State:
     """Return the new state. If only a resource option changed, nothing is written to Azure."""
     spec = call.spec
-    if old_inputs := call.step.old_inputs:
+    if state.awaits_adoption:
+        state = plan_adoption(call, state, inputs).state
+    elif old_inputs := call.step.old_inputs:
         # Start from the same state as `diff`, or a change that it showed would not be written.
         state = drop_outdated_overrides(spec, state, old_inputs.values)
     if unread_arguments(spec, state):

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 OWNER_TAG_NAME = "amlcompute-owner"
+IMPORTED = "a"
+"""The creation id in an import file. It counts as an adoption, and no tag has it, so a tag means another owner."""
 _FORMAT = "1"
 _RANDOM_DIGITS = 16
 

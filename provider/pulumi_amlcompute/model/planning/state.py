@@ -10,7 +10,7 @@ from typing import Any
 from .. import ids
 from ..azure.computes import LiveCompute, parse_timestamp
 from ..ids import ArmId
-from ..owner_tag import OwnerTag
+from ..owner_tag import IMPORTED, OwnerTag
 from ..spelling import family_key
 from ..values import Json, Values, drop_none, is_known
 from .secrets import SECRET_FROM_AZURE
@@ -169,6 +169,11 @@ class State(_Resource):
     def is_adopted(self) -> bool:
         """Whether the compute existed before this resource did."""
         return self.adopted_with_old_tag or OwnerTag(self.meta.owner, self.creation_id).adopted
+
+    @property
+    def awaits_adoption(self) -> bool:
+        """Whether this comes from an import file, and no program has been compared with the compute yet."""
+        return self.creation_id == IMPORTED
 
     @property
     def secret_outputs(self) -> set[str]:
