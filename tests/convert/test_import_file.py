@@ -12,6 +12,7 @@ from pulumi.output import UNKNOWN
 
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute.convert.export import export_import_file
+from pulumi_amlcompute.host.keys import OTHER_MANAGERS
 from pulumi_amlcompute.lifecycle.session import Session
 from pulumi_amlcompute.model import ids
 from pulumi_amlcompute.model.owner_tag import OWNER_TAG_NAME, OwnerTag
@@ -72,10 +73,13 @@ def test_every_kind_is_imported_by_the_printed_command_and_adopted_by_one_update
 
     program = amlcompute(environment, *arguments, cwd=stack.folder, check=True).stdout
     (stack.folder / "__main__.py").write_text(re.sub(r'import_=f".*?",', "", program), encoding="utf-8")
-    preview = stack.preview("--config=ssh-adminUserPassword=hunter2")
+    stack.run("config", "set", "--secret", "ssh-adminUserPassword", "hunter2")
+    preview = stack.preview()
     assert preview.operations == dict.fromkeys(names, "update")
     report = amlcompute(environment, "report", "-", "--output", "json", input=preview.stdout, check=True).stdout
-    assert [each for each in json.loads(report)["findings"] if each["severity"] == "error"] == []
+    assert {each["code"] for each in json.loads(report)["findings"] if each["level"] in ("warning", "error")} == {
+        "adopting"
+    }
     stack.deploy()
 
     assert sorted(writes(azure, requests)) == sorted(("PUT", name) for name in CLUSTERS)
@@ -149,6 +153,13 @@ def test_a_second_stack_that_imports_the_same_file_leaves_the_cluster_to_the_fir
         assert (second.outputs, second.codes) == (None, ["left-in-place"])
 
     assert writes(bench.azure, requests) == []
+
+
+def test_a_compute_that_azure_native_manages_in_the_same_stack_is_refused(bench):
+    gpu = imported(bench)
+
+    with refused("deleted-by-other-provider"):
+        gpu.up(**{OTHER_MANAGERS: {gpu.id: "urn:native"}})
 
 
 def test_an_update_that_was_interrupted_after_its_write_is_finished(bench):
