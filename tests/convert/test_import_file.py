@@ -22,7 +22,7 @@ from support.attachable import ATTACHABLE, add_attachable
 from support.convertible import CLUSTERS, INSTANCES, make_every_kind_unowned, make_unowned
 from support.driver import Driver, refused
 from support.outside import writes
-from support.stack import Stack, codes_in
+from support.stack import Stack, changed_inputs, codes_in
 
 EVERY_KIND = [
     pytest.param(name, kind, arguments, id=name)
@@ -83,6 +83,30 @@ def test_every_kind_is_imported_by_the_printed_command_and_adopted_by_one_update
     stack.deploy()
 
     assert sorted(writes(azure, requests)) == sorted(("PUT", name) for name in CLUSTERS)
+    assert not re.search("hunter2|swordfish", stack.checkpoint.read_text())
+
+
+def test_the_printed_yaml_declares_the_imported_computes(tmp_path, environment, azure, outside):
+    make_every_kind_unowned(azure, outside.arm.clock)
+    make_unowned(azure, outside.arm.clock, "pulumi", tags={"cost_centre": "1e3", "a$b": "${x} $$"})
+    requests = len(azure.arm_requests)
+    stack = Stack(tmp_path / "project", environment).write_yaml()
+    arguments = ["--workspace-id", seed.WORKSPACE, "--secrets-to-stack=sandbox", "--import-file=import.json"]
+
+    declarations = amlcompute(environment, "export", *arguments, cwd=stack.folder, check=True).stdout
+    stack.run("import", "--file=import.json", "--generate-code=false", "--yes")
+    stack.run("config", "set", "--secret", "ssh-adminUserPassword", "hunter2")
+    with (stack.folder / "Pulumi.yaml").open("a") as project:
+        project.write(declarations)
+    before = {name: resource["inputs"] for name, resource in stack.resources.items()}
+    stack.deploy()
+
+    changed = {name: changed_inputs(before[name], each["inputs"]).keys() for name, each in stack.resources.items()}
+    assert {name: keys for name, keys in changed.items() if keys} == {
+        "box": {"setup_scripts"},
+        "ssh": {"admin_user_password"},
+    }
+    assert sorted(writes(azure, requests)) == sorted(("PUT", name) for name in [*CLUSTERS, "pulumi"])
     assert not re.search("hunter2|swordfish", stack.checkpoint.read_text())
 
 

@@ -170,7 +170,7 @@ def _name_keys_in_warnings(resources: Mapping[str, Draft]) -> Iterator[Diagnosti
         yield replace(warning, remedy=warning.remedy.format(keys=join_with_and(listed)))
 
 
-def _write_set_command(ref: ConfigRef, secrets: Mapping[str, str]) -> str:
+def write_set_command(ref: ConfigRef, secrets: Mapping[str, str]) -> str:
     """Pipe in free text, which Pulumi would take for an option if it began with `--`."""
     if not ref.secret:
         return f"pulumi config set {ref.key}"
@@ -198,7 +198,7 @@ def _write_docstring(purpose: str, refs: Iterable[ConfigRef], secrets: Mapping[s
         ("Set these if they apply:", [ref for ref in others if ref.optional]),
     ]:
         if listed:
-            paragraphs += [heading, "\n".join(f"    {_write_set_command(ref, secrets)}" for ref in listed)]
+            paragraphs += [heading, "\n".join(f"    {write_set_command(ref, secrets)}" for ref in listed)]
     text = "\n\n".join(paragraphs)
     # Users copy the commands from the source, so these can be neither escaped nor wrapped.
     prefix = "r" if "\\" in text else ""

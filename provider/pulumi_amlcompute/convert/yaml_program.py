@@ -9,7 +9,7 @@ import yaml
 from ..model.diagnostics import Diagnostic
 from ..model.values import Json
 from .drafts import ConfigRef, Draft, config_refs, to_camel_case
-from .program import Program, order_arguments, prepare_resources, wrap_comments
+from .program import Program, order_arguments, prepare_resources, wrap_comments, write_set_command
 
 _PURPOSE = (
     "Azure Machine Learning compute, written by `amlcompute export`. Add this to Pulumi.yaml, or declare the same "
@@ -35,7 +35,9 @@ def write_yaml_program(drafts: Sequence[Draft], warnings: list[Diagnostic]) -> P
     resources, secrets = prepare_resources(drafts)
     lines = wrap_comments([_PURPOSE])
     if refs := list(config_refs([draft.values for draft in resources.values()])):
-        lines += _dump({"config": {ref.key: _declare_config(ref) for ref in refs}})
+        lines.append("config:")
+    for ref in refs:
+        lines += _indent([f"# {write_set_command(ref, secrets)}", *_dump({ref.key: _declare_config(ref)})])
     lines.append("resources:")
     for name, draft in resources.items():
         comments = wrap_comments(map(_respell_arguments, draft.comments))
@@ -44,8 +46,10 @@ def write_yaml_program(drafts: Sequence[Draft], warnings: list[Diagnostic]) -> P
 
 
 def _declare_config(ref: ConfigRef) -> Json:
-    """The provider takes empty text for a value that is not set."""
-    return {"type": "string", "secret": ref.secret, **({"default": ""} if ref.optional else {})}
+    if ref.optional:
+        # The provider takes empty text for "not set". Pulumi refuses a default for a key that is declared secret.
+        return {"type": "string", "default": ""}
+    return {"type": "string", "secret": ref.secret}
 
 
 def _declare_resource(name: str, draft: Draft) -> Json:
