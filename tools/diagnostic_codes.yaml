@@ -225,8 +225,8 @@ Creating, updating and deleting:
       meaning: Azure already has this role assignment, or an identity of this name
       remedy: See [the causes](components.md#a-grant-or-an-identity-that-already-exists)
     import-id-mismatch, nothing-to-import:
-      meaning: '`import_` names another compute than the arguments do, or none that exists'
-      remedy: Correct the id, or remove the option
+      meaning: '`import_` or `pulumi import` names another compute than the arguments do, or none that exists'
+      remedy: Correct the id or the arguments, or remove the option
     holders-unknown:
       meaning: The workspace's computes could not be listed, so a role assignment was not revoked
       remedy: Give the login Reader on the workspace, or name the role assignment in `AMLCOMPUTE_FORCE`
@@ -495,6 +495,9 @@ Files, convert and export:
     empty-file, truncated-json:
       meaning: A file is empty or cut off
       remedy: Write it again
+    file-not-written:
+      meaning: The file of `--import-file` exists with other content, or cannot be written
+      remedy: Name a new file, in a folder that exists
     file-over-limit, unreadable-file:
       meaning: A file is over [a limit](bring.md#limits), or cannot be opened
       remedy: Check the path

@@ -13,13 +13,13 @@ from pulumi_amlcompute.host.internals.parts import DYNAMIC_PACKAGE
 from pulumi_amlcompute.host.internals.plugin import make_construct_response, represent_resource, run_and_wait
 from pulumi_amlcompute.host.refusals import fail_if_refused, get_refusal_file
 from pulumi_amlcompute.host.registration import argument_error
-from pulumi_amlcompute.model.diagnostics import Diagnostic, invalid_argument
+from pulumi_amlcompute.model.diagnostics import REFUSAL_TYPE, Diagnostic, invalid_argument
 from pulumi_amlcompute.model.planning.state import name_in_urn
 from pulumi_amlcompute.model.values import Json, leaves
 
 from .options import list_option_urns, options_from_argument, translate_options
 from .protocol import list_urns, with_dependencies
-from .provider import REFUSAL_TYPE, ProviderSettings
+from .provider import ProviderSettings
 from .resources import Resources
 from .schema import ARM_ID, EXTRA_OPTIONS, PACKAGE, find_class, find_object_token, list_python_names, load_schema
 from .values import Translator, from_python

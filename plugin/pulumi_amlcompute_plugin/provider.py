@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from pulumi_amlcompute.model.values import Json
 
 from .protocol import UNKNOWN_TEXT, Marks, replace_inside, unwrap
-from .schema import PACKAGE, load_schema
-
-REFUSAL_TYPE = f"{PACKAGE}:index:Refusal"
-"""A resource that exists only in a preview that has refused a change. Its create fails, and so does the preview."""
+from .schema import load_schema
 
 _ENGINE_KEYS = ("version", "pluginDownloadURL", "__internal")
 _NOT_KNOWN_YET = "[unknown]"

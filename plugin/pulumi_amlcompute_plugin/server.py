@@ -26,10 +26,10 @@ from pulumi_amlcompute.host.internals.plugin import (
     start_program,
 )
 from pulumi_amlcompute.host.internals.provider import engine_address
-from pulumi_amlcompute.model.diagnostics import AmlComputeError
+from pulumi_amlcompute.model.diagnostics import REFUSAL_TYPE, AmlComputeError
 
 from .environment import check_environment
-from .provider import REFUSAL_TYPE, ProviderSettings, hide_unknowns
+from .provider import ProviderSettings, hide_unknowns
 from .schema import list_python_names, load_schema
 
 if TYPE_CHECKING:

@@ -274,3 +274,20 @@ def test_the_command_can_be_repeated_but_overwrites_no_file(tmp_path, environmen
     for result in map(write, ["mine.json", "missing/new.json"]):
         assert (result.returncode, result.stdout, codes_in(result.stderr)) == (1, "", {"file-not-written"})
     assert (tmp_path / "mine.json").read_text() == "mine"
+
+
+def test_an_imported_cluster_that_azure_native_is_about_to_delete_is_refused(tmp_path, environment, outside):
+    stack = Stack(tmp_path / "project", environment).write("""
+        from pulumi_azure_native import machinelearningservices as ml
+
+        properties = {"vm_size": "Standard_DS3_v2", "scale_settings": {"max_node_count": 4}}
+        ml.Compute("native", compute_name="gpu", resource_group_name="sandbox", workspace_name="workspace",
+                   location="eastus", properties={"compute_type": "AmlCompute", "properties": properties})
+    """)
+    stack.run("up", "--yes", "--skip-preview")
+    amlcompute(environment, "export", "--workspace-id", seed.WORKSPACE, "--import-file=import.json", cwd=stack.folder)
+    stack.run("import", "--file=import.json", "--generate-code=false", "--yes", "--skip-preview")
+    stack.write('cluster("gpu", disable_local_auth=False, remote_login_port_public_access="Enabled")')
+
+    assert "deleted-by-other-provider" in codes_in(stack.failing_up())
+    assert outside.names() == {"gpu"}

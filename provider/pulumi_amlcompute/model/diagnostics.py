@@ -21,6 +21,9 @@ JOBS_RUNNING = "jobs-running"
 PREFLIGHT_FAILED = "preflight-failed"
 """The codes of three messages in a preview that the report looks for."""
 
+REFUSAL_TYPE = "amlcompute:index:Refusal"
+"""A resource with which the plugin for other languages fails a preview at its end. It is never created."""
+
 _WOULD_FAIL = "[would-fail] "
 _PRINTED_WARNING = re.compile(rf"\[(?P<code>[a-z-]+)\] (?P<would_fail>{re.escape(_WOULD_FAIL)})?(?P<text>.*)", re.S)
 

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from ..model import ids
 from ..model.azure.responses import describe_validation_error
-from ..model.diagnostics import PREFLIGHT_FAILED, AmlComputeError, Diagnostic
+from ..model.diagnostics import PREFLIGHT_FAILED, REFUSAL_TYPE, AmlComputeError, Diagnostic
 from ..model.planning.plan import Difference, plan
 from ..model.planning.planned_workspace import ACCESS_TYPES, NETWORK_TYPES, DeclaredWorkspace
 from ..model.planning.state import Inputs, State, name_in_urn, type_in_urn
@@ -204,7 +204,8 @@ def _parse_preview(json: Any, file_name: str) -> Preview:
 
 def _list_errors(document: PreviewFile) -> list[str]:
     """Return why the preview failed. The list is empty if it did not."""
-    texts = [each.text for each in document.diagnostics if each.severity == "error"]
+    errors = (each for each in document.diagnostics if each.severity == "error")
+    texts = list(dict.fromkeys(each.text for each in errors if type_in_urn(each.urn) != REFUSAL_TYPE))
     if document.maybe_corrupt and not texts:
         return ["Pulumi reports that the stack's state may be corrupt. Run `pulumi refresh`."]
     return texts
@@ -279,7 +280,7 @@ def _add_steps(
             raise InvalidPreview(file_name, f"{damaged} (its oldState or newState is missing).")
         if state.type == f"{_TYPE_PREFIX}ExternalGrant":
             preview.external_grants.append(state)
-        if not state.custom or state.external or state.type.startswith("pulumi:providers:"):
+        if not state.custom or state.external or state.type.startswith(("pulumi:providers:", REFUSAL_TYPE)):
             continue
         spec = SPECS.get(state.type.removeprefix(_TYPE_PREFIX))
         if spec is None or spec is RoleAssignmentSpec:
