@@ -10,7 +10,6 @@ import json
 import os
 import selectors
 import shlex
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -109,13 +108,16 @@ class LanguageHost(language_pb2_grpc.LanguageRuntimeServicer):
         return language_pb2.RunResponse()
 
     def RunPlugin(self, request: Any, context: Any) -> Iterator[language_pb2.RunPluginResponse]:
-        """Run a folder that has a PulumiPlugin.yaml, and pass on its output until it exits or the CLI hangs up."""
+        """Run a folder that has a PulumiPlugin.yaml, and pass on its output until it exits.
+
+        The CLI ends the plugin together with this host, as one process group. It may still call the plugin after it
+        has cancelled this call, and would report a plugin that had gone by then as crashed.
+        """
         virtualenv = _existing_virtualenv(request.info, context)
         command = [_python_of(virtualenv), "-u", request.info.program_directory, *request.args]
         environment = dict(variable.split("=", 1) for variable in request.env)
         pipe = subprocess.PIPE
         with subprocess.Popen(command, cwd=request.pwd, env=environment, stdout=pipe, stderr=pipe) as process:
-            context.add_callback(lambda: process.send_signal(signal.SIGINT))
             for stream, output in _read_output(process):
                 yield language_pb2.RunPluginResponse(**{stream: output})
         yield language_pb2.RunPluginResponse(exitcode=process.returncode)
