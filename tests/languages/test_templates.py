@@ -86,7 +86,7 @@ def test_the_yaml_template_deploys_and_says_what_to_do_without_its_environment(t
     project_file = folder / "Pulumi.yaml"
     virtualenv = folder / "amlcompute" / "venv"
     create_virtualenv(virtualenv)
-    assert VARIABLE in sandbox(*UP, fails=True)
+    assert VARIABLE in sandbox("pulumi", "preview", fails=True)
 
     lend_packages_to(virtualenv)
     assert "7 created" in sandbox(*UP)
