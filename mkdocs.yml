@@ -31,6 +31,7 @@ nav:
       - Overview: index.md
       - Tutorial: tutorial.md
       - A platform for several teams: platform.md
+      - Other languages: languages.md
       - What has been tested: tested.md
   - How to:
       - Add a team: how-to/add-a-team.md

@@ -1,7 +1,6 @@
 """Programs in YAML, on Pulumi's own YAML host. Each promise must hold as it does in Python."""
 
 import pytest
-import yaml
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.emulator.login import read_claims
@@ -9,7 +8,7 @@ from support import checkpoints
 from support.grants import CONTRIBUTOR, DATASETS, granted
 from support.outside import scale, writes
 from support.reporting import changes, failure_codes, findings, json_report
-from support.stack import Stack, assert_mentions, codes_in
+from support.stack import assert_mentions, codes_in
 
 SIZE = "Standard_D8ds_v5"
 WRITES = {"data": {"accountId": "${LAKE}", "container": "datasets", "write": True}}
@@ -127,7 +126,11 @@ SAME_IN_YAML = {
         storage={"myBox": {"accountId": "${LAKE}", "container": "${box.name}", "datastore": "my_box"}},
     ),
     "train": component(
-        "TrainingCluster", vmSize=SIZE, identity="${jobs}", subnet="${nodes}", clusterOpts={"ignoreChanges": ["maxNodes"]}
+        "TrainingCluster",
+        vmSize=SIZE,
+        identity="${jobs}",
+        subnet="${nodes}",
+        clusterOpts={"ignoreChanges": ["maxNodes"]},
     ),
     "plain": cluster(
         {
@@ -214,7 +217,9 @@ def test_options_reach_the_provider(stack, outside):
 
     assert preview.operations.items() >= {"moving": "replace", "found": "replace", "after": "update"}.items()
     assert "ignoring" not in preview.operations
-    assert next(each["op"] for each in preview.json["steps"] if each["urn"].endswith("::moving")) == "create-replacement"
+    assert (
+        next(each["op"] for each in preview.json["steps"] if each["urn"].endswith("::moving")) == "create-replacement"
+    )
     # The parent's option would leave the old cluster in the way of the new one.
     (refusal,) = (each for each in preview.json["diagnostics"] if "[would-fail]" in each["message"])
     assert refusal["urn"] == stack.urn("child")
@@ -222,7 +227,11 @@ def test_options_reach_the_provider(stack, outside):
 
     # The engine skips the resource that fails a preview at its end, so the plugin fails it at once.
     assert "preflight-failed" in stack.preview("--target", stack.urn("child"), fails=True).codes
-    write(stack, group=declare("azure-native:resources:ResourceGroup", location="eastus"), child=cluster({"parent": "${group}"})).deploy()
+    write(
+        stack,
+        group=declare("azure-native:resources:ResourceGroup", location="eastus"),
+        child=cluster({"parent": "${group}"}),
+    ).deploy()
 
 
 @pytest.mark.parametrize(
