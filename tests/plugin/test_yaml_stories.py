@@ -1,5 +1,7 @@
 """Programs in YAML, on Pulumi's own YAML host. Each promise must hold as it does in Python."""
 
+import time
+
 import pytest
 
 from amlcompute_sandbox.emulator import seed
@@ -316,3 +318,17 @@ def test_the_programs_own_network_cannot_delete_a_subnet_and_an_unknown_login_de
     assert preview.operations.keys() <= {"network", "gpu"}
     assert preview.operations.get("gpu") != "delete"
     program({}).destroy()
+
+
+def test_the_plugin_creates_a_fleet_at_once(stack, azure):
+    """Each registration holds a thread, and Python's default pool has at most 32."""
+    fleet = {f"cluster-{number}": cluster(vmPriority="lowpriority") for number in range(34)}
+    start = time.time()
+    give_up_at = start + 120
+    azure.cloud.rate_limits = False
+    # No create ends until all have begun.
+    azure.cloud.clock = lambda: time.time() if len(writes(azure)) >= len(fleet) or time.time() > give_up_at else start
+
+    write(stack, **fleet).run("up", "--yes", "--skip-preview", "--parallel=100")
+
+    assert time.time() < give_up_at
