@@ -85,6 +85,9 @@ def test_the_yaml_template_deploys_and_says_what_to_do_without_its_environment(t
     sandbox("pulumi", "new", TEMPLATES / "yaml", "--yes", "--name", "train", "--generate-only")
     project_file = folder / "Pulumi.yaml"
     virtualenv = folder / "amlcompute" / "venv"
+    # Behind `env`, a message is the one that users get outside the sandbox.
+    assert VARIABLE in sandbox("env", "pulumi", "preview", fails=True)
+
     create_virtualenv(virtualenv)
     assert VARIABLE in sandbox("pulumi", "preview", fails=True)
 
@@ -92,7 +95,6 @@ def test_the_yaml_template_deploys_and_says_what_to_do_without_its_environment(t
     assert "7 created" in sandbox(*UP)
     assert_has_the_cluster_of_the_readme(folder)
 
-    # Behind `env`, the message is that of Pulumi's launcher and not the sandbox's.
     virtualenv.rename(tmp_path / "moved")
     output = sandbox("env", "pulumi", "destroy", "--yes", "--skip-preview", fails=True)
     assert "amlcompute/venv" in output
@@ -113,7 +115,7 @@ def test_every_requirement_is_a_path_so_that_no_index_is_asked_for_this_project(
 
 
 def test_the_templates_have_the_same_plugin_folder_and_config():
-    for name in ("PulumiPlugin.yaml", "__main__.py", "requirements.txt"):
+    for name in ("PulumiPlugin.yaml", "__main__.py", "pulumi-resource-amlcompute", "requirements.txt"):
         first, second = (file.read_text() for file in TEMPLATES.glob(f"*/amlcompute/{name}"))
         assert first == second
     first, second, third = (yaml.safe_load(file.read_text())["config"] for file in TEMPLATES.glob("*/Pulumi.yaml"))

@@ -99,6 +99,8 @@ class TestOnTheStandIn:
         project = folder / "Pulumi.yaml"
         project.write_text(project.read_text().replace("${PROJECT}", "test").replace("${DESCRIPTION}", "test"))
         (folder / "amlcompute" / "venv").symlink_to(sys.prefix)
+        # With this file, the CLI would need the host only during `pulumi install`.
+        (folder / "amlcompute" / "pulumi-resource-amlcompute").unlink()
         install_plugins_for(project, tmp_path / "home", engine, print)
         # The project's folder must serve the package, and not the sandbox's own copy of the plugin.
         shutil.rmtree(next(tmp_path.glob("home/pulumi/plugins/resource-amlcompute-*")))
