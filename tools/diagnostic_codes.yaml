@@ -25,6 +25,9 @@ Arguments and settings:
     lookup-failed:
       meaning: A component could not read a resource that it needs, such as its workspace, or found a different one
       remedy: Check the id. For another subscription, pass a `Provider` or an azure-native provider
+    unknown-resource:
+      meaning: A program in another language declares a type that the plugin does not have
+      remedy: Upgrade pulumi-amlcompute
     python-environment:
       meaning: Pulumi would run the provider on a Python that is missing, or lacks the plugin's version of this package
       remedy: Set `virtualenv` in Pulumi.yaml, [as the templates do](languages.md#start-a-project)

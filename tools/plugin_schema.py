@@ -22,10 +22,10 @@ from typing_extensions import Required, is_typeddict
 import pulumi_amlcompute
 import pulumi_amlcompute_components
 from pulumi_amlcompute.arm.login_settings import SECRET_KEYS
-from pulumi_amlcompute.host.camel_case import respell, to_camel_case, to_snake_case
+from pulumi_amlcompute.model.camel_case import respell, to_camel_case, to_snake_case
 from pulumi_amlcompute.model.schema.kinds import SPECS
 from pulumi_amlcompute.model.schema.validators import Choices
-from pulumi_amlcompute.model.settings import CONFIG_KEYS
+from pulumi_amlcompute.model.settings import CONFIG_KEYS, WHEN_BUSY_KEY
 from pulumi_amlcompute.model.values import Json
 from pulumi_amlcompute_plugin.options import Options, Timeouts
 from pulumi_amlcompute_plugin.schema import ARM_ID, EXTRA_OPTIONS, PACKAGE, PYTHON_PACKAGES
@@ -50,18 +50,24 @@ def render_schema() -> str:
     writer = _SchemaWriter()
     components = [getattr(pulumi_amlcompute_components, name) for name in pulumi_amlcompute_components.__all__]
     classes = [getattr(pulumi_amlcompute, kind) for kind in SPECS] + list(filter(_is_resource, components))
-    config = {"type": "string", "description": "The same setting as in a Python program."}
     schema = {
         "name": PACKAGE,
         "displayName": "Azure Machine Learning compute",
         "description": "Azure Machine Learning compute for Pulumi, with a preview that is true",
-        "config": {"variables": {key.removeprefix(f"{PACKAGE}:"): config for key in CONFIG_KEYS}},
+        "config": {"variables": {key.removeprefix(f"{PACKAGE}:"): _describe_setting(key) for key in CONFIG_KEYS}},
         "provider": writer.describe_inputs(pulumi_amlcompute.Provider),
         "resources": {_token(each): writer.describe_resource(each) for each in classes},
         "types": dict(sorted(writer.types.items())),
         "language": _LANGUAGES,
     }
     return json.dumps(_respell_descriptions(schema, writer.names), indent=2) + "\n"
+
+
+def _describe_setting(key: str) -> Json:
+    meaning = {
+        WHEN_BUSY_KEY: "What a change does if it would harm a running job: `refuse` (the default), `wait` or `force`.",
+    }.get(key, "What a failed preflight check does: `error` (the default), `warn` or `off`.")
+    return {"type": "string", "description": meaning}
 
 
 def _respell_descriptions(value: Any, names: set[str]) -> Any:
@@ -93,6 +99,7 @@ class _SchemaWriter:
             always_set.append(ARM_ID)
         for name, annotation, description in _list_attributes(cls):
             if get_origin(annotation) is pulumi.Output:
+                self.names.add(name)
                 key = to_camel_case(name)
                 value, _, is_optional = _unwrap(get_args(annotation)[0])
                 # An argument's output is declared more loosely than the argument itself.

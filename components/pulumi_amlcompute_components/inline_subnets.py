@@ -14,7 +14,7 @@ _INLINE_SUBNETS = Diagnostic(
     "warning",
     "inline-subnets",
     "The virtual network has the argument subnets. Its next update would delete this subnet, and will be refused.",
-    "Remove that argument, and declare each of those subnets as a resource of its own, with the option import_ if it "
+    "Remove that argument, and declare each of those subnets as a resource of its own. Import each one that "
     "exists already.",
     ("virtual_network_id",),
 )

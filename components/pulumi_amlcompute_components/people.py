@@ -16,6 +16,7 @@ from pulumi_amlcompute._component_support import (
     ids,
     invalid_argument,
     is_deferred,
+    is_plugin,
     once_per_run,
     with_azure_provider,
 )
@@ -84,7 +85,9 @@ class PeopleRoles:
 
         `given_id` is the object id as the program gave it, which serves only to recognise a second mention.
         """
-        declared = _get_declared()
+        # In other languages components arrive in any order, so the owner of a shared role would vary from run to run.
+        # The provider refuses the second mention there.
+        declared = {} if is_plugin() else _get_declared()
         is_plain = isinstance(self._given_workspace_id, str)
         assignments = []
         for suffix, role in roles.items():

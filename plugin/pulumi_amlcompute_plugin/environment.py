@@ -34,8 +34,7 @@ def check_environment(variables: Mapping[str, str] = os.environ) -> None:
     python = shutil.which(command, path=variables.get("PATH"))
     if problem := _find_problem(python, variables):
         raise AmlComputeError(
-            f"Pulumi would run the resources' provider on {python or command}, which {problem}. "
-            f"Pulumi takes that Python from {origin}.",
+            f"The Python for the provider, {python or command}, {problem}. Pulumi takes that Python from {origin}.",
             f"In Pulumi.yaml, set `virtualenv` under the `options` of `runtime` to the plugin's environment, "
             f"{sys.prefix}. A relative path starts at the project's folder.",
             code="python-environment",

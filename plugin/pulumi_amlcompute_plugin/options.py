@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 
 from pulumi import CustomTimeouts, Resource, ResourceOptions
 
-from pulumi_amlcompute.host.camel_case import to_camel_case, to_snake_case
 from pulumi_amlcompute.host.internals.plugin import read_options
+from pulumi_amlcompute.model.camel_case import to_camel_case, to_snake_case
 from pulumi_amlcompute.model.values import Json
 
 from .schema import PACKAGE
@@ -25,7 +25,7 @@ class Timeouts(TypedDict, total=False):
 
 
 class Options(TypedDict, total=False):
-    """Resource options, given as an argument. Pulumi does not send all of them to a plugin in every language."""
+    """Resource options, given as an argument. Use these when your language has no such option for a component."""
 
     import_id: str
     """The ARM id of an existing resource to manage. Use this in place of the option `import`."""
@@ -101,8 +101,8 @@ def _translate_paths(paths: Iterable[str], properties: Json) -> list[str] | None
     """Return paths such as `schedules[0].timeZone` with Python's names. The keys of a map stay as they are."""
 
     def translate(path: str) -> str:
-        name = re.split(r"[.[]", path)[0]
+        name = next(iter(re.findall(r"\w+", path)), "")
         is_map = "additionalProperties" in properties.get(to_camel_case(name), {})
-        return to_snake_case(name) + path.removeprefix(name) if is_map else to_snake_case(path)
+        return path.replace(name, to_snake_case(name), 1) if is_map else to_snake_case(path)
 
     return [translate(path) for path in paths] or None

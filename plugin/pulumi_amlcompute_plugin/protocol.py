@@ -23,13 +23,17 @@ class Marks:
 
 
 def unwrap(value: Any, marks: Marks) -> tuple[Any, Marks]:
-    """Return what is inside a secret or an output, and the marks with those that it had added."""
+    """Return the value inside a secret or an output, and `marks` plus its secrecy and dependencies."""
     kind = value.get(_KIND) if isinstance(value, dict) else None
     if kind not in (_SECRET, _OUTPUT):
         return value, marks
     dependencies = marks.dependencies.union(value.get("dependencies", ()))
     is_secret = marks.is_secret or kind == _SECRET or value.get("secret", False)
     return unwrap(value.get("value", UNKNOWN_TEXT), Marks(dependencies, is_secret))
+
+
+def value_of(value: Any) -> Any:
+    return unwrap(value, Marks())[0]
 
 
 def find_referenced_urn(value: Any) -> str | None:
@@ -52,6 +56,6 @@ def with_dependencies(value: Any, urns: Iterable[str]) -> Any:
     return {_KIND: _OUTPUT, "value": value, "dependencies": list(urns)}
 
 
-def replace_inside(given: Any, value: Any) -> Any:
+def keep_secrecy(given: Any, value: Any) -> Any:
     """Return the value, as a secret if the given one is a secret."""
     return {_KIND: _SECRET, "value": value} if unwrap(given, Marks())[1].is_secret else value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pulumi_amlcompute.model.values import Json
 
-from .protocol import UNKNOWN_TEXT, Marks, replace_inside, unwrap
+from .protocol import UNKNOWN_TEXT, keep_secrecy, value_of
 from .schema import load_schema
 
 _ENGINE_KEYS = ("version", "pluginDownloadURL", "__internal")
@@ -17,12 +17,12 @@ _SWITCHES = {"true": True, "false": False}
 class ProviderSettings:
     urn: str
     inputs: Json
-    has_refused: bool = False
+    engine_reached_refusal: bool = False
     """Whether the engine has tried to create the resource of `REFUSAL_TYPE`."""
 
     @property
     def is_default(self) -> bool:
-        """The default provider uses the stack's config, as a Python program's resources do."""
+        """Whether the engine made this provider. Its resources then use the stack's config, as in Python."""
         return is_default_provider(self.urn)
 
     @property
@@ -31,11 +31,11 @@ class ProviderSettings:
         properties = load_schema()["provider"]["inputProperties"]
         login = {name: given for name, given in self.inputs.items() if name not in _ENGINE_KEYS}
         for name, given in login.items():
-            value = unwrap(given, Marks())[0]
+            value = value_of(given)
             if value == _NOT_KNOWN_YET:
-                login[name] = replace_inside(given, UNKNOWN_TEXT)
+                login[name] = keep_secrecy(given, UNKNOWN_TEXT)
             elif properties.get(name, {}).get("type") == "boolean" and isinstance(value, str):
-                login[name] = replace_inside(given, _SWITCHES.get(value, value))
+                login[name] = keep_secrecy(given, _SWITCHES.get(value, value))
         return login
 
 
@@ -50,6 +50,6 @@ def hide_unknowns(inputs: Json) -> Json:
     The engine never calls a provider that has an unknown input, so the preview would show its computes as deleted.
     """
     return {
-        name: replace_inside(given, _NOT_KNOWN_YET) if unwrap(given, Marks())[0] == UNKNOWN_TEXT else given
+        name: keep_secrecy(given, _NOT_KNOWN_YET) if value_of(given) == UNKNOWN_TEXT else given
         for name, given in inputs.items()
     }

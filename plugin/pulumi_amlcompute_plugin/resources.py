@@ -7,12 +7,12 @@ from typing import Any
 import pulumi
 from pulumi import Output, Resource
 
-from pulumi_amlcompute.host.camel_case import to_snake_case
 from pulumi_amlcompute.host.internals.plugin import read_resource, represent_resource
 from pulumi_amlcompute.host.networks import check_previewed_update
+from pulumi_amlcompute.model.camel_case import to_snake_case
 from pulumi_amlcompute.model.planning.state import type_in_urn
 
-from .protocol import UNKNOWN_TEXT, Marks, list_urns, unwrap
+from .protocol import UNKNOWN_TEXT, list_urns, value_of
 from .provider import is_default_provider
 from .values import Translator
 
@@ -68,10 +68,11 @@ class Resources:
         known = {
             name: translator.to_python(value, {})
             for name, value in state.items()
-            if unwrap(value, Marks())[0] != UNKNOWN_TEXT and not any(list_urns(value))
+            if value_of(value) != UNKNOWN_TEXT and not any(list_urns(value))
         }
         outputs = {"id": pulumi.UNKNOWN} | {to_snake_case(name): value for name, value in known.items()}
         # In the preview of a create or an update, azure-native's known outputs are the ones that repeat an input.
+        # So a resource with no provisioning state is changing.
         is_changing = pulumi.runtime.is_dry_run() and "provisioningState" not in known
         provider: Any = None
         if provider_urn and not is_default_provider(provider_urn):

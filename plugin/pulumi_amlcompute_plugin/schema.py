@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pulumi_amlcompute.host.camel_case import to_snake_case
+from pulumi_amlcompute.model.camel_case import to_snake_case
 from pulumi_amlcompute.model.values import Json
 
 PACKAGE = "amlcompute"

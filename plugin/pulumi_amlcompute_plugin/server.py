@@ -16,16 +16,16 @@ import pulumi
 from google.protobuf import empty_pb2
 from google.protobuf.json_format import MessageToDict
 
-from pulumi_amlcompute.host.camel_case import respell
 from pulumi_amlcompute.host.internals.plugin import (
-    abort_and_continue,
     add_provider_service,
     check_plugin,
+    fail_create_at_end,
     make_message,
     run_and_wait,
     start_program,
 )
 from pulumi_amlcompute.host.internals.provider import engine_address
+from pulumi_amlcompute.model.camel_case import respell
 from pulumi_amlcompute.model.diagnostics import REFUSAL_TYPE, AmlComputeError
 
 from .environment import check_environment
@@ -95,8 +95,8 @@ class Plugin:
         return make_message("CheckResponse", inputs=request.news)
 
     async def Create(self, request: Any, context: Any) -> Any:
-        self._settings.has_refused = True
-        await abort_and_continue(context, "The preview has refused a change.")
+        self._settings.engine_reached_refusal = True
+        await fail_create_at_end(context, "The preview has refused a change.")
 
     async def Cancel(self, request: Any, context: Any) -> Any:
         return empty_pb2.Empty()

@@ -7,8 +7,8 @@ from typing import Any
 import pulumi
 from pulumi import Output, Resource
 
-from pulumi_amlcompute.host.camel_case import to_camel_case, to_snake_case
 from pulumi_amlcompute.host.internals.plugin import make_output
+from pulumi_amlcompute.model.camel_case import to_camel_case, to_snake_case
 from pulumi_amlcompute.model.diagnostics import Diagnostic, missing_argument
 from pulumi_amlcompute.model.spelling import did_you_mean
 from pulumi_amlcompute.model.values import Json

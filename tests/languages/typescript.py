@@ -10,10 +10,6 @@ from pathlib import Path
 import pytest
 
 from amlcompute_sandbox.emulator import seed
-from amlcompute_sandbox.engine.install import write_launcher
-from amlcompute_sandbox.isolation import install_plugins_for
-from support.grants import assignments, grant_writes
-from support.stack import Stack, assert_mentions, codes_in
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "plugin" / "pulumi_amlcompute_plugin" / "schema.json"

@@ -6,8 +6,8 @@ import pkgutil
 import pulumi
 import pytest
 
-from pulumi_amlcompute.host.camel_case import respell, to_camel_case, to_snake_case
 from pulumi_amlcompute.host.internals import plugin as internals
+from pulumi_amlcompute.model.camel_case import respell, to_camel_case, to_snake_case
 from pulumi_amlcompute.model.schema.kinds import SPECS
 from pulumi_amlcompute_components import StorageAccess
 from pulumi_amlcompute_plugin.options import options_from_argument
@@ -89,11 +89,11 @@ def test_nested_outputs_are_in_camel_case_and_the_keys_of_a_map_are_kept():
 
 
 def test_paths_in_options_get_pythons_names():
-    paths = ["vmSize", "vm_size", "tags.costCenter", 'tags["a.B"]', "schedules[0].timeZone"]
+    paths = ["vmSize", "vm_size", "tags.costCenter", 'tags["a.B"]', "schedules[0].timeZone", '["tags"]["aB"]']
 
     options = options_from_argument({"ignore_changes": paths, "import_id": "id"}, INSTANCE["inputProperties"])
 
-    assert options.ignore_changes == ["vm_size", "vm_size", "tags.costCenter", 'tags["a.B"]', "schedules[0].time_zone"]
+    assert options.ignore_changes == ["vm_size", *paths[1:4], "schedules[0].time_zone", paths[5]]
     assert options.import_ == "id"
 
 

@@ -254,8 +254,29 @@ def test_options_reach_the_provider(stack, outside):
             "identity-exists",
             "identityName",
         ),
+        (
+            {
+                "default": declare("pulumi:providers:amlcompute", clientId="other"),
+                "gpu": cluster({"provider": "${default}"}),
+            },
+            "invalid-argument",
+            "clientId",
+        ),
+        (
+            {"train": component("TrainingCluster", vmSize=SIZE, extraOptions={"importId": "id"})},
+            "invalid-argument",
+            "clusterOpts",
+        ),
+        ({name: component("WorkspaceAccess", users={"ada": USER}) for name in "ab"}, "duplicate-grant", "would-fail"),
     ],
-    ids=["an argument", "an identity of another provider", "an error after the constructor"],
+    ids=[
+        "an argument",
+        "an identity of another provider",
+        "an error after the constructor",
+        "a login for the default provider",
+        "an import of a component",
+        "a role that two components share",
+    ],
 )
 def test_a_preview_fails_with_the_arguments_in_camel_case(stack, resources, code, mention):
     output = write(stack, **resources).run("preview", fails=True).output
@@ -318,6 +339,26 @@ def test_the_programs_own_network_cannot_delete_a_subnet_and_an_unknown_login_de
     assert preview.operations.keys() <= {"network", "gpu"}
     assert preview.operations.get("gpu") != "delete"
     program({}).destroy()
+
+
+def test_the_programs_own_subnet_keeps_its_way_out_under_a_busy_cluster(stack, outside):
+    def program(subnet_id, **subnet):
+        place = {"resourceGroupName": "network", "virtualNetworkName": "vnet", "subnetName": "own"}
+        return write(
+            stack,
+            gateway=declare("azure-native:network:NatGateway", resourceGroupName="network", location="eastus"),
+            subnet=declare("azure-native:network:Subnet", **place, addressPrefix="10.0.9.0/24", **subnet),
+            gpu=cluster({"protect": bool(subnet)}, subnetId=subnet_id),
+        )
+
+    program("${subnet.id}", natGateway={"id": "${gateway.id}"}).deploy()
+    assert stack.resources["gpu"]["protect"]
+    outside.run_jobs("gpu", "fit")
+
+    refused = program("${subnet.id}").run("up", "--yes", fails=True, AMLCOMPUTE_WHEN_BUSY="wait")
+    assert_mentions(refused.output, "jobs-running", "fit")
+    assert "not-checked" in program(stack.resources["subnet"]["id"]).preview().codes
+    outside.run_jobs("gpu")
 
 
 def test_the_plugin_creates_a_fleet_at_once(stack, azure):

@@ -76,10 +76,6 @@ def to_config_key(name: str) -> str:
     return re.sub(r"^-|[^\w-]", lambda match: f"_{ord(match[0]):x}_", name, flags=re.ASCII) or "_"
 
 
-def to_camel_case(argument: str) -> str:
-    return re.sub("_(.)", lambda match: match[1].upper(), argument)
-
-
 def parts_of(text: Text) -> tuple[str | ConfigRef, ...]:
     return text.parts if isinstance(text, Interpolation) else (text,)
 

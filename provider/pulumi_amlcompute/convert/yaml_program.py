@@ -6,9 +6,10 @@ from typing import Any
 
 import yaml
 
+from ..model.camel_case import to_camel_case
 from ..model.diagnostics import Diagnostic
 from ..model.values import Json
-from .drafts import ConfigRef, Draft, config_refs, to_camel_case
+from .drafts import ConfigRef, Draft, config_refs
 from .program import Program, order_arguments, prepare_resources, wrap_comments, write_set_command
 
 _PURPOSE = (

@@ -18,6 +18,7 @@ from ..lifecycle.enforce import check_loss
 from ..lifecycle.kinds import LIFECYCLES, Lifecycle
 from ..lifecycle.session import Call, Session, WriteNote, name_checked_step
 from ..model.azure.roles import PlannedRole
+from ..model.camel_case import respell
 from ..model.diagnostics import AmlComputeError, Diagnostic
 from ..model.planning.planned_workspace import DeclaredWorkspace
 from ..model.planning.secrets import redact_diagnostic, secret_values
@@ -26,7 +27,6 @@ from ..model.planning.step import Operation
 from ..model.settings import WHEN_BUSY_KEY, ConfigLookup, Settings
 from ..model.values import Json, is_known
 from ..review.guard import GuardFacts, Loss
-from .camel_case import respell
 from .display import Display, Level, Log, log_to_engine
 from .engine import EngineBoundTransport
 from .internals.provider import engine_address, set_up_provider

@@ -5,17 +5,18 @@ that one is taken from the program, so nothing breaks if the program stops impor
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import os
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pulumi
 from pulumi import Output, Resource, ResourceHookArgs, ResourceOptions
 
-from ..model.diagnostics import Diagnostic
+from ..model.diagnostics import Diagnostic, not_checked
 from ..model.planning.networks import SubnetPlace, list_dropped_subnets, list_lost_ways_out, why_not_both
 from ..model.planning.state import name_in_urn, type_in_urn
-from ..model.settings import ConfigLookup
+from ..model.settings import ConfigLookup, Settings
 from ..model.values import Json
 from .display import Level
 from .internals.parts import DYNAMIC_PACKAGE
@@ -43,16 +44,14 @@ async def _find_network_check(opts: ResourceOptions) -> _UpdateCheck | None:
     async def refuse(network_id: str, _: Mapping[str, Any], new_inputs: Mapping[str, Any]) -> None:
         if dropped := list_dropped_subnets(network_id, await _resolve(new_inputs), urns):
             cause = "This update would delete these subnets, because the network's argument subnets does not list them:"
-            remedy = (
-                "Remove that argument, and declare each subnet that it lists as a resource, with the option import_."
-            )
+            remedy = "Remove that argument, and declare each subnet that it lists as a resource that imports it."
             names = tuple(name_in_urn(urns[each]) for each in dropped)
             raise pulumi.RunError(str(Diagnostic("error", "subnet-would-be-deleted", cause, remedy, details=names)))
 
     return refuse if urns else None
 
 
-async def _find_subnet_check(opts: ResourceOptions) -> _UpdateCheck | None:
+async def _find_subnet_check(opts: ResourceOptions, has_hook: bool = True) -> _UpdateCheck | None:
     """Return a check that asks the guard before an update takes a way out from one of the stack's computes."""
     computes = [each for each in (await find_outputs_by_type(OUR_TYPES, opts)).values() if each.get("subnet_id")]
 
@@ -60,7 +59,7 @@ async def _find_subnet_check(opts: ResourceOptions) -> _UpdateCheck | None:
         lost = list_lost_ways_out(old_inputs, new_inputs)
         inside = [each for each in computes if each["subnet_id"].lower() == subnet_id.lower()]
         if lost and inside:
-            await _check_loss(inside, lost, await _find_config(opts))
+            await _check_loss(inside, lost, await _find_config(opts), has_hook)
 
     return ask_guard if computes else None
 
@@ -82,10 +81,28 @@ async def check_previewed_update(urn: str, known_outputs: Mapping[str, Any], opt
     In a preview, the known outputs of an update are the id and the new inputs.
     """
     resource_type = type_in_urn(urn)
-    find_check = {_NETWORK_TYPE: _find_network_check, _SUBNET_TYPE: _find_subnet_check}.get(resource_type)
-    if find_check and (check := await find_check(opts)):
+    check = None
+    if resource_type == _NETWORK_TYPE:
+        check = await _find_network_check(opts)
+    elif resource_type == _SUBNET_TYPE:
+        check = await _find_subnet_check(opts, has_hook=False)
+    if check:
         saved = await find_outputs_by_type(resource_type, opts)
         await check(known_outputs["id"], saved.get(urn, {}), known_outputs)
+
+
+async def warn_of_unseen_updates(texts: Collection[str], seen_urns: Collection[str], opts: ResourceOptions) -> None:
+    """Warn of each of the stack's own networks and subnets that these texts name, unless its URN is among those seen.
+
+    Without a dependency on the resource, the plugin for other languages is not told of its update.
+    """
+    for resource_type in (_NETWORK_TYPE, _SUBNET_TYPE):
+        for urn, outputs in (await find_outputs_by_type(resource_type, opts)).items():
+            is_named = any(str(outputs.get(key)).lower() in texts for key in ("id", "name"))
+            if is_named and urn not in seen_urns and _COMPONENTS_SUBNET not in urn:
+                what = f"whether an update of {name_in_urn(urn)!r} would harm a compute"
+                reason = "the program names that resource as text. Pass its output instead"
+                pulumi.log.warn(not_checked(what, reason).as_warning())
 
 
 async def _delete_first_if_needed(urn: str, props: Mapping[str, Any], opts: ResourceOptions) -> None:
@@ -108,7 +125,7 @@ async def _delete_first_if_needed(urn: str, props: Mapping[str, Any], opts: Reso
         pulumi.log.warn(Diagnostic("warning", "subnet-deleted-first", cause, remedy).as_warning(), opts.parent)
 
 
-async def _check_loss(computes: list[Json], lost: tuple[str, ...], config: ConfigLookup | None) -> None:
+async def _check_loss(computes: list[Json], lost: tuple[str, ...], config: ConfigLookup | None, has_hook: bool) -> None:
     """Return once the guard lets each of these computes lose that access. Raise if it refuses."""
     # Few runs get here, and these modules are slow to import.
     from ..arm.client import ArmClient
@@ -123,8 +140,12 @@ async def _check_loss(computes: list[Json], lost: tuple[str, ...], config: Confi
         show = pulumi.log.warn if level == "warning" else pulumi.log.info
         loop.call_soon_threadsafe(lambda: show(text, resource_with_urn(urn), ephemeral=level == "progress"))
 
-    host = Host(config, ArmClient.logged_in(config), log)
-    flags = {PREVIEW: True} if pulumi.runtime.is_dry_run() else {}
+    # Without a hook, `pulumi up` can neither refuse nor wait. So the preview refuses, where it would otherwise warn.
+    environment = dict(os.environ)
+    if not has_hook and Settings.read(config, environment).when_busy == "wait":
+        environment["AMLCOMPUTE_WHEN_BUSY"] = "refuse"
+    host = Host(config, ArmClient.logged_in(config), log, environment)
+    flags = {PREVIEW: True} if pulumi.runtime.is_dry_run() and has_hook else {}
     # The SDK's own threads may all be waiting for the engine, which waits for this hook.
     with ThreadPoolExecutor(1) as pool:
         for outputs in computes:

@@ -36,7 +36,7 @@ def check(call: Call[ComputeSpec], given: Values, old_inputs: Inputs | None) -> 
         _require_consistent_id(call, inputs)
     if not old_inputs:
         inputs = _check_create(call, inputs)
-    elif not old_inputs.meta.owner and inputs.has_known_id:  # An import file names no owner.
+    elif not old_inputs.meta.owner and inputs.has_known_id:  # These inputs came from `pulumi import`.
         _require_no_other_manager(call, inputs)
 
     # A compute with a new id is not this resource's until the check for its replacement has passed.

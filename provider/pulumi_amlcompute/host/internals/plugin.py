@@ -11,7 +11,7 @@ from pulumi import Output, Resource
 
 from ...model.values import Json
 from .parts import KEEP_SECRETS, find_part, required
-from .program import assume_transforms, remember_inputs
+from .program import mark_as_plugin, remember_inputs
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ def add_provider_service(server: Any, methods: Mapping[str, Callable[[Any, Any],
     service.add_ResourceProviderServicer_to_server(servicer, server)
 
 
-async def abort_and_continue(context: Any, text: str) -> None:
+async def fail_create_at_end(context: Any, text: str) -> None:
     """Fail a create in the one way after which the engine goes on with the other steps, and fails only at its end."""
     code = grpc.StatusCode.UNKNOWN
     status = find_part(f"{_PROTOCOL}.status_pb2:Status")(code=code.value[0], message=text)
@@ -105,7 +105,7 @@ async def start_program(request: Any, engine_address: str, rewrite: Callable[[st
     name = f"{request.project}-{request.stack}"
     stack = represent_resource(f"urn:pulumi:{request.stack}::{request.project}::pulumi:pulumi:Stack::{name}")
     find_part("pulumi.runtime.settings:set_root_resource")(stack)
-    assume_transforms()
+    mark_as_plugin()
 
 
 async def run_and_wait(work: Callable[[], Awaitable[T]]) -> T:

@@ -59,7 +59,7 @@ OPTIONAL_FOR_PROGRAM = {
 _warnings_by_stack: WeakKeyDictionary[Resource, set[Diagnostic]] = WeakKeyDictionary()
 _checked_stacks: WeakSet[Resource] = WeakSet()
 _stacks_with_last_transform: WeakSet[Resource] = WeakSet()
-_stacks_with_unseen_transforms: WeakSet[Resource | None] = WeakSet()
+_stacks_of_plugin: WeakSet[Resource | None] = WeakSet()
 _inputs: WeakKeyDictionary[Resource, Mapping[str, Any]] = WeakKeyDictionary()
 _options: WeakKeyDictionary[Resource, pulumi.ResourceOptions | None] = WeakKeyDictionary()
 
@@ -139,7 +139,8 @@ async def append_transform(opts: pulumi.ResourceOptions, last: pulumi.ResourceTr
     with required("the servers of transforms", _RUN_LAST, pulumi.RunError):
         servers = find_part("pulumi.runtime._callbacks:_CallbackServicer._servicers")
         has_own = opts.transforms or any(each._monitor is monitor and each._transforms for each in servers)
-        if not has_own and stack not in _stacks_with_unseen_transforms:
+        # The plugin cannot see whether the real program has transforms.
+        if not has_own and not is_plugin():
             return
         # The public `register_resource_transform` waits for every pending registration, including the caller's.
         callbacks = await find_part("pulumi.runtime.settings:_get_callbacks")()
@@ -148,9 +149,13 @@ async def append_transform(opts: pulumi.ResourceOptions, last: pulumi.ResourceTr
             callbacks.register_stack_transform(last)
 
 
-def assume_transforms() -> None:
-    """Make `append_transform` act as if the program uses transforms. The plugin cannot see the real program's."""
-    _stacks_with_unseen_transforms.add(pulumi.runtime.get_root_resource())
+def mark_as_plugin() -> None:
+    _stacks_of_plugin.add(pulumi.runtime.get_root_resource())
+
+
+def is_plugin() -> bool:
+    """Return whether this process acts for a program in another language, whose source it cannot see."""
+    return pulumi.runtime.get_root_resource() in _stacks_of_plugin
 
 
 def azure_native_invoke_options() -> pulumi.InvokeOptions:

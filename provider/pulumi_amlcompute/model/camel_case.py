@@ -22,6 +22,7 @@ def respell(text: str, names: Collection[str]) -> str:
     def replace(match: re.Match[str]) -> str:
         if match["name"] not in names:
             return match[0]
-        return to_camel_case(match["name"]) + (match["assignment"] or "").replace("=", ": ").lower()
+        name = "importId" if match["name"] == "import_" else to_camel_case(match["name"])
+        return name + (match["assignment"] or "").replace("=", ": ").lower()
 
     return _WORD.sub(replace, text) if names else text
