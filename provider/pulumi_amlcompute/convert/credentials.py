@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..model.camel_case import to_camel_case, to_config_key
+from ..model.camel_case import to_camel_case
 from ..model.values import Values
-from .drafts import ConfigRef, Text, parts_of
+from .drafts import ConfigRef, Text, parts_of, to_config_key
 
 SCRIPT_TEXTS = {"inline": "Script", "arguments": "Arguments"}
 """The texts of a setup script, and how the config key of each ends."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
+from ..model.camel_case import to_camel_case
 from ..model.diagnostics import Diagnostic, join_with_and
 from ..model.schema.compute import WorkspaceResourceSpec
 from ..model.values import Values, drop_none
@@ -24,7 +25,6 @@ from .drafts import (
     has_secret,
     map_config_refs,
     parts_of,
-    to_camel_case,
 )
 from .literals import LINE_LENGTH, to_source
 
