@@ -3,6 +3,7 @@
 This needs Node and the npm registry, so pytest does not find the file by its name. Run it with `make test-typescript`.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -12,11 +13,11 @@ import pytest
 
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.engine.install import write_launcher
+from pulumi_amlcompute_plugin.schema import load_schema
 from support.grants import CONTRIBUTOR, DATASETS, READER, grant_writes, granted
 from support.stack import Stack, assert_mentions, codes_in
 
 ROOT = Path(__file__).parents[2]
-SCHEMA = ROOT / "plugin" / "pulumi_amlcompute_plugin" / "schema.json"
 MODELS = DATASETS.replace("datasets", "models")
 
 HEADER = f"""
@@ -58,11 +59,14 @@ def template(tmp_path, environment):
     folder = tmp_path / "project"
     new = ["new", ROOT / "templates" / "typescript", "--name=train", f"--dir={folder}", "--generate-only", "--yes"]
     run(tmp_path, "pulumi", *new, environment=environment)
-    run(folder, "generate-sdk", SCHEMA, "sdks/amlcompute")
-    run(folder, "npm", "install", "--no-audit", "--no-fund")
-    # Never run `pulumi install` here, because it would rebuild the tests' own environment through this link.
+    # The tests' own environment saves a minute of installing, but `pulumi install` cannot run on this link.
     (folder / "amlcompute" / "venv").symlink_to(sys.prefix)
-    return Stack(folder, environment)
+    schema = tmp_path / "schema.json"
+    schema.write_text(json.dumps(load_schema()))
+    run(folder, "generate-sdk", schema, "sdks/amlcompute")
+    run(folder, "npm", "install", "--no-audit", "--no-fund")
+    # `check_types` runs the compiler, so Pulumi need not repeat that for each command.
+    return Stack(folder, {**environment, "PULUMI_NODEJS_TRANSPILE_ONLY": "true"})
 
 
 def write(stack, program):
@@ -84,7 +88,7 @@ def test_the_template_deploys_and_a_typescript_program_keeps_the_guard(template,
     assert outside.get("train")["properties"]["properties"]["scaleSettings"]["maxNodeCount"] == 8
     assert granted(azure) == {(DATASETS, READER), (MODELS, CONTRIBUTOR)}
 
-    check_types(write(stack, WRONG_TYPES))
+    check_types(write(stack, WRONG_TYPES + SEPARATE_IDENTITIES.format(first="reads", second="{}")))
 
     preview = write(stack, TOO_MANY_NODES).preview(fails=True)
     assert_mentions(preview.messages, "minNodes", "maxNodes")
