@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from pulumi import CustomTimeouts, Resource, ResourceOptions
 
 from pulumi_amlcompute.host.internals.plugin import read_options
+from pulumi_amlcompute.host.saved_state import OUR_TYPES
 from pulumi_amlcompute.model.camel_case import to_camel_case, to_snake_case
 from pulumi_amlcompute.model.values import Json
 
@@ -29,6 +30,8 @@ class Options(TypedDict, total=False):
 
     import_id: str
     """The ARM id of an existing resource to manage. Use this in place of the option `import`."""
+    aliases: list[str]
+    """The URNs that the resource had before."""
     delete_before_replace: bool
     """With `False` and a new `compute_name`, a replacement creates the new compute before it deletes the old one."""
     additional_secret_outputs: list[str]
@@ -76,6 +79,7 @@ def translate_options(
         depends_on=[resources[urn] for urn in depends_on] or None,
         providers=[resources[urn] for urn in _list_provider_urns(request)],
         custom_timeouts=CustomTimeouts(**timeouts) if any(timeouts.values()) else None,
+        aliases=list(map(_translate_alias, options.aliases or ())),
         protect=read_switch("protect"),
         retain_on_delete=read_switch("retainOnDelete"),
         delete_before_replace=read_switch("deleteBeforeReplace"),
@@ -92,9 +96,20 @@ def options_from_argument(given: Json, properties: Json) -> ResourceOptions:
     """Return the options in an argument of the type `Options`. `properties` are those of the resource they are for."""
     options = {"import_" if name == "import_id" else name: value for name, value in given.items()}
     options |= {name: _translate_paths(given[name], properties) for name in _PATH_OPTIONS if name in given}
+    options["aliases"] = list(map(_translate_alias, given.get("aliases", ())))
     if "custom_timeouts" in given:
         options["custom_timeouts"] = CustomTimeouts(**given["custom_timeouts"])
     return ResourceOptions(**options)
+
+
+def _translate_alias(alias: Any) -> Any:
+    """Return a URN or an `Alias` with the types that state has, in place of those that a program writes."""
+    if isinstance(alias, str):
+        return re.sub(rf"(?:^|(?<=::)|(?<=\$)){PACKAGE}:(?:index:)?(?=\w+(?:::|\$|$))", OUR_TYPES, alias)
+    alias.type_, alias.parent = (
+        _translate_alias(each) if isinstance(each, str) else each for each in (alias.type_, alias.parent)
+    )
+    return alias
 
 
 def _translate_paths(paths: Iterable[str], properties: Json) -> list[str] | None:

@@ -112,6 +112,7 @@ def test_a_providers_switches_and_unknown_values_survive():
         ("min_nodes exceeds max_nodes.", "minNodes exceeds maxNodes."),
         ("Pass adopt=True, or the cluster's vm_size.", "Pass adopt: true, or the cluster's vmSize."),
         ("schedules[0].time_zone: 'vm_size' is wrong.", "schedules[0].timeZone: 'vm_size' is wrong."),
+        ("ignore_changes=['vm_size', 'max_nodes']", "ignoreChanges: ['vmSize', 'maxNodes']"),
         ("Did you mean 'vm_size'?", "Did you mean 'vmSize'?"),
         ("my_data in /groups/vm_size, Standard_D8ds_v5", "my_data in /groups/vm_size, Standard_D8ds_v5"),
     ],

@@ -203,6 +203,7 @@ def test_options_reach_the_provider(stack, outside):
         child=cluster({"parent": "${group}"}),
         ignoring=cluster(tags={"costCenter": "a"}),
         moving=cluster(),
+        loose=cluster(),
         before=cluster(computeName="renamed"),
         found=cluster(extraOptions={"importId": outside.id("found")}),
     ).deploy()
@@ -213,12 +214,16 @@ def test_options_reach_the_provider(stack, outside):
         child=cluster({"parent": "${group}"}, vmPriority="lowpriority"),
         ignoring=cluster({"ignoreChanges": ["maxNodes", "tags.costCenter"]}, maxNodes=2, tags={"costCenter": "b"}),
         moving=cluster(computeName="moved", extraOptions={"deleteBeforeReplace": False}),
-        after=cluster({"aliases": [stack.urn("before")]}, computeName="renamed"),
+        after=cluster(
+            {"aliases": ["urn:pulumi:sandbox::test::amlcompute:index:AmlCompute::before"]}, computeName="renamed"
+        ),
+        loose=component("TrainingCluster", vmSize=SIZE, maxNodes=1, clusterOpts={"aliases": [stack.urn("loose")]}),
         found=cluster({"replaceOnChanges": ["maxNodes"]}, maxNodes=2),
     ).preview("--show-replacement-steps", fails=True)
 
     assert preview.operations.items() >= {"moving": "replace", "found": "replace", "after": "update"}.items()
-    assert "ignoring" not in preview.operations
+    assert preview.operations["loose-cluster"] == "update"
+    assert not preview.operations.keys() & {"ignoring", "before", "loose"}
     assert (
         next(each["op"] for each in preview.json["steps"] if each["urn"].endswith("::moving")) == "create-replacement"
     )

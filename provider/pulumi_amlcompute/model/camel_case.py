@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection
 
-_USERS_TEXT = r"(?<!Did you mean )(?<!\w)'[^'\n]*'"
+# Quoted text is the user's own, unless it is a suggestion or an item of a list.
+_USERS_TEXT = r"(?<!Did you mean )(?<!', )(?<![\w[])'[^'\n]*'"
 _NAME = r"(?<![\w/-])(?P<name>[a-z][a-z0-9_]*)(?![\w/-])(?P<assignment>=(?:True\b|False\b)?)?"
 _WORD = re.compile(f"{_USERS_TEXT}|{_NAME}")
 
