@@ -35,6 +35,8 @@ from .docstrings import read_constructor_entries
 
 _SCALARS = {str: "string", int: "integer", bool: "boolean"}
 _ANY = {"$ref": "pulumi.json#/Any"}
+# Java's SDK does not compile with a secret output of a component. The values are secret in any case.
+_ONLY_FOR_INPUTS = ("oneOf", "secret")
 _ARGUMENTS = [argument for spec in SPECS.values() for argument in list_arguments(spec)]
 _SECRETS = {*(each.name for each in _ARGUMENTS if each.declaration.secret), *map(to_snake_case, SECRET_KEYS)}
 _LANGUAGES = {
@@ -103,7 +105,7 @@ class _SchemaWriter:
                 key = to_camel_case(name)
                 value, _, is_optional = _unwrap(get_args(annotation)[0])
                 # An argument's output is declared more loosely than the argument itself.
-                output = {field: each for field, each in inputs.get(key, {}).items() if field != "oneOf"}
+                output = {field: each for field, each in inputs.get(key, {}).items() if field not in _ONLY_FOR_INPUTS}
                 output = output if output and not description else self._describe_type(name, value, is_plain=False)
                 outputs[key] = output | ({"description": description} if description else {})
                 always_set += [] if is_optional else [key]

@@ -85,10 +85,6 @@ def translate_options(
         delete_before_replace=read_switch("deleteBeforeReplace"),
         **{name: _translate_paths(getattr(request, to_camel_case(name)), properties) for name in _PATH_OPTIONS},
     )
-    # The other languages also list the arguments that the provider always stores as secrets.
-    listed = options.additional_secret_outputs or ()
-    secret_outputs = [name for name in listed if not properties.get(to_camel_case(name), {}).get("secret")]
-    options.additional_secret_outputs = secret_outputs or None
     return options
 
 

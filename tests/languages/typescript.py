@@ -35,6 +35,14 @@ const second = new ComputeIdentity("second", {{ workspaceId, storage: {second} }
 new amlcompute.AmlCompute("by-id", {{ ...cluster, identityIds: [second.identityId] }});
 """
 TOO_MANY_NODES = 'new TrainingCluster("train", { ...cluster, minNodes: 3, maxNodes: 2 });'
+RETAINED_BY_A_TRANSFORM = """
+import * as pulumi from "@pulumi/pulumi";
+
+pulumi.runtime.registerResourceTransform(({ type, props, opts }) =>
+    type.startsWith("pulumi-python:dynamic") ? { props, opts: { ...opts, retainOnDelete: true } } : undefined,
+);
+new amlcompute.AmlCompute("by-id", { ...cluster, vmPriority: "lowpriority" });
+"""
 WRONG_TYPES = """
 // @ts-expect-error
 new TrainingCluster("text", { ...cluster, maxNodes: "many" });
@@ -101,6 +109,8 @@ def test_the_template_deploys_and_a_typescript_program_keeps_the_guard(template,
 
     outside.run_jobs("by-object")
     outside.run_jobs("by-id")
+    # The old cluster would be left in the way of its replacement.
+    assert_mentions(write(stack, RETAINED_BY_A_TRANSFORM).preview(fails=True).messages, "retainOnDelete")
     stack.destroy()
     assert outside.names() == outside.own
     assert granted(azure) == set()

@@ -223,7 +223,8 @@ def test_options_reach_the_provider(stack, outside):
 
     assert preview.operations.items() >= {"moving": "replace", "found": "replace", "after": "update"}.items()
     assert preview.operations["loose-cluster"] == "update"
-    assert not preview.operations.keys() & {"ignoring", "before", "loose"}
+    assert not preview.operations.keys() & {"ignoring", "before"}
+    assert "delete" not in preview.operations.values()
     assert (
         next(each["op"] for each in preview.json["steps"] if each["urn"].endswith("::moving")) == "create-replacement"
     )
