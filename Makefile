@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 .PHONY: real-host lint lint-workflow docs picture site bench bench-fleet bench-tiny bench-list
 
 # An editable install has no bytecode, and without it every process starts 0.4 s later.
-COMPILE := $(BIN)/python -m compileall -q provider components sandbox benchmarks
+COMPILE := $(BIN)/python -m compileall -q provider components plugin sandbox benchmarks
 PEERS ?= .venv/peers
 LINTERS ?= .venv/linters
 PARALLEL := --numprocesses auto --dist worksteal

@@ -179,7 +179,7 @@ class _SchemaWriter:
                 self.names.add(name)
                 is_plain = cls in (Options, Timeouts) and name != "import_id"
                 value, _, is_optional = _unwrap(annotation)
-                described = self._describe_type(name, value, is_plain)
+                described = self._describe_type(f"{to_snake_case(cls.__name__)}_{name}".lstrip("_"), value, is_plain)
                 properties[to_camel_case(name)] = described | {"description": description}
                 if name in getattr(cls, "__required_keys__", ()) and not is_optional:
                     required.append(to_camel_case(name))
