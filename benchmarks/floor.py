@@ -1,7 +1,7 @@
 """The benchmark's floor: a dynamic provider that only sleeps for the provisioning time, given in FLOOR_SECONDS.
 
-It uses the same speed-ups of Pulumi's dynamic host as the real provider, so the difference between the two is the
-real provider's own work.
+Like the real provider, it widens the pool of Pulumi's dynamic host, and avoids the SDK's quadratic scan of outputs. It
+registers its resources in the SDK's usual way.
 """
 
 import os
@@ -10,7 +10,7 @@ from typing import Any
 
 from pulumi import ResourceOptions, dynamic
 
-from pulumi_amlcompute.host.internals.program import untrack
+from pulumi_amlcompute.host.internals.fleet import untrack
 from pulumi_amlcompute.host.internals.provider import widen_pool
 
 

@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 
 from pulumi import CustomTimeouts, Resource, ResourceOptions
 
+from pulumi_amlcompute.host.internals.parts import OUR_TYPES
 from pulumi_amlcompute.host.internals.plugin import read_options
-from pulumi_amlcompute.host.saved_state import OUR_TYPES
 from pulumi_amlcompute.model.camel_case import to_camel_case, to_snake_case
 from pulumi_amlcompute.model.values import Json
 

@@ -29,7 +29,7 @@ from ..model.values import Json, is_known
 from ..review.guard import GuardFacts, Loss
 from .display import Display, Level, Log, log_to_engine
 from .engine import EngineBoundTransport
-from .internals.provider import engine_address, set_up_provider
+from .internals.provider import engine_address, set_up_provider, show_only
 from .keys import (
     DECLARED_WORKSPACE,
     HAS_PENDING_DEPENDENCIES,
@@ -137,6 +137,7 @@ class Host:
                 result = lifecycle.diff(call, state, Inputs.from_properties(new))
             if result.replaces and call.step.operation is Operation.UPDATE:
                 call.advance(operation=Operation.REPLACE)
+            show_only(_list_changed_inputs(call) if result.has_changes and not result.replaces else ())
         return dynamic.DiffResult(
             result.has_changes, list(result.replaces), delete_before_replace=not result.creates_first
         )
@@ -251,6 +252,15 @@ def _refusing_later(call: Call[Any]) -> Iterator[None]:
     except AmlComputeError as error:
         if type(error) is not AmlComputeError or not call.refuse_later(error.diagnostic):
             raise
+
+
+def _list_changed_inputs(call: Call[Any]) -> list[str]:
+    """Return the inputs that an update changes. With an empty list, Pulumi shows every input."""
+    old, new = call.step.old_inputs, call.step.inputs
+    # Given the names, the engine would apply `replace_on_changes` by itself, even to another spelling of a value.
+    if old is None or new is None or call.meta.replace_on:
+        return []
+    return sorted(name for name in {*old.values, *new.values} if old.values.get(name) != new.values.get(name))
 
 
 def _describe_bug() -> Diagnostic:

@@ -20,9 +20,10 @@ from ..model.planning.assignments import list_claims
 from ..model.planning.state import ResourceMetadata, name_in_urn
 from ..model.schema.role_assignment import RoleAssignmentSpec
 from ..model.values import Json
+from .internals.parts import OUR_TYPES
 from .internals.program import without_dependencies
 from .options import has_pending_dependencies
-from .saved_state import OUR_TYPES, find_outputs_by_type, find_stack_mark
+from .saved_state import find_outputs_by_type, find_stack_mark
 
 _ASSIGNMENT_TYPE = f"{OUR_TYPES}{RoleAssignmentSpec.kind}"
 

@@ -19,12 +19,12 @@ from ..model.planning.state import name_in_urn, type_in_urn
 from ..model.settings import ConfigLookup, Settings
 from ..model.values import Json
 from .display import Level
-from .internals.parts import DYNAMIC_PACKAGE
+from .internals.parts import DYNAMIC_PACKAGE, OUR_TYPES
 from .internals.program import OPTION_ADJUSTERS, resource_with_urn
 from .keys import PREVIEW
 from .properties import from_pulumi
 from .providers import ExplicitProviderBase, find_provider
-from .saved_state import OUR_TYPES, find_outputs_by_type
+from .saved_state import find_outputs_by_type
 
 _NETWORK_TYPE = "azure-native:network:VirtualNetwork"
 _SUBNET_TYPE = "azure-native:network:Subnet"

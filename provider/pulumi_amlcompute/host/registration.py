@@ -15,7 +15,8 @@ from ..model.planning.state import STABLE_OUTPUT_NAMES
 from ..model.schema.spec import Spec
 from ..model.values import UNKNOWN, Values, map_leaves
 from .hidden_inputs import describe_existing, describe_managed, wrap_in_outputs
-from .internals.program import append_transformation, check_program, require_last_transformation, untrack
+from .internals.fleet import speed_up_registration, untrack
+from .internals.program import append_transformation, check_program, require_last_transformation
 from .keys import STABLE_OUTPUTS
 from .options import engine_options, is_deferred
 
@@ -27,6 +28,7 @@ def register(
 ) -> None:
     """Register a resource. `props` has the arguments, and None for every other output."""
     check_program()
+    speed_up_registration()
     registered: Values = {}
 
     def run_last(args: ResourceTransformationArgs) -> None:
@@ -46,8 +48,8 @@ def register(
     # The arguments are wrapped here too, so that no transformation sees a password as plain text.
     dynamic.Resource.__init__(resource, provider, name, props | wrap_in_outputs(spec, props), opts)
     require_last_transformation(has_run=bool(registered))
-    if not registered.get("__external"):
-        _adjust_outputs(resource, registered.keys())
+    if pulumi.runtime.is_dry_run() and not registered.get("__external"):
+        _keep_outputs_known(resource, registered.keys())
 
 
 def _with_hidden_inputs(spec: type[Spec], args: ResourceTransformationArgs) -> tuple[Values, ResourceOptions]:
@@ -65,14 +67,12 @@ def _with_hidden_inputs(spec: type[Spec], args: ResourceTransformationArgs) -> t
     return props | describe_existing(spec, urn, given_id, opts), for_engine
 
 
-def _adjust_outputs(resource: dynamic.Resource, names: Collection[str]) -> None:
-    """Make the outputs of a managed resource cheap to wait for, and true in a preview."""
-    untrack(getattr(resource, name) for name in names)
-    if pulumi.runtime.is_dry_run():
-        for name in STABLE_OUTPUT_NAMES.intersection(names):
-            stable = _prefer_stable_value(name, getattr(resource, name), getattr(resource, STABLE_OUTPUTS))
-            setattr(resource, name, stable)
-            untrack([stable])
+def _keep_outputs_known(resource: dynamic.Resource, names: Collection[str]) -> None:
+    """In a preview, show the outputs that an update does not change."""
+    for name in STABLE_OUTPUT_NAMES.intersection(names):
+        stable = _prefer_stable_value(name, getattr(resource, name), getattr(resource, STABLE_OUTPUTS))
+        setattr(resource, name, stable)
+        untrack([stable])
 
 
 def is_only_read(opts: ResourceOptions) -> bool:

@@ -19,13 +19,12 @@ from ..model.owner_tag import stack_mark
 from ..model.planning.secrets import without_secrets
 from ..model.planning.state import State, list_saved_limits
 from ..model.values import Json, drop_none
-from .internals.parts import DYNAMIC_PACKAGE
+from .internals.parts import DYNAMIC_PACKAGE, OUR_TYPES
 from .internals.program import list_alias_urns, read_default_provider_id, read_provider_id, read_stack_state
 from .properties import from_pulumi
 from .providers import find_provider
 
 T = TypeVar("T")
-OUR_TYPES = f"{DYNAMIC_PACKAGE}:dynamic/amlcompute:"
 
 
 def once_per_run(make: Callable[[], T]) -> Callable[[], T]:

@@ -11,6 +11,7 @@ from ...model.diagnostics import Diagnostic
 TESTED_VERSIONS = {"pulumi": "3.272", "pulumi-azure-native": "3.29"}
 DYNAMIC_PACKAGE = "pulumi-python"
 """The package of every Python dynamic resource. An explicit provider of this package starts a host of its own."""
+OUR_TYPES = f"{DYNAMIC_PACKAGE}:dynamic/amlcompute:"
 SIGNS_OF_CHANGE = (AttributeError, ImportError, LookupError, TypeError)
 
 # Each purpose can follow "relies on this to".

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import os
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ import pulumi
 from pulumi import Output, Resource
 
 from ...model.diagnostics import Diagnostic, not_checked
+from .fleet import OPTIONAL_FOR_FLEET
 from .parts import (
     DYNAMIC_PACKAGE,
     KEEP_SECRETS,
@@ -52,7 +53,7 @@ REQUIRED_BY_PROGRAM = {
     "pulumi.runtime._callbacks:_CallbackServicer.register_stack_transform": _RUN_LAST,
 }
 OPTIONAL_FOR_PROGRAM = {
-    "pulumi:Output._untrack": "Programs with many computes are slower.",
+    **OPTIONAL_FOR_FLEET,
     "pulumi.runtime.resource:all_aliases": "A preview checks less about a replacement that has an alias.",
 }
 
@@ -101,16 +102,6 @@ def without_dependencies(value: Output[T]) -> Output[T]:
     with required("the constructor of pulumi.Output", _FOLLOW_OUTPUTS, pulumi.RunError):
         future: Any = value.future(with_unknowns=True)
         return Output(resources=set(), future=future, is_known=value.is_known(), is_secret=value.is_secret())
-
-
-def untrack(outputs: Iterable[Any]) -> None:
-    """Exclude a resource's outputs from the SDK's scan of all pending outputs, which takes quadratic time.
-
-    They resolve with the resource's `id`, which the SDK still waits for.
-    """
-    if stop_tracking := find_optional_part("pulumi:Output._untrack"):
-        for output in outputs:
-            stop_tracking(output)
 
 
 def append_transformation(args: pulumi.ResourceTransformationArgs, last: pulumi.ResourceTransformation) -> None:

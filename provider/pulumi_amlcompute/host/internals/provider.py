@@ -4,7 +4,11 @@ import inspect
 import re
 import sys
 import threading
+import traceback
+from collections.abc import Sequence
+from contextvars import ContextVar
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import grpc
@@ -29,19 +33,44 @@ REQUIRED_BY_PROVIDER = {
     "pulumi.runtime.proto.engine_pb2_grpc:EngineStub": REACH_ENGINE,
 }
 
+_changed_inputs: ContextVar[Sequence[str]] = ContextVar("changed_inputs", default=())
+
 
 def set_up_provider() -> None:
     """Check and adjust Pulumi's dynamic host, during its first call. Raise if a required part is missing."""
-    # Pulumi reports every exception with traceback.format_exc(). This leaves only the message.
+    # Pulumi reports every exception with traceback.format_exc(), and a traceback could show a secret.
     sys.tracebacklimit = 0
     for name, purpose in REQUIRED_BY_PROVIDER.items():
         with required(name, purpose, AmlComputeError):
             find_part(name)
-    _find_request()
+    _shorten_answers(_find_serving_frame().f_globals)
     engine_address()
     if not widen_pool():
         warning = describe_optional("the dynamic host's thread pool", "Only four computes change at a time.")
         send_to_engine("", "WARNING", warning.as_warning())
+
+
+def _shorten_answers(host_module: dict[str, Any]) -> None:
+    """Make the host report an error without its class's name, and say which inputs differ. Both only affect display."""
+    if "traceback" in host_module:
+        host_module["traceback"] = SimpleNamespace(format_exc=_describe_exception)
+    if original := getattr(host_module.get("proto"), "DiffResponse", None):
+
+        def respond(**fields: Any) -> Any:
+            return original(**{"diffs": _changed_inputs.get(), **fields})
+
+        vars(respond).update(original.DiffChanges.items())
+        host_module["proto"] = SimpleNamespace(**vars(host_module["proto"]) | {"DiffResponse": respond})
+
+
+def _describe_exception() -> str:
+    error = sys.exc_info()[1]
+    return str(error) if isinstance(error, AmlComputeError) else traceback.format_exc()
+
+
+def show_only(names: Sequence[str]) -> None:
+    """Make Pulumi's diff list only these inputs, for the `diff` call that this thread is serving."""
+    _changed_inputs.set(names)
 
 
 def mark_secret(value: Any) -> Any:
@@ -51,19 +80,19 @@ def mark_secret(value: Any) -> Any:
 
 def find_saved_inputs() -> dict[str, Any]:
     """Return the saved inputs of the resource that this thread is refreshing. Pulumi's host does not pass them on."""
-    request = _find_request()
+    request = _find_serving_frame().f_locals["request"]
     with required("the request for a refresh", _KEEP_GRANTS, AmlComputeError):
         return dict(find_part("pulumi.runtime.rpc:deserialize_properties")(request.inputs))
 
 
-def _find_request() -> Any:
-    """Return the engine's request that this thread is serving, from the local variables of Pulumi's host."""
+def _find_serving_frame() -> Any:
+    """Return the frame of Pulumi's host that has the request which this thread is serving."""
     with required("the dynamic host's variable for a request", _KEEP_GRANTS, AmlComputeError):
         # The search fails with an AttributeError once no frame is left.
         frame: Any = inspect.currentframe()
         while not hasattr(frame.f_locals.get("request"), "DESCRIPTOR"):
             frame = frame.f_back
-        return frame.f_locals["request"]
+        return frame
 
 
 def engine_address() -> str:

@@ -1,0 +1,91 @@
+"""Makes each of this package's resources cheaper to register and to store, which matters in a stack of hundreds.
+
+Nothing here affects safety. If the SDK lacks one of the parts, resources are registered in its usual way.
+"""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from pulumi import Output, Resource
+
+from .parts import OUR_TYPES, find_optional_part, find_part
+
+OPTIONAL_FOR_FLEET = dict.fromkeys(
+    (
+        "pulumi:Output._from_data",
+        "pulumi:Output._untrack",
+        "pulumi._types:resource_types",
+        "pulumi.output:_OutputData",
+        "pulumi.runtime.proto.source_pb2:StackTrace",
+        "pulumi.runtime.resource:_get_stack_trace",
+        "pulumi.runtime.rpc:transfer_properties",
+    ),
+    "Programs with many computes are slower.",
+)
+
+
+@cache
+def speed_up_registration() -> None:
+    """Replace two of the SDK's functions for this package's resources, and cache a third."""
+    if not all(map(find_optional_part, OPTIONAL_FOR_FLEET)):
+        return
+    registration, rpc, types = map(find_part, ("pulumi.runtime.resource:", "pulumi.runtime.rpc:", "pulumi._types:"))
+    trace_everything = registration._get_stack_trace
+    transfer_properties = rpc.transfer_properties
+
+    def trace() -> Any:
+        caller = sys._getframe(1)
+        return _trace_only_program(caller) if _is_ours(caller.f_locals.get("res")) else trace_everything()
+
+    def transfer(resource: Resource, names: Iterable[str], *others: Any) -> Any:
+        return _make_outputs(resource, names) if _is_ours(resource) else transfer_properties(resource, names, *others)
+
+    registration._get_stack_trace = trace
+    rpc.transfer_properties = transfer
+    types.resource_types = cache(types.resource_types)
+
+
+def _is_ours(resource: Any) -> bool:
+    return getattr(resource, "pulumi_resource_type", "").startswith(OUR_TYPES)
+
+
+def _trace_only_program(frame: FrameType) -> Any:
+    """Return a stack trace with only the program's own line. The engine saves every frame again after every step."""
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pulumi"):
+        frame = frame.f_back
+    position = {"uri": Path(frame.f_code.co_filename).absolute().as_uri(), "line": frame.f_lineno}
+    return find_part("pulumi.runtime.proto.source_pb2:StackTrace")(frames=[{"pc": position}])
+
+
+def _make_outputs(resource: Resource, names: Iterable[str]) -> dict[str, Callable[..., None]]:
+    """Give the resource its outputs, and return the function that resolves each one.
+
+    The SDK would spend a task and four futures on each, and scan them all whenever one resolves. It need not wait for
+    these, because they resolve together with the resource's id.
+    """
+    output_data = find_part("pulumi.output:_OutputData")
+
+    def resolve(future: asyncio.Future[Any], value: Any, is_known: bool, is_secret: bool, _: Any, error: Any) -> None:
+        if error is None:
+            future.set_result(output_data({resource}, value, is_known, is_secret))
+        else:
+            future.set_exception(error)
+
+    resolvers: dict[str, Callable[..., None]] = {}
+    for name in names:
+        output = vars(resource)[name] = object.__new__(Output)
+        output._data = asyncio.Future()
+        resolvers[name] = partial(resolve, output._data)
+    return resolvers
+
+
+def untrack(outputs: Iterable[Any]) -> None:
+    """Exclude outputs from the SDK's scan of all pending outputs, which takes quadratic time."""
+    if stop_tracking := find_optional_part("pulumi:Output._untrack"):
+        for output in outputs:
+            stop_tracking(output)
