@@ -10,13 +10,14 @@ from pulumi import Output, ResourceOptions, ResourceTransformationArgs, Resource
 
 from ..model import ids
 from ..model.diagnostics import Diagnostic, InvalidValue, invalid_argument
+from ..model.planning.omitted_defaults import restore_defaults
 from ..model.planning.secrets import redact_diagnostic, secret_values
 from ..model.planning.state import STABLE_OUTPUT_NAMES
 from ..model.schema.spec import Spec
 from ..model.values import UNKNOWN, Values, map_leaves
 from .hidden_inputs import describe_existing, describe_managed, wrap_in_outputs
 from .internals.fleet import speed_up_registration, untrack
-from .internals.program import append_transformation, check_program, require_last_transformation
+from .internals.program import append_transformation, check_program, complete_outputs, require_last_transformation
 from .keys import STABLE_OUTPUTS
 from .options import engine_options, is_deferred
 
@@ -28,6 +29,7 @@ def register(
 ) -> None:
     """Register a resource. `props` has the arguments, and None for every other output."""
     check_program()
+    complete_outputs(restore_defaults)
     speed_up_registration()
     registered: Values = {}
 

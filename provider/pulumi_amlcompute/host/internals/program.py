@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_ATTEMPTS = 0.1
 _FOLLOW_OUTPUTS = "find a compute's secrets, dependencies and role assignments"
 _RUN_LAST = "see what transformations and transforms add to a resource"
 _SEE_OTHERS = "guard subnets, and to see the options of a compute's parents"
-
+_RESTORE = "give a resource the outputs that state leaves out"
 _FAIL_LAST = "fail a preview after it has shown every change and every refusal"
 
 _PREPARE = "pulumi.runtime.resource:prepare_resource"
@@ -40,6 +40,8 @@ REQUIRED_BY_PROGRAM = {
     _PREPARE: _SEE_OTHERS,
     "pulumi.runtime.rpc:is_rpc_secret": KEEP_SECRETS,
     "pulumi.runtime.rpc:UNKNOWN": _FOLLOW_OUTPUTS,
+    "pulumi.runtime.rpc:resolve_properties": _RESTORE,
+    "pulumi.runtime.rpc:unwrap_rpc_secret": _RESTORE,
     "pulumi:Output.future": _FOLLOW_OUTPUTS,
     "pulumi:Output.is_known": _FOLLOW_OUTPUTS,
     "pulumi:Output.is_secret": _FOLLOW_OUTPUTS,
@@ -301,6 +303,20 @@ def _watch_registrations() -> None:
 
 
 _watch_registrations()
+
+
+@cache
+def complete_outputs(complete: Callable[[Mapping[str, Any]], Mapping[str, Any]]) -> None:
+    """Give each of this package's resources the outputs that `complete` returns, besides those from the engine."""
+    rpc = find_part("pulumi.runtime.rpc:")
+    resolve = rpc.resolve_properties
+
+    def complete_and_resolve(resolvers: Any, outputs: Mapping[str, Any], *others: Any) -> None:
+        if "__kind" in outputs:
+            outputs = {**complete({name: rpc.unwrap_rpc_secret(value) for name, value in outputs.items()}), **outputs}
+        resolve(resolvers, outputs, *others)
+
+    rpc.resolve_properties = complete_and_resolve
 
 
 def resource_with_urn(urn: str) -> Resource:

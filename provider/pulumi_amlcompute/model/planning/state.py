@@ -13,6 +13,7 @@ from ..ids import ArmId
 from ..owner_tag import IMPORTED, OwnerTag
 from ..spelling import family_key
 from ..values import Json, Values, drop_none, is_known
+from .omitted_defaults import omit_defaults, restore_defaults
 from .secrets import SECRET_FROM_AZURE
 from .upgrades import FIRST_RELEASE_ARGUMENTS, MAY_SHOW_SECRET, current_format, upgrade
 
@@ -141,11 +142,11 @@ class Inputs(_Resource):
         return name in self.values and name not in self.meta.defaulted.split()
 
     def to_properties(self) -> Json:
-        return {**self.values, **self.meta.to_properties()}
+        return omit_defaults({**self.values, **self.meta.to_properties()})
 
     @staticmethod
     def from_properties(properties: Mapping[str, Any]) -> "Inputs":
-        properties = upgrade(properties)
+        properties = restore_defaults(upgrade(properties))
         return Inputs(arguments_in(properties), ResourceMetadata.from_properties(properties))
 
 
@@ -207,11 +208,11 @@ class State(_Resource):
         hidden: Json = {"__mark": self.creation_id or None, "__overruled": overrides or None, "__grants": None}
         hidden["__adopted"] = self.adopted_with_old_tag or None
         hidden["__earlier_limits"] = self.earlier_limits or None
-        return drop_none({**self.values, **self.outputs, **self.meta.to_properties(), **hidden})
+        return omit_defaults(drop_none({**self.values, **self.outputs, **self.meta.to_properties(), **hidden}))
 
     @staticmethod
     def from_properties(properties: Mapping[str, Any]) -> "State":
-        properties = upgrade(properties)
+        properties = restore_defaults(upgrade(properties))
         overrides = properties.get("__overruled", {})
         return State(
             values=arguments_in(properties),

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..diagnostics import AmlComputeError
 from ..values import Json
+from .omitted_defaults import omit_defaults
 from .secrets import SECRET_FROM_AZURE, is_secret
 
 MAY_SHOW_SECRET = "__may_show_secret"
@@ -44,7 +45,7 @@ def _from_azure_native(properties: Mapping[str, Any]) -> Json:
     return {**values, "scope": scope, "role": values["role_definition_id"], "__kind": "RoleAssignment"}
 
 
-UPGRADE_STEPS: list[Callable[[Json], Json]] = [_note_plain_secrets]
+UPGRADE_STEPS: list[Callable[[Json], Json]] = [_note_plain_secrets, omit_defaults]
 """Pure functions, each from one format to the next, starting at format 1. They get both inputs and outputs."""
 
 _WORKSPACE = "workspace_id resource_group_name workspace_name subscription_id"
