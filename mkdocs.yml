@@ -61,13 +61,14 @@ nav:
       - Python client: client.md
       - Login: login.md
       - Sandbox: sandbox.md
+      - Performance: performance.md
   - From other tools:
       - Export and convert: bring.md
       - Move in and out: moving.md
       - Azure ML SDKs: migrating.md
       - ARM templates and Bicep: templates.md
       - Ray: ray.md
-  - Internals:
-      - Performance: performance.md
-      - Architecture: architecture.md
-      - Stored formats: state.md
+  - For maintainers:
+      - Architecture: maintainers/architecture.md
+      - Stored formats: maintainers/state.md
+      - Calls with no recording: maintainers/recordings.md
