@@ -17,7 +17,7 @@ VERBS = typer.main.get_command(app).commands
 
 def read_tables():
     """Return the name and the default in each row, by the names in the table's marker."""
-    tables = re.findall(r"<!-- arguments: (.+) -->\n\n((?:\|.*\n)*)", generate.REFERENCE.read_text())
+    tables = re.findall(r"<!-- arguments: (.+) -->\n\n(?:A change.*\n\n)?((?:\|.*\n)*)", generate.REFERENCE.read_text())
     return {tuple(names.split()): re.findall(r"^\| `(\w+)` \| (.*?) \|", rows, re.MULTILINE) for names, rows in tables}
 
 
@@ -47,14 +47,15 @@ def test_the_required_arguments_come_first(name, required):
 
 
 @pytest.mark.parametrize("verb", VERBS)
-def test_each_option_of_a_verb_is_explained_once_under_the_verb_or_the_shared_options(verb):
-    sections = dict(re.findall(r"^## (.+)\n((?:(?!## ).*\n)*)", generate.COMMAND.read_text(), re.MULTILINE))
-    explained = re.findall(r"^\| `(--[\w-]+)", sections["Shared options"] + sections[verb], re.MULTILINE)
+def test_each_option_of_a_verb_is_in_its_row_or_names_the_workspace(verb):
+    verbs, _, workspace = generate.COMMAND.read_text().partition("## Naming the workspace")
+    (usage,) = re.findall(rf"^\| `{verb}\b(.*?)` \|", verbs, re.MULTILINE)
+    listed = re.findall(r"--[\w-]+", usage)
+    if "[WORKSPACE]" in usage:
+        listed += re.findall(r"^\| `(--[\w-]+)", workspace, re.MULTILINE)
     flags = [flag for parameter in VERBS[verb].params for flag in parameter.opts if flag.startswith("--")]
 
-    # The report has an --output of its own, with other choices than the shared one.
-    repeated = ["--output"] if verb == "report" else []
-    assert sorted(flag for flag in explained if flag in flags) == sorted(flags + repeated)
+    assert sorted(listed) == sorted(flags)
 
 
 def test_the_next_snapshot_finds_the_rule_ids_of_the_last_release_and_only_real_ones():

@@ -1,11 +1,7 @@
-"""Writes `docs/command.md` from the Typer app, so that the page and `--help` say the same."""
+"""Writes `docs/command.md` from the Typer app: each verb with its options. `--help` explains the options."""
 
 import inspect
 import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from enum import Enum
 from typing import Any
 
 import typer
@@ -16,83 +12,62 @@ from pulumi_amlcompute.cli.options import open_workspace
 from .markdown import render_page, render_table
 
 _WORKSPACE_OPTIONS = inspect.signature(open_workspace).parameters
-_VERBATIM_MARKER = "\b\n"
-"""In a command's help, this starts a paragraph that must not be wrapped. Ours are all examples."""
-
-
-@dataclass(frozen=True)
-class _Parameter:
-    """An argument or an option, as the page shows it."""
-
-    synopsis: str
-    spellings: str
-    meaning: str
-    names_workspace: bool = False
 
 
 def render_command_page() -> str:
     group: Any = typer.main.get_command(app)
-    parameters = {name: [_describe(each) for each in verb.params] for name, verb in group.commands.items()}
-    uses = Counter(parameter for of_verb in parameters.values() for parameter in of_verb)
-    shared = [parameter for parameter, count in uses.items() if count > 1]
-
+    verbs = [(_render_synopsis(name, verb), _summarize(verb.help)) for name, verb in group.commands.items()]
+    workspace_options = [each for each in group.commands["show"].params if each.name in _WORKSPACE_OPTIONS]
     blocks = [
-        *_render_help(group.help),
+        _render_help(group.help),
         "Results go to standard output. Progress, notes and errors go to standard error. "
         "An error starts with its [code](diagnostics.md), unless it is a mistake in the options.",
-        _render_parameters(map(_describe, group.params)),
-        "## Shared options",
+        "## Verbs",
+        "`amlcompute VERB --help` explains each option. `--output` is `table`, `json` or `yaml`, and for the report "
+        "`markdown` or `json`. The options without a verb are: "
+        + ", ".join(f"`{_render_usage(each)}`" for each in group.params)
+        + ".",
+        render_table(("Verb", "Purpose"), verbs),
+        "## Naming the workspace",
         "`WORKSPACE` stands for these options. With none of them, the workspace is the one in the nearest "
         "[`config.json`](client.md#naming-the-workspace).",
-        _render_parameters(each for each in shared if each.names_workspace),
-        "These mean the same for every verb that takes them:",
-        _render_parameters(each for each in shared if not each.names_workspace),
+        render_table(("Option", "Meaning"), [(_render_spellings(each), each.help) for each in workspace_options]),
     ]
-    for name, verb in group.commands.items():
-        own = [each for each in parameters[name] if each not in shared]
-        blocks += [f"## {name}", _render_synopsis(name, parameters[name]), *_render_help(verb.help)]
-        if own:
-            blocks.append(_render_parameters(own))
     return render_page("The amlcompute command", "provider/pulumi_amlcompute/cli", blocks)
 
 
-def _describe(parameter: Any) -> _Parameter:
+def _render_synopsis(name: str, verb: Any) -> str:
+    words = dict.fromkeys(_render_in_synopsis(parameter) for parameter in verb.params)
+    return f"`{name} {' '.join(words)}`"
+
+
+def _render_in_synopsis(parameter: Any) -> str:
+    if parameter.name in _WORKSPACE_OPTIONS:
+        return "[WORKSPACE]"
+    usage = _render_usage(parameter)
+    return usage if parameter.required else f"[{usage}]"
+
+
+def _render_usage(parameter: Any) -> str:
+    """Return an argument's name, or an option's long flag with the name of its value."""
     if parameter.param_type_name == "argument":
-        return _describe_argument(parameter)
-    return _describe_option(parameter)
+        return f"{parameter.metavar}..." if parameter.nargs == -1 else str(parameter.metavar)
+    flag: str = max(parameter.opts, key=len)
+    if parameter.is_flag:
+        return flag
+    return f"{flag} {parameter.metavar or parameter.name.upper()}"
 
 
-def _describe_argument(argument: Any) -> _Parameter:
-    name = f"{argument.metavar}..." if argument.nargs == -1 else argument.metavar
-    return _Parameter(name if argument.required else f"[{name}]", f"`{name}`", argument.help)
+def _render_spellings(option: Any) -> str:
+    short_flags = [flag for flag in option.opts if not flag.startswith("--")]
+    return ", ".join(f"`{each}`" for each in [_render_usage(option), *short_flags])
 
 
-def _describe_option(option: Any) -> _Parameter:
-    meaning = option.help
-    value = option.metavar
-    if isinstance(option.default, Enum):
-        value = option.name.upper()
-        choices = ", ".join(f"`{choice.value}`" for choice in type(option.default))
-        meaning += f" Choices: {choices}. Default: `{option.default.value}`."
-    elif option.default:
-        meaning += f" Default: {option.default:g}."
-    long_flag, *short_flags = sorted(option.opts, key=len, reverse=True)
-    usage = f"{long_flag} {value}" if value else long_flag
-    spellings = ", ".join(f"`{each}`" for each in [usage, *short_flags])
-    return _Parameter(f"[{usage}]", spellings, meaning, names_workspace=option.name in _WORKSPACE_OPTIONS)
+def _summarize(text: str) -> str:
+    """Return the first paragraph of a verb's help, on one line."""
+    return _render_help(text).partition("\n\n")[0].replace("\n", " ")
 
 
-def _render_synopsis(verb: str, parameters: list[_Parameter]) -> str:
-    words = dict.fromkeys("[WORKSPACE]" if each.names_workspace else each.synopsis for each in parameters)
-    return f"```text\namlcompute {verb} {' '.join(words)}\n```"
-
-
-def _render_parameters(parameters: Iterable[_Parameter]) -> str:
-    return render_table(("Option", "Meaning"), [(each.spellings, each.meaning) for each in parameters])
-
-
-def _render_help(text: str) -> list[str]:
-    prose, _, examples = inspect.cleandoc(text).partition(_VERBATIM_MARKER)
+def _render_help(text: str) -> str:
     # A terminal shows the name of a variable bare, and Markdown needs it as code.
-    prose = re.sub(r"\b[A-Z]+_[A-Z_*]+", r"`\g<0>`", prose)
-    return [prose, f"```sh\n{examples}\n```"] if examples else [prose]
+    return re.sub(r"\b[A-Z]+_[A-Z_*]+", r"`\g<0>`", inspect.cleandoc(text))

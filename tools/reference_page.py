@@ -6,7 +6,7 @@ explains its arguments.
 """
 
 import re
-from collections.abc import Iterator
+from statistics import mode
 
 import pulumi_amlcompute_components
 from pulumi_amlcompute import Provider
@@ -18,22 +18,37 @@ from .arguments import Argument, list_arguments
 from .docstrings import read_constructor_entries
 from .markdown import render_table
 
-_TABLE = re.compile(r"^(<!-- arguments: ([\w ]+) -->\n\n)(?:[^#\n].*\n)*", re.MULTILINE)
+_TABLE = re.compile(r"^(<!-- arguments: ([\w ]+) -->\n\n)(?:A change.*\n\n)?(?:[^#\n].*\n)*", re.MULTILINE)
 _ENTRY = re.compile(r"(?P<meaning>.+) (?:Required|Default: (?P<default>.+?))\. (?P<change>A change .+)")
 _NAME_PARAMETERS = ("name", "resource_name")
 _PLAIN_OPTIONS = "Pulumi's resource options."
+_NO_DEFAULT = ("not set", "none")
+# If every row of a table has one of these changes, the sentence takes the place of the column.
+_CHANGE_SENTENCES = {
+    "replaces": "A change to any of these replaces the resource.",
+    "refused for instances, otherwise replaces": (
+        "A change to any of these is refused for an instance, and replaces any other resource."
+    ),
+}
 # The docstrings repeat these words for each argument. The page says them once, in its own text.
 _SAID_ONCE = (
     " Always stored as a secret.",
     " A change is made in place.",
+    " A change is refused.",
+    " A change replaces the role assignment.",
+    " A change replaces the role assignments.",
+    " A change creates or deletes role assignments.",
+    " A change creates or deletes the role assignment.",
+    " A change creates or deletes the role assignments.",
+    " A change of an entry creates the new role assignment before it deletes the old one.",
+    " A change works as for `storage`.",
     ", which a replacement keeps",
 )
+_ACCESS_ARGUMENTS = ("storage", "roles", "workspace_storage", "workspace_files", "registry_id")
 # For each class, the arguments that the page explains under another class.
 _EXPLAINED_UNDER = {
-    "TrainingCluster": dict.fromkeys(("storage", "roles", "workspace_storage", "registry_id"), "ComputeIdentity"),
-    "PersonalInstance": dict.fromkeys(
-        ("storage", "roles", "workspace_storage", "workspace_files", "registry_id"), "ComputeIdentity"
-    ),
+    "TrainingCluster": {"vm_size": "AmlCompute", **dict.fromkeys(_ACCESS_ARGUMENTS, "ComputeIdentity")},
+    "PersonalInstance": {"vm_size": "ComputeInstance", **dict.fromkeys(_ACCESS_ARGUMENTS, "ComputeIdentity")},
     "Grant": {"external": "StorageAccess"},
 }
 
@@ -62,17 +77,19 @@ def _render_resource_arguments(kinds: list[str]) -> str:
     for argument in list_arguments(SPECS[kinds[0]]):
         alike = _find_alike(argument)
         if {each.spec.kind for each in alike} == set(kinds):
-            rows.append((f"`{argument.name}`", argument.default, _describe_change(alike), argument.meaning))
-    return render_table(("Argument", "Default", "A change", "Meaning"), _refer_to_row_above(rows))
+            default = _describe_default(argument.default)
+            rows.append((f"`{argument.name}`", default, _describe_change(alike), argument.meaning))
+
+    changes = {change for _, _, change, _ in rows}
+    sentence = _CHANGE_SENTENCES.get(changes.pop()) if len(changes) == 1 else None
+    if sentence is None:
+        return render_table(("Argument", "Default", "A change", "Meaning"), rows)
+    table = render_table(("Argument", "Default", "Meaning"), [(name, default, text) for name, default, _, text in rows])
+    return f"{sentence}\n\n{table}"
 
 
-def _refer_to_row_above(rows: list[tuple[str, str, str, str]]) -> Iterator[tuple[str, str, str, str]]:
-    """Yield the rows, with "as above" where a change that differs by kind is the same as in the row before."""
-    previous = None
-    for name, default, change, meaning in rows:
-        is_repeated = change == previous and ";" in change
-        yield name, default, "as above" if is_repeated else change, meaning
-        previous = change
+def _describe_default(default: str) -> str:
+    return "" if default in _NO_DEFAULT else default
 
 
 def _find_alike(argument: Argument) -> list[Argument]:
@@ -84,10 +101,9 @@ def _find_alike(argument: Argument) -> list[Argument]:
 
 
 def _describe_change(alike: list[Argument]) -> str:
-    changes = {each.spec.noun: each.change.value for each in alike}
-    if len(set(changes.values())) == 1:
-        return alike[0].change.value
-    return "; ".join(f"{noun}: {change}" for noun, change in changes.items())
+    usual = mode(each.change.value for each in alike)
+    exceptions = [f"{each.change.value} for {each.spec.noun}s" for each in alike if each.change.value != usual]
+    return ", ".join([*exceptions, f"otherwise {usual}"]) if exceptions else usual
 
 
 def _render_component_arguments(cls: type) -> str:
@@ -95,13 +111,18 @@ def _render_component_arguments(cls: type) -> str:
     passed_on = {(each.name, each.description) for each in arguments if not each.is_required}
     explained_under = _EXPLAINED_UNDER.get(cls.__name__, {})
     rows = []
+    names_by_class: dict[tuple[str, str], list[str]] = {}
     for name, text in _read_own_entries(cls).items():
         if (name, text) in passed_on:
             continue
         default, meaning = _split_entry(text)
         if other := explained_under.get(name):
-            meaning = f"See [`{other}`](#{other.lower()})."
-        rows.append((f"`{name}`", default, meaning))
+            required = default if default == "required" else ""
+            names_by_class.setdefault((other, required), []).append(f"`{name}`")
+        else:
+            rows.append((f"`{name}`", _describe_default(default), meaning))
+    for (other, required), names in names_by_class.items():
+        rows.append((", ".join(names), required, f"See [`{other}`](#{other.lower()})."))
     rows.sort(key=lambda row: row[1] != "required")
     return render_table(("Argument", "Default", "Meaning"), rows)
 
