@@ -10,7 +10,6 @@ import pulumi_amlcompute
 from amlcompute_sandbox.emulator import seed
 from pulumi_amlcompute import Workspace
 from pulumi_amlcompute import workspace as public
-from pulumi_amlcompute.cli.main import app
 from pulumi_amlcompute.model.schema.cluster import ClusterSpec
 from pulumi_amlcompute.model.schema.kinds import SPECS
 from pulumi_amlcompute.model.values import get_path
@@ -32,11 +31,9 @@ def code(cell):
     return re.findall(r"`([^`]+)`", cell)
 
 
-def test_the_calls_and_verbs_of_the_operations_exist():
-    verbs = {command.name or command.callback.__name__ for command in app.registered_commands}
-    for _, theirs, here, verb in rows("Operations"):
+def test_the_calls_of_the_operations_exist():
+    for _, theirs, here in rows("Operations"):
         assert all(hasattr(ComputeOperations, name) or hasattr(entities, name) for name in code(theirs))
-        assert set(code(verb)) <= verbs
         for method, arguments in re.findall(r"ws\.(\w+)\((.*?)\)", here):
             assert set(re.findall(r"(\w+)=", arguments)) <= set(
                 inspect.signature(getattr(Workspace, method)).parameters
@@ -110,7 +107,7 @@ def test_identities_are_added_and_removed_in_place(bench, workspace):
 
 
 def test_the_clients_page_lists_every_call_and_field():
-    calls = {name for row in rows("Calls and verbs", "client") for name in re.findall(r"`(\w+)\(", row[0])}
+    calls = {name for row in rows("Calls", "client") for name in re.findall(r"`(\w+)\(", row[0])}
     assert calls == {name for name in vars(Workspace) if name[0] != "_"} - {"from_config", "id"}
 
     listed = {code(name)[0]: set(code(re.sub(r"\(.*?\)", "", fields))) for name, fields in rows("Results", "client")}
