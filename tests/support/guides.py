@@ -4,10 +4,12 @@ from markdown_it import MarkdownIt
 
 from support.shared import REPOSITORY
 
+HOW_TO = REPOSITORY / "docs" / "how-to"
+
 
 def blocks_in(guide, language):
     """Return the text of each fenced block in this language, in order."""
-    page = (REPOSITORY / "docs" / "how-to" / f"{guide}.md").read_text()
+    page = (HOW_TO / f"{guide}.md").read_text()
     return [each.content for each in MarkdownIt().parse(page) if each.type == "fence" and each.info == language]
 
 
