@@ -104,13 +104,13 @@ def test_every_parameter_is_documented_with_its_default_its_choices_and_the_effe
 
 @pytest.mark.slow
 def test_a_new_or_reworded_cluster_field_takes_one_edit(tmp_path):
-    for folder in ("provider", "components", "tools", "docs"):
+    for folder in ("provider", "components", "plugin", "tools", "docs"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)
     shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
     spec = tmp_path / "provider/pulumi_amlcompute/model/schema/cluster.py"
     source = spec.read_text().replace("    os_type:", f"{NEW_FIELD}    os_type:")
     spec.write_text(source.replace("The largest number of nodes", "The most nodes"))
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(["provider", "components"])}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(["provider", "components", "plugin"])}
 
     for files in generate.GENERATORS:
         subprocess.run([sys.executable, "-m", "tools.generate", files], cwd=tmp_path, env=environment, check=True)
