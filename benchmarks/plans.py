@@ -10,6 +10,7 @@ from .trials import Trial
 _PROVISIONING_SECONDS = (7, 13, 19)
 _SHORT_PROVISIONING_SECONDS = 0.5
 _ALL_WORKS = (CREATE, PREVIEW, REFRESH, UPDATE, DESTROY)
+_FLEET_WORKS = (CREATE, PREVIEW, PREVIEW, PREVIEW, REFRESH, UPDATE, DESTROY)
 _ALL_TOOLS = (OURS, FLOOR, OPENTOFU)
 
 
@@ -33,7 +34,7 @@ PLANS = {
     },
     "bench-fleet": {
         "AmlCompute in five workspaces": [
-            Trial(OURS, clusters, _PROVISIONING_SECONDS[0], _ALL_WORKS, workspaces=5) for clusters in (50, 500)
+            Trial(tool, 500, _PROVISIONING_SECONDS[0], _FLEET_WORKS, workspaces=5) for tool in _ALL_TOOLS
         ],
     },
     "bench-tiny": {
