@@ -30,11 +30,11 @@ _TRAILING_COMMA = re.compile(r",\s*(?=[\]}])")
 _EXTRA_TEXT = "More text follows the end of the document"
 
 # These patterns find what the standard parser does not report: comments, and the line of each token. The text may be
-# broken. Each pattern matches once it has begun, so that nothing is read twice, and none repeats a group, for which
-# Python's `re` needs about a hundred bytes each time.
+# broken. Each pattern matches once it has begun, so that nothing is read twice. None repeats a group without a bound,
+# because Python's `re` needs about a hundred bytes for each repetition.
 _STRING = r'"[^"]*"?'
-_TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s\[\]{{}}",:]+')
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_TOKEN = re.compile(rf'[\s,:]*(?:({_STRING}|[\[\]{{}}]|[^\s\[\]{{}}",:]+)|\Z)')
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|//.*(?:\n[ \t]*//.*){{0,1000}}|/\*(?s:.*?)(?:\*/|\Z)")
 
 
 class FileError(AmlComputeError):
@@ -111,6 +111,16 @@ def read_stream(stream: BinaryIO, name: str, max_megabytes: int = MAX_MEGABYTES)
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 
+def skip_leading(pattern: str, text: str) -> int:
+    """Return the position after all the matches of a pattern that follow one another from the start of the text."""
+    # One match for each line would be slow, and one for all lines would need memory for each.
+    batch = re.compile(f"(?:{pattern}){{1,1000}}")
+    position = 0
+    while skipped := batch.match(text, position):
+        position = skipped.end()
+    return position
+
+
 def parse_json(text: str, name: str) -> Any:
     """Return the one JSON object or array in a text. Comments, lines above it and warnings below it are ignored."""
     return locate_json(text, name)[0]
@@ -118,7 +128,9 @@ def parse_json(text: str, name: str) -> Any:
 
 def find_json_start(text: str, name: str) -> int:
     """Return the position of the first bracket or block comment that opens a line."""
-    if opening := _JSON_OR_COMMENT_START.search(text):
+    # Finding a character is much faster than trying the pattern on every line above it.
+    first = min((text.find(mark) for mark in ("[", "{", "/*") if mark in text), default=len(text))
+    if opening := _JSON_OR_COMMENT_START.search(text, text.rfind("\n", 0, first) + 1):
         return opening.end()
     cause = "The file contains no JSON object." if text.strip() else "The file is empty."
     raise FileError(name, cause, remedy="Check the command that wrote it.", code="empty-file")
@@ -232,14 +244,19 @@ def scan_tokens(text: str, start: int) -> Iterator[tuple[int, str]]:
     line = 1
     counted = 0
     for match in _TOKEN.finditer(_hide_escapes(text), start):
-        begin, end = match.span()
+        if not match.lastindex:  # Only white space was left.
+            return
+        begin, end = match.span(1)
         line += text.count("\n", counted, begin)
         counted = begin
         yield line, text[begin:end]
 
 
 def rewrite_strings_and_comments(text: str, start: int, rewrite: Callable[[str], str]) -> str:
-    """Pass each string and each comment through `rewrite`, with its quotes or slashes. The last may be unclosed."""
+    """Pass each string and each comment through `rewrite`, with its quotes or slashes. The last may be unclosed.
+
+    Comments on consecutive lines can be passed together.
+    """
     result = io.StringIO()
     copied = 0
     for match in _STRING_OR_COMMENT.finditer(_hide_escapes(text), start):

@@ -19,6 +19,7 @@ from ..user_files import (
     locate_json,
     rewrite_strings_and_comments,
     scan_tokens,
+    skip_leading,
 )
 from .drafts import Text
 from .placeholders import mask_in_yaml, quote_in_json, unmask
@@ -29,15 +30,14 @@ _MAX_YAML_VALUES = 300_000
 _MAX_ENTRIES = 100_000
 """In one list or mapping, because a reader opens all of them at once."""
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge|value)")
-_FIRST_CONTENT = re.compile(
-    r"^(?!WARNING\b|Class \w+: This is an experimental|Command group |[ \t]*\n)|^(?=.*\Z)", re.MULTILINE
-)
-"""The start of the first line that is neither empty nor a warning from `az`, or else of the last line."""
+_BLANK_LINES_OR_AZ_WARNING = r"[ \t\n]*\n|(?:WARNING\b|Class \w+: This is an experimental|Command group ).*\n"
 _NO_BREAK_SPACE = re.compile(r"^[^#:\n]*:\xa0", re.MULTILINE)
-_YAML_SEPARATOR = re.compile(r"^---(?:\s|$)", re.MULTILINE)
+# A search for a pattern that begins with `^` is slow. This one finds the dashes, and then looks at what precedes them.
+_YAML_SEPARATOR = re.compile(r"---(?<!.---)(?!\S)")
 _JSON_OPENING = r'(?:\[\s*)?(?:\{\s*["}/]|(?<=[\[\s])[\]/])'
 # JSON either opens the file, or has a bracket in the first column of a later line, which YAML does not.
-_JSON = re.compile(rf"\A\s*(?://|/\*|{_JSON_OPENING})|^(?=[\[{{]){_JSON_OPENING}", re.MULTILINE)
+_JSON_AT_START = re.compile(rf"\s*(?!\s)(?://|/\*|{_JSON_OPENING})")
+_JSON_ON_LATER_LINE = re.compile(rf"\n(?=[\[{{]){_JSON_OPENING}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,15 +54,20 @@ class Node:
 
 def parse_documents(text: str, name: str) -> list[Node]:
     """Return the documents of a YAML or JSON text. Raise FileError if it is broken."""
-    first_content = next(_FIRST_CONTENT.finditer(text)).start()
+    first_content = skip_leading(_BLANK_LINES_OR_AZ_WARNING, text)
     content = "\n" * text.count("\n", 0, first_content) + text[first_content:]
-    if _YAML_SEPARATOR.search(content) or not _JSON.search(content):
+    if _YAML_SEPARATOR.search(content) or not _has_json(content):
         return _parse_yaml(content, name)
     if "deploymenttemplate.json" in text[:2000].lower():
         text = rewrite_strings_and_comments(text, find_json_start(text, name), _join_lines)
     value, text, start = locate_json(quote_in_json(text), name)
     tokens = scan_tokens(text, start)
     return [_convert_json(value, tokens, name)]
+
+
+def _has_json(text: str) -> bool:
+    has_brackets_in_first_column = "\n[" in text or "\n{" in text
+    return bool(_JSON_AT_START.match(text) or (has_brackets_in_first_column and _JSON_ON_LATER_LINE.search(text)))
 
 
 def _join_lines(spelling: str) -> str:

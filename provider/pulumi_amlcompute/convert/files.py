@@ -58,6 +58,7 @@ def convert_files(
     """
     conversion = Conversion(today=today)
     drafts: list[Draft] = []
+    config_keys: set[str] = set()
     parsed = [_parse(name, text) for name, text in files]
     everything = [document for documents in parsed for document in documents]
     templates = list(filter(template.matches, everything))
@@ -69,7 +70,8 @@ def convert_files(
             elif not parameter_files.matches(document):
                 _read(document, conversion)
         added = [draft for draft, _ in conversion.drafts[len(drafts) :]]
-        _rename_clashing_config_keys(added, drafts)
+        _rename_clashing_config_keys(added, config_keys)
+        config_keys.update(ref.key for draft in added for ref in config_refs(draft.values))
         drafts += added
     if not drafts:
         cause = "The files contain no compute that can be converted."
@@ -151,13 +153,12 @@ def _read_workspace_config(document: Field, conversion: Conversion) -> None:
     conversion.workspace_id = workspace_id
 
 
-def _rename_clashing_config_keys(added: list[Draft], earlier: list[Draft]) -> None:
+def _rename_clashing_config_keys(added: list[Draft], taken: set[str]) -> None:
     """Number the config keys that an earlier file also uses, because two templates do not share their parameters."""
     own = {ref.key for draft in added for ref in config_refs(draft.values) if ref.key} - _SHARED_KEYS
     own = {key for key in own if not key.startswith(KEY_PREFIX)}  # A pipeline fills in all files alike.
-    if not own:
+    if not own & taken:
         return
-    taken = {ref.key for draft in earlier for ref in config_refs(draft.values)}
     renamed: dict[str, str] = {}
     for key in sorted(own & taken):
         used = {*taken, *own, *renamed.values()}

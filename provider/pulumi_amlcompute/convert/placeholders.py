@@ -49,7 +49,7 @@ _STAND_INS = "".join(chr(0xFDD0 + index) for index in range(len(_YAML_SYNTAX)))
 _MASK = str.maketrans(_YAML_SYNTAX, _STAND_INS)
 _UNMASK = str.maketrans(_STAND_INS, _YAML_SYNTAX)
 
-_BARE_IN_JSON = re.compile(rf"[:,\[]\s*(?:{_POSSIBLE.pattern})\s*[,\]}}]")
+_BARE_IN_JSON = re.compile(rf"[:,\[]\s*(?!\s)(?:{_POSSIBLE.pattern})\s*[,\]}}]")
 _JSON_STRING_OR_COMMENT = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|//.*|/\*(?s:.*?)(?:\*/|\Z)'
 _IN_JSON = re.compile(rf"{_JSON_STRING_OR_COMMENT}|(?P<bare>{_POSSIBLE.pattern})")
 
@@ -135,7 +135,9 @@ def mask_in_yaml(text: str) -> str:
         placeholder = match["value"] or match[0]
         return match[0].removesuffix(placeholder) + placeholder.translate(_MASK)
 
-    return _IN_YAML.sub(mask, text)
+    # The pattern is slow on a large file, and most files have no placeholder.
+    may_have_any = any(opening in text for opening in ("#{", "${", "{{", "%"))
+    return _IN_YAML.sub(mask, text) if may_have_any else text
 
 
 def unmask(scalar: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..user_files import FileError, name_of_input
+from ..user_files import FileError, name_of_input, skip_leading
 
 _EXPORT = "For computes that exist in Azure, you can also run `amlcompute export -g GROUP -w WORKSPACE`."
-_COMMENT_OR_SPACE = re.compile(r"\s+|(?:#|//).*|/\*(?s:.*?)\*/")
+_COMMENT_OR_SPACE = r"\s+|#.*|//.*|/\*(?s:.*?)\*/"
 
 
 def _advise_terraform(path: Path) -> str:
@@ -74,9 +74,7 @@ _LANGUAGES = (
 
 def reject_source_file(name: str, text: str) -> None:
     """Raise FileError if the file's name, or else its first statement, shows that it is Terraform or Bicep source."""
-    start = 0
-    while skipped := _COMMENT_OR_SPACE.match(text, start):
-        start = skipped.end()
+    start = skip_leading(_COMMENT_OR_SPACE, text)
     by_name = [each for each in _LANGUAGES if name.lower().endswith(each.suffixes)]
     by_content = [each for each in _LANGUAGES if re.compile(each.first_statement).match(text, start)]
     for language in by_name or by_content:
