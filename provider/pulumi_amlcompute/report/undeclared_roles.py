@@ -5,7 +5,6 @@ Azure is asked for one list in each subscription, however many identities the st
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from ..arm.parallel import read_all
 from ..model import ids
@@ -16,6 +15,7 @@ from ..model.planning.assignments import is_made_by_a_stack
 from ..model.planning.state import type_in_urn
 from ..review.data import Grant
 from ..review.facts import Facts
+from ..review.role_lists import list_in_subscription_or_groups
 from .access import is_role_assignment, shorten_scope
 from .model import Finding
 from .names import COMPUTE_IDENTITY, find_grant_key, name_resource
@@ -68,30 +68,27 @@ def check_undeclared_roles(preview: Preview, facts: Facts) -> Iterator[Finding]:
     declared = list(_list_declared(preview))
     # An undeclared role may be on the very scope that the program keeps secret.
     hides_scopes = any(each.inputs.get("scope") == SECRET for each in declared)
+    declared_names = {ids.name_of(each.id).lower() for each in declared} - {""}
     for live in assignments:
         identity = identities.get(live.principal_id)
-        if identity and not any(_declares(facts, each, live) for each in declared):
+        if identity and live.name not in declared_names and not any(_declares(facts, each, live) for each in declared):
             yield Finding(_describe(facts, live, hides_scopes), preview.stack, identity.name)
 
 
 def _read_assignments(facts: Facts, places: set[str]) -> tuple[list[RoleAssignment], list[CannotCheck]]:
     """List each place's subscription. If that is refused, list the places' resource groups in it."""
-    failures = []
-
-    def read(scope: str) -> list[RoleAssignment] | None:
-        try:
-            return facts.all_role_assignments(scope)
-        except CannotCheck as error:
-            failures.append(error)
-            return None
-
     paths = [each.split("/") for each in places if each.startswith("/subscriptions/")]
-    subscriptions = sorted({"/".join(each[:3]) for each in paths})
-    lists = dict(zip(subscriptions, read_all(read, subscriptions), strict=True))
-    groups = sorted({"/".join(each[:5]) for each in paths if lists["/".join(each[:3])] is None} - set(subscriptions))
-    found = [*lists.values(), *read_all(lambda group: if_known(partial(facts.all_role_assignments, group)), groups)]
-    distinct = {Grant.from_azure(each).key: each for listed in found for each in listed or ()}
-    return [distinct[key] for key in sorted(distinct)], sorted(failures, key=lambda each: each.reason)
+
+    def read(subscription: str) -> tuple[list[RoleAssignment], list[CannotCheck]]:
+        groups = {"/".join(each[:5]) for each in paths if each[2] == subscription and len(each) > 3}
+        return list_in_subscription_or_groups(
+            facts.all_role_assignments, f"/subscriptions/{subscription}", sorted(groups)
+        )
+
+    results = read_all(read, sorted({each[2] for each in paths}))
+    distinct = {Grant.from_azure(each).key: each for found, _ in results for each in found}
+    # The notice about a subscription covers its resource groups.
+    return [distinct[key] for key in sorted(distinct)], [failures[0] for _, failures in results if failures]
 
 
 def _list_declared(preview: Preview) -> Iterator[StepState]:
@@ -105,9 +102,6 @@ def _list_declared(preview: Preview) -> Iterator[StepState]:
 
 
 def _declares(facts: Facts, state: StepState, live: RoleAssignment) -> bool:
-    if live.name and ids.name_of(state.id).lower() == live.name:
-        return True
-
     def is_among(names: tuple[str, ...], *spellings: str) -> bool:
         value = next((state.inputs[name] for name in names if name in state.inputs), None)
         if value == SECRET:

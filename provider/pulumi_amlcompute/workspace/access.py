@@ -15,6 +15,7 @@ from ..model.planning.assignments import is_made_by_a_stack, role_definition_id
 from ..model.values import get_path
 from ..review.data import Grant, Identity, find_principal_id, list_recorded_identities
 from ..review.facts import Facts
+from ..review.role_lists import list_in_subscription_or_groups
 from .connection import Connection
 
 _NOT_COVERED = (
@@ -129,24 +130,20 @@ class _AccessReader:
         return [each for each in stated if each and re.fullmatch(roles.GUID, each)]
 
     def _list_roles(self, principal_id: str, subscription: str) -> list[HeldRole]:
-        scopes = [f"/subscriptions/{subscription}"]
-        if subscription == self._workspace.subscription.lower():
-            # A login that may not read the subscription can usually still read the workspace's resource group.
-            scopes.append(self._workspace.group_id)
-        for scope in scopes:
-            try:
-                assignments = self._facts.role_assignments(principal_id, scope)
-            except CannotCheck as error:
-                self._unread.add(error.reason)
-                self._incomplete_principals.add(principal_id)
-            else:
-                return [self._describe_role(principal_id, scope, each) for each in assignments]
-        return []
+        scope = f"/subscriptions/{subscription}"
+        groups = [self._workspace.group_id] if subscription == self._workspace.subscription.lower() else []
+        found, failures = list_in_subscription_or_groups(
+            partial(self._facts.role_assignments, principal_id), scope, groups
+        )
+        if failures:
+            self._unread.update(each.reason for each in failures)
+            self._incomplete_principals.add(principal_id)
+        return [self._describe_role(principal_id, scope, each) for each in found]
 
-    def _describe_role(self, principal_id: str, listed_scope: str, assignment: RoleAssignment) -> HeldRole:
+    def _describe_role(self, principal_id: str, subscription_scope: str, assignment: RoleAssignment) -> HeldRole:
         guid = Grant.from_azure(assignment).role
         try:
-            role = self._facts.role(role_definition_id(listed_scope, guid))
+            role = self._facts.role(role_definition_id(subscription_scope, guid))
         except CannotCheck as error:
             self._unread.add(error.reason)
             role = None
