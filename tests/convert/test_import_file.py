@@ -251,7 +251,7 @@ def test_the_yaml_has_camel_case_arguments_and_keeps_the_users_text_as_text(benc
     assert yaml.safe_load(text)["resources"] == {
         "pulumi_": {
             "name": "pulumi",
-            "type": "amlcompute:AmlCompute",
+            "type": "amlcompute:index:AmlCompute",
             "properties": {
                 "workspaceId": seed.WORKSPACE,
                 "vmSize": "STANDARD_DS3_V2",

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from ..model.camel_case import to_camel_case
+from ..model.camel_case import respell, to_camel_case
 from ..model.diagnostics import Diagnostic
 from ..model.values import Json
 from .drafts import ConfigRef, Draft, config_refs
@@ -41,7 +41,7 @@ def write_yaml_program(drafts: Sequence[Draft], warnings: list[Diagnostic]) -> P
         lines += _indent([f"# {write_set_command(ref, secrets)}", *_dump({ref.key: _declare_config(ref)})])
     lines.append("resources:")
     for name, draft in resources.items():
-        comments = wrap_comments(map(_respell_arguments, draft.comments))
+        comments = wrap_comments(respell(comment, draft.spec.arguments()) for comment in draft.comments)
         lines += _indent([*comments, *_dump(_declare_resource(name, draft))])
     return Program("\n".join(lines), warnings, secrets)
 
@@ -60,7 +60,7 @@ def _declare_resource(name: str, draft: Draft) -> Json:
         tags = arguments["tags"].items()
         arguments["tags"] = {tag: text for tag, text in tags if not tag.lower().startswith(_FUNCTION_PREFIX)}
     resource = {
-        "type": f"amlcompute:{draft.spec.kind}",
+        "type": f"amlcompute:index:{draft.spec.kind}",
         "properties": _to_yaml(arguments),
         "options": {"protect": True},
     }
@@ -78,10 +78,6 @@ def _to_yaml(value: Any, has_own_keys: bool = False) -> Any:
     if isinstance(value, list):
         return [_to_yaml(item) for item in value]
     return value.replace("$", "$$") if isinstance(value, str) else value
-
-
-def _respell_arguments(comment: str) -> str:
-    return re.sub(r"\b[a-z]+(_[a-z]+)+\b", lambda match: to_camel_case(match[0]), comment)
 
 
 def _dump(mapping: Json) -> list[str]:
