@@ -91,7 +91,7 @@ def check_access(access: Access) -> Finding | None:
     scope_is_hidden = access.scope in HIDDEN_VALUES
     cause = f"This identity gains {access.role} on all of {describe_scope(access)}."
     if access.scope_from:
-        cause += " The scope is not known yet, and is taken to be the group that it comes from."
+        cause += " The exact scope is not known until `pulumi up`, so the report assumes the whole resource group."
     if access.privileged:
         diagnostic = Diagnostic("warning", "privileged-role", cause, "Grant a narrower role, or narrow the scope.")
     elif access.account_wide_write:

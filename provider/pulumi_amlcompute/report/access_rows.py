@@ -60,4 +60,6 @@ def _format_scope(access: Access) -> str:
     if access.for_workspace:
         return "the workspace's storage"
     # The program may add to what these resources give, such as a container's name to an account's id.
-    return f"a scope from {code_list(access.scope_from or [access.assignment])}"
+    if access.scope_from:
+        return f"{code_list(access.scope_from)} or a part of it (the exact scope is known after `pulumi up`)"
+    return f"the scope of {code(access.assignment)} (known after `pulumi up`)"
