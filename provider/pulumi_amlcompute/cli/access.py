@@ -26,8 +26,8 @@ def access(
     """Show which compute may read or write what.
 
     This reads the role assignments of each compute's identities, and of their groups, in every subscription that the
-    login can see. Those that no stack made with this package are marked. The exit status is 1 if anything could not
-    be read, because the answer is then incomplete.
+    login can see. A role assignment is marked "! no stack" unless a Pulumi stack made it with this package. The exit
+    status is 1 if anything could not be read, because the answer is then incomplete.
     """
     from ..workspace.access import read_access
     from ..workspace.client import connection_of

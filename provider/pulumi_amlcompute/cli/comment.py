@@ -18,7 +18,7 @@ def comment(
         typer.Argument(metavar="FILE", help="What `amlcompute report` printed. `-` is standard input.", readable=False),
     ],
     label: Annotated[
-        str, typer.Option(metavar="NAME", help="Keep a separate comment under this name, such as a stack's.")
+        str, typer.Option(metavar="NAME", help="Keep a separate comment for each label, such as a stack's name.")
     ] = "",
     pull_request: Annotated[
         int | None,

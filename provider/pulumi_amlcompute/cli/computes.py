@@ -29,7 +29,7 @@ _NODE_ID_LENGTH = 12
 
 Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="Stop waiting and fail after this long.")]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Return as soon as Azure has accepted the request.")]
-Force = Annotated[bool, typer.Option("--force", help="Go ahead without checking for jobs, and kill any.")]
+Force = Annotated[bool, typer.Option("--force", help="Do not check for jobs. A job that is running is killed.")]
 RunStatus = Annotated[
     str | None, typer.Option("--status", metavar="STATUS", help="Only jobs with this status, such as Queued.")
 ]
@@ -64,8 +64,9 @@ def list_computes(
 ) -> None:
     """List the computes of a workspace, or of many.
 
-    With --subscription or -g, and no -w, this lists the computes of every workspace there, with their age, their
-    monthly cost and whether a stack owns them. The exit status is then 1 if anything could not be read.
+    To list every workspace in a subscription or a resource group, pass --subscription or -g without -w. That list also
+    shows each compute's age, its monthly cost and whether a stack owns it. The exit status is then 1 if anything could
+    not be read.
     """
     if (subscription or resource_group) and workspace_name is None and workspace_id is None:
         list_fleet(subscription, resource_group, output)

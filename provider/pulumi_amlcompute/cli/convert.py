@@ -21,7 +21,7 @@ SecretsToStack = Annotated[
     str | None,
     typer.Option(
         metavar="STACK",
-        help="Store the setup scripts, and other text that the program leaves out as a possible credential, as secrets "
+        help="The program leaves out setup scripts and other text that may be a credential. Store that text as secrets "
         "in this stack's config. Run the command in the Pulumi project's folder.",
     ),
 ]
@@ -41,7 +41,8 @@ def convert(
 
     The files can be `az ml` compute YAML, the output of `az ml compute list` or `show`, REST bodies, ARM templates with
     their parameter files, Terraform state, or Ray cluster files. No login is needed. The workspace options put every
-    compute into one workspace. Without them, a workspace that a file names is preferred to the one in config.json.
+    compute into one workspace. Without them, a compute goes into the workspace that its file names, or else into the
+    one in config.json.
 
     \b
     amlcompute convert cluster.yml instance.yml > computes.py
@@ -76,8 +77,8 @@ def export(
         typer.Option(
             metavar="FILE",
             readable=False,
-            help="Write this new file for `pulumi import --file`, which serves a stack in any language, and print the "
-            "resources to declare as Pulumi YAML.",
+            help="For a stack in any language: write FILE for `pulumi import --file`, and print the resources as "
+            "Pulumi YAML instead of Python. An existing file is never overwritten.",
         ),
     ] = None,
 ) -> None:
@@ -91,6 +92,7 @@ def export(
     amlcompute export -g my-group -w my-workspace --import-file import.json > computes.yaml
     """
     from ..arm.computes import add_settings_of_other_version
+    from ..arm.parallel import read_all
     from ..convert.export import export_computes, export_import_file
     from ..lifecycle.session import Session
     from ..model.settings import Settings
@@ -98,9 +100,12 @@ def export(
 
     connection = connection_of(workspace)
     distinct_names = {name.lower(): name for name in names or ()}.values()
-    computes = [connection.get_compute(name) for name in distinct_names] or connection.list_computes()
-    for index, compute in enumerate(computes):
-        if complete := add_settings_of_other_version(connection.arm, compute, connection.deadline()):
+    computes = read_all(connection.get_compute, list(distinct_names)) or connection.list_computes()
+    completed = read_all(
+        lambda each: add_settings_of_other_version(connection.arm, each, connection.deadline()), computes
+    )
+    for index, (compute, complete) in enumerate(zip(computes, completed, strict=True)):
+        if complete:
             computes[index] = complete
         else:
             settings = f"root access, OS patching and quota release of {compute.name!r}"
@@ -135,7 +140,7 @@ def _print_import_steps(path: Path, stack: str | None) -> None:
     print_note(f"    {shlex.join(command)}")
     print_note("Pulumi protects what it imports from deletion, unless you add --protect=false.")
     print_note("Then declare the printed resources, under the same names, and run `pulumi up`.")
-    print_note("A TrainingCluster or a PersonalInstance needs no import: give it the argument adopt instead.")
+    print_note("A TrainingCluster or a PersonalInstance needs no import: set its argument `adopt` instead.")
 
 
 def _print_program(program: "Program", stack: str | None) -> None:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _INDENT = "    "
 _MIN_WIDTH = 30
 _SKIPPED_DATASTORES = (
-    "Each compute was checked only against the data that it is meant to read. To check one against another datastore "
-    "({}), run the doctor with its name and --datastore."
+    "These datastores were skipped for at least one compute, because nothing shows that the compute should read them: "
+    "{}. To check one, run `amlcompute doctor COMPUTE --datastore DATASTORE`."
 )
 _NEVER_EXAMINED = (
     "Not examined: DNS, firewalls on the route, deny assignments, Data Lake access control lists, the container "
@@ -35,7 +35,8 @@ def doctor(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Check only this datastore, which the compute should read, and the workspace's own. Repeatable.",
+            help="Check that the compute can read this datastore. Other datastores are then skipped, except the "
+            "workspace's own. Can be repeated.",
         ),
     ] = None,
     output: OutputFormat = Output.TABLE,

@@ -40,8 +40,8 @@ def _format_fleet(fleet: "Fleet") -> Iterator[str]:
     workspaces = plural(len(fleet.workspaces), "workspace")
     yield f"Found {plural(len(fleet.computes), 'compute')} in the {workspaces} that the login can see."
     if count := sum(each.needs_attention for each in fleet.computes):
-        yield f"! marks {plural(count, 'compute')} that nothing will stop, with no stack's owner tag."
-        yield "Azure cannot tag an existing instance, so one that a stack has adopted has no owner tag either."
+        yield f"! marks {plural(count, 'compute')} that nothing will stop and that no stack has tagged as its own."
+        yield "Azure cannot tag an existing instance, so an instance that a stack has adopted can be marked too."
     total = fleet.total
     if total.monthly_cost_now and total.monthly_cost_at_most:
         title = "Total" if total.is_complete else "INCOMPLETE total"

@@ -1,5 +1,6 @@
 """The entry point of `amlcompute`. It registers the verbs, and turns an error into a message and an exit status."""
 
+import gc
 import sys
 import warnings
 from typing import Annotated, Any
@@ -16,6 +17,8 @@ from .convert import convert, export
 from .doctor import doctor
 from .printing import discard_stream, print_note, print_output
 from .report import report
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Verb(TyperCommand):
@@ -83,6 +86,8 @@ def _print_warning(message: Warning | str, *location: object, **options: object)
 
 
 def main() -> None:
+    # Most objects live as long as the command does. By default, Python looks for garbage after every 700 new ones.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         _run()
     except AmlComputeError as error:

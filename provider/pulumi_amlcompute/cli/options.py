@@ -51,7 +51,10 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The compute's name.",
 OptionalName = Annotated[
     str | None,
     typer.Argument(
-        metavar="NAME", help="The compute to check. Default: all.", callback=require_name, autocompletion=compute_names
+        metavar="NAME",
+        help="The compute to check. Default: every compute.",
+        callback=require_name,
+        autocompletion=compute_names,
     ),
 ]
 OutputFormat = Annotated[Output, typer.Option("--output", "-o", case_sensitive=False, help="The output format.")]
@@ -60,11 +63,18 @@ WorkspaceId = Annotated[
 ]
 ResourceGroup = Annotated[
     str | None,
-    _name_option("--resource-group", "-g", help="The workspace's resource group. Needs -w, except for list."),
+    _name_option(
+        "--resource-group", "-g", help="The workspace's resource group. Pass it with -w. Only `list` accepts it alone."
+    ),
 ]
-WorkspaceName = Annotated[str | None, _name_option("--workspace-name", "-w", help="The workspace's name. Needs -g.")]
+WorkspaceName = Annotated[
+    str | None, _name_option("--workspace-name", "-w", help="The workspace's name. Pass it with -g.")
+]
 Subscription = Annotated[
-    str | None, _name_option(metavar="ID", help="The subscription for -g and -w. Default: the login's subscription.")
+    str | None,
+    _name_option(
+        metavar="ID", help="The subscription of the resource group that -g names. Default: the login's subscription."
+    ),
 ]
 
 

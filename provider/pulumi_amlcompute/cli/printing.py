@@ -20,12 +20,13 @@ _TYPE_NAMES = {"AmlCompute": "cluster", "ComputeInstance": "instance"}
 
 def print_result(result: Any, output: str, as_text: Callable[[], str]) -> None:
     """Print pydantic models, or lists and dicts of them. `as_text` is called unless `output` is JSON or YAML."""
-    import yaml
     from pydantic_core import to_jsonable_python
 
     if output == Output.JSON:
         print_output(json.dumps(to_jsonable_python(result), indent=2))
     elif output == Output.YAML:
+        import yaml
+
         print_output(yaml.safe_dump(to_jsonable_python(result), sort_keys=False).rstrip("\n"))
     elif text := as_text():
         print_output(text)
@@ -123,6 +124,24 @@ def terminal_width() -> int | None:
 
 def format_table(headers: Sequence[str], rows: Rows, numeric: Collection[str] = ()) -> str:
     """Lay out a table, with the `numeric` columns aligned right. A cell that is too wide wraps, and is never cut."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    lines = [headers, *cells] if any(headers) else cells
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    available = terminal_width()
+    if available and sum(widths) + _COLUMN_GAP * (len(widths) - 1) > available:
+        return _format_wrapped_table(headers, cells, numeric, available)
+
+    # Rich takes two milliseconds for a row, so it lays out only a table that must wrap.
+    def pad(cell: str, header: str, width: int) -> str:
+        spaces = " " * (width - cell_len(cell))
+        return spaces + cell if header in numeric else cell + spaces
+
+    return "\n".join((" " * _COLUMN_GAP).join(map(pad, line, headers, widths)).rstrip() for line in lines)
+
+
+def _format_wrapped_table(headers: Sequence[str], rows: list[list[str]], numeric: Collection[str], width: int) -> str:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -132,10 +151,10 @@ def format_table(headers: Sequence[str], rows: Rows, numeric: Collection[str] = 
         table.add_column(Text(header), justify="right" if header in numeric else "left", overflow="fold")
     for row in rows:
         # Rich would read a plain string as markup.
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        table.add_row(*map(Text, row))
 
     # In a very narrow terminal, rich would drop columns.
-    width = max(terminal_width() or sys.maxsize, len(headers) * (_MIN_COLUMN_WIDTH + _COLUMN_GAP))
+    width = max(width, len(headers) * (_MIN_COLUMN_WIDTH + _COLUMN_GAP))
     console = Console(width=width, height=1)
     # Keep ids and other single words whole, provided that wrapping between words makes the table fit.
     if console.measure(table, options=console.options.update_width(sys.maxsize)).minimum <= width:
