@@ -95,3 +95,15 @@ def test_an_answer_without_a_location_is_unexpected(body):
 @pytest.mark.parametrize("text", ["2026-13-45T00:00:00Z", "0001-01-01T00:00:00+01:00", "2026-01-02", "123", 123, None])
 def test_an_impossible_time_is_no_timestamp(text):
     assert parse_timestamp(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [padding * 2500 + "a: b" for padding in ("\n", "# note\n", "WARNING: note\n")]
+    + ["{\n" + padding * 2499 + '"a": "b"}' for padding in ("  \n", "  // note\n")],
+    ids=["blank YAML", "YAML comments", "warnings", "blank JSON", "JSON comments"],
+)
+def test_a_value_keeps_its_line_below_more_padding_than_one_match_skips(text):
+    (document,) = parse_documents(text, "file")
+
+    assert (document.value["a"].value, document.value["a"].line) == ("b", 2501)
