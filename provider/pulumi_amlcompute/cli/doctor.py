@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _INDENT = "    "
 _MIN_WIDTH = 30
 _SKIPPED_DATASTORES = (
-    "These datastores were skipped for at least one compute, because nothing shows that the compute should read them: "
-    "{}. To check one, run `amlcompute doctor COMPUTE --datastore DATASTORE`."
+    "Some datastores ({}) were skipped for at least one compute, because nothing shows that the compute should read "
+    "them. To check one, run `amlcompute doctor COMPUTE --datastore DATASTORE`."
 )
 _NEVER_EXAMINED = (
     "Not examined: DNS, firewalls on the route, deny assignments, Data Lake access control lists, the container "
