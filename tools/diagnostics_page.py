@@ -10,20 +10,19 @@ from .markdown import render_page, render_table
 _CATALOGUE = Path(__file__).with_name("diagnostic_codes.yaml")
 
 _INTRODUCTION = """\
-Every error, warning and notice starts with a code in square brackets, such as `[no-quota]`. Match on the code in
-scripts, because the wording may change between releases. The code is also `AmlComputeError.code` in Python, `code` in
-the report's JSON and `rule` in the doctor's. A preview prints each refusal with `[would-fail]` after its code, and
-fails at its end.
+Every error, warning and notice starts with a code in square brackets, such as `[no-quota]`. The message says what to do
+in your case. In scripts, match on the code, because the wording may change. The code is also `AmlComputeError.code` in
+Python, `code` in the report's JSON and `rule` in the doctor's.
 
-The message itself gives the remedy for your case. A code that has no remedy here only informs you.
+A preview marks each error `[would-fail]`, goes on, and fails at its end.
 """
 
 
 @dataclass(frozen=True)
 class Row:
     codes: list[str]
-    meaning: str
-    remedy: str = ""
+    meaning: str | None
+    """None if the codes explain themselves."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,20 @@ class Section:
 def load_sections() -> list[Section]:
     sections = []
     for title, content in yaml.safe_load(_CATALOGUE.read_text("utf-8")).items():
-        rows = [Row(key.split(", "), **texts) for key, texts in sorted(content["codes"].items())]
+        rows = [Row(key.split(", "), meaning) for key, meaning in sorted(content["codes"].items())]
         sections.append(Section(title, content.get("introduction", ""), rows))
     return sections
+
+
+def _format_codes(codes: list[str]) -> str:
+    return ", ".join(f"`{code}`" for code in codes)
 
 
 def render_diagnostics_page() -> str:
     blocks = [_INTRODUCTION]
     for section in load_sections():
-        rows = [(", ".join(f"`{code}`" for code in row.codes), row.meaning, row.remedy) for row in section.rows]
-        blocks += [f"## {section.title}", section.introduction, render_table(("Code", "Meaning", "Remedy"), rows)]
+        rows = [(_format_codes(row.codes), row.meaning) for row in section.rows if row.meaning]
+        blocks += [f"## {section.title}", section.introduction, render_table(("Code", "Meaning"), rows)]
+        if others := sorted(code for row in section.rows if not row.meaning for code in row.codes):
+            blocks.append(f"Other codes: {_format_codes(others)}.")
     return render_page("Diagnostic codes", f"tools/{_CATALOGUE.name}", blocks)

@@ -341,7 +341,7 @@ def find_documented_rule_ids(docs):
     ids = set(REPORT_RULES)
     for section in (docs / "diagnostics.md").read_text().split("\n## "):
         if section.startswith(("Preflight", "Doctor")):
-            first_cells = re.findall(r"^\| (.+?) \|", section, re.MULTILINE)
+            first_cells = re.findall(r"^(?:\| |Other codes: )([^|\n]+)", section, re.MULTILINE)
             ids.update(re.findall(r"`([a-z-]+)`", " ".join(first_cells)))
     return ids
 
