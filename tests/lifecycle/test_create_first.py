@@ -85,7 +85,7 @@ def test_the_old_cluster_frees_its_slot_only_if_it_is_deleted_first(bench, gpu, 
     gpu.options["create_first"] = create_first
     set_limit(bench.world, "TotalClusters", 1)
 
-    with refused("preflight-failed") if create_first else nullcontext():
+    with refused("no-slot") if create_first else nullcontext():
         assert gpu.preview(**MOVED) == "replace"
 
 

@@ -37,6 +37,18 @@ def adopted(request, bench, box):
     return driver
 
 
+@pytest.mark.parametrize("parent", ["amlcompute:components:PersonalInstance", "acme:index:Team"])
+def test_the_options_of_a_components_instance_are_in_instance_opts(bench, parent):
+    box = bench.driver("box", "ComputeInstance")
+    box.urn = f"urn:pulumi:dev::ml::{parent}$pulumi-python:dynamic/amlcompute:ComputeInstance::box"
+    box.up()
+
+    with refused("cannot-update-in-place", "ignore_changes") as caught:
+        box.preview(subnet_id=seed.SUBNET)
+
+    assert ("instance_opts" in str(caught.value)) is parent.endswith("PersonalInstance")
+
+
 @pytest.mark.parametrize("create_first", [False, True])
 @pytest.mark.parametrize("settings", [Settings(), Settings(when_busy="force", preflight="off")])
 @pytest.mark.parametrize("edit", ERASING_EDITS, ids=str)
@@ -44,8 +56,9 @@ def test_an_edit_that_needs_a_new_instance_is_refused_with_the_ways_forward(benc
     box.settings = settings
     box.options["create_first"] = create_first
 
+    how_to_keep = "compute_name='box'" if "compute_name" in edit else "ignore_changes"
     for command in (box.preview, box.up):
-        with refused("cannot-update-in-place", next(iter(edit)), "--replace", "ignore_changes"):
+        with refused("cannot-update-in-place", next(iter(edit)), "--replace", how_to_keep):
             command(**edit)
 
     assert writes(bench.azure) == []

@@ -106,6 +106,7 @@ def test_a_use_whose_compute_azure_hides_is_named(bench, gpu):
 
 
 def test_a_fleet_shares_one_read_of_each_list_and_one_notice(bench):
+    bench.outside.add_batch_deployment("scoring", "blue", "gpu", pipeline=True)
     fleet = [bench.driver(f"team-{letter}") for letter in "abcde"]
     for driver in fleet:
         driver.up()

@@ -165,7 +165,7 @@ def test_the_preflight_checks_the_new_size_and_its_quota(bench, box):
     family["limit"] = 7
     with refused("no-quota", "8 cores") as caught:
         box.up(vm_size=LARGER)
-    assert listed_codes(caught.value)[0] == "preflight-failed"
+    assert listed_codes(caught.value)[0] == "no-quota"
 
     # The instance's own four cores are free for its new size.
     family["limit"] = 8

@@ -53,6 +53,34 @@ def test_a_grant_is_kept_while_a_compute_that_holds_its_principal_is_busy(bench,
     assert (held.codes, granted(bench.azure)) == (["revoking-access"], set())
 
 
+def test_a_refusal_names_every_busy_compute_that_shares_the_role(bench, held):
+    for name in ("tune", "idle"):
+        bench.driver(name, stack="other").up(identity_ids=[seed.IDENTITY])
+    bench.outside.run_jobs("tune", "search")
+
+    for forced in (set(), {"train"}):
+        held.settings = Settings(force=frozenset(forced))
+        with refused("jobs-running", "AMLCOMPUTE_FORCE=train,tune."):
+            held.destroy()
+
+    held.settings = Settings(force=frozenset({"train", "tune"}))
+    held.destroy()
+    assert granted(bench.azure) == set()
+
+
+@pytest.mark.parametrize(("identity_ids", "forced"), [([seed.IDENTITY], "gpu,tune"), (None, "gpu")])
+def test_a_cluster_that_loses_a_role_names_the_others_only_if_they_lose_it_too(bench, identity_ids, forced):
+    bench.gpu.options["grants"] = {"data": {"principal": PRINCIPAL, "role": READER, "scope": DATASETS, "argument": ""}}
+    for each in (bench.gpu, bench.driver("tune")):
+        each.up(identity_ids=[seed.IDENTITY])
+    bench.outside.run_jobs("gpu", "fit")
+    bench.outside.run_jobs("tune", "search")
+    bench.gpu.options["grants"] = {}
+
+    with refused("jobs-running", f"AMLCOMPUTE_FORCE={forced}."):
+        bench.gpu.up(identity_ids=identity_ids)
+
+
 def test_a_busy_compute_with_another_identity_is_no_obstacle(bench, grant):
     bench.gpu.up(identity_type="SystemAssigned")
     bench.outside.run_jobs("gpu", "fit")

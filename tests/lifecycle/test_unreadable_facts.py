@@ -95,7 +95,7 @@ def test_an_idle_cluster_is_deleted_once_an_outage_has_ended(bench, gpu, path):
 
     gpu.destroy()
 
-    assert (bench.outside.names(), gpu.codes) == (set(), ["uses-hidden"])
+    assert (bench.outside.names(), gpu.codes) == (set(), [])
 
 
 @pytest.mark.parametrize("seconds", [17, 300])
@@ -261,7 +261,7 @@ def test_an_idle_private_workspace_is_destroyed_from_outside(bench, gpu, fault, 
 
     gpu.destroy()
 
-    assert (bench.outside.names(), gpu.codes) == (set(), ["queue-not-checked", "uses-hidden"])
+    assert (bench.outside.names(), gpu.codes) == (set(), ["queue-not-checked"])
     assert bench.clock.seconds - began < 60
 
 

@@ -81,6 +81,17 @@ def test_the_warning_gives_the_rules_to_add(bench, cluster):
     assert (rules.count("445"), rules.count("443"), rules.count(NODES)) == (1, 1, 4)
 
 
+def test_a_public_address_that_the_group_does_not_let_in_gets_both_remedies(bench, cluster):
+    subnet = add_subnet(bench.world, "nodes", NODES, [("shut", "Inbound", "Deny", "AzureMachineLearning", "*")])
+
+    warnings_of(cluster, subnet_id=subnet, enable_node_public_ip=True)
+
+    message = cluster.message("security-group")
+    assert [
+        each for each in (" node_public_ip=True", "enable_node_public_ip=False", "44224") if each not in message
+    ] == []
+
+
 PRIVATE = {"defaultOutboundAccess": False}
 WITH_NAT = {**PRIVATE, "natGateway": {"id": f"{NETWORK}/natGateways/nat"}}
 FIREWALL = {"0.0.0.0/0": "VirtualAppliance"}

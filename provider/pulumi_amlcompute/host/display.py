@@ -32,17 +32,19 @@ class Display:
     urn: str
     secrets: list[Any]
     log: Log
-    _shows_progress: bool = False
+    _has_shown_text: bool = False
 
     def progress(self, message: str) -> None:
-        self._shows_progress = True
+        self._has_shown_text = True
         self.log(self.urn, "progress", redact_secrets(message, self.secrets))
 
     def end_progress(self) -> None:
-        if self._shows_progress:
+        """Clear the resource's status. Pulumi would repeat the last message in every later line about the resource."""
+        if self._has_shown_text:
             self.log(self.urn, "progress", " ")
 
     def report(self, diagnostic: Diagnostic) -> None:
+        self._has_shown_text = True
         diagnostic = redact_diagnostic(diagnostic, self.secrets)
         if diagnostic.severity == "info":
             self.log(self.urn, "info", str(diagnostic))

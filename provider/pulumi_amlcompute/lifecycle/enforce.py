@@ -1,10 +1,13 @@
 """Carries out the guard's decision in the engine's calls: it raises, waits or lets the step go ahead."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
+from ..arm.assignments import may_hold_principal
 from ..arm.deadline import Deadline
 from ..arm.errors import TransientError
 from ..model.azure.computes import LiveCompute
+from ..model.diagnostics import if_known
 from ..model.ids import ArmId
 from ..model.planning.plan import Difference
 from ..model.planning.state import State
@@ -24,11 +27,13 @@ def check_loss(
     state: State | None = None,
     deadline: Deadline | None = None,
     read: Callable[[ArmId, Deadline], LiveCompute | None] | None = None,
+    principals: Collection[str] = (),
 ) -> LiveCompute | None:
     """Wait until the guard allows the loss, and return the compute, or None if it is gone. Raise if the guard refuses.
 
     A preview never waits. The compute need not be the call's own resource. The guard is not asked about one that is
-    being deleted, or that no longer belongs to `state`.
+    being deleted, or that no longer belongs to `state`. `principals` are those that lose a role. A refusal also names
+    the other busy computes that have one of them.
     """
     session = call.session
     limit = deadline or call.deadline("read" if call.preview else "delete")
@@ -49,10 +54,29 @@ def check_loss(
         decision = decide(reader.read(guarded, limit), session.settings, preview=True)
     else:
         return live
+    if decision.action == "refuse" and live and (sharers := _name_busy_sharers(call, compute, principals, limit)):
+        fuller = decide(replace(reader.read(live, limit), busy_sharers=sharers), session.settings)
+        decision = fuller if fuller.action == "refuse" else decision
     call.report(*decision.notices)
     if decision.action == "refuse":
         raise decision.as_error()
     return live
+
+
+def _name_busy_sharers(
+    call: Call[WorkspaceResourceSpec], compute: ArmId, principals: Collection[str], deadline: Deadline
+) -> tuple[str, ...]:
+    """Return the other computes that have one of the principals and whose jobs would refuse the next run."""
+    session = call.session
+    if not principals or session.settings.when_busy != "refuse":
+        return ()
+    return tuple(
+        other.name
+        for other in if_known(lambda: session.facts.computes(compute.parent)) or ()
+        if other.name.lower() not in (compute.name.lower(), *session.settings.force)
+        and any(may_hold_principal(other, each) for each in principals)
+        and session.jobs.jobs_on(compute.parent.child("computes", other.name), other, deadline)
+    )
 
 
 def check_max_nodes(

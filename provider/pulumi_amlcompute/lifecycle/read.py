@@ -133,7 +133,7 @@ def _describe_condition(spec: type[ComputeSpec], live: LiveCompute, changed: lis
             yield Diagnostic("warning", "instance-unusable", f"The instance is {live.instance_state}.")
         for each in changed:
             if each.change is not Change.IN_PLACE:
-                cause = f"This was changed outside the stack, and `pulumi up` will not change it back: {each}"
+                cause = f"A value was changed outside the stack, and `pulumi up` will not change it back: {each}."
                 yield Diagnostic("warning", "permanent-drift", cause, "To accept it, give the program the same value.")
     if live.notices:
         yield Diagnostic("info", "azure-notice", f"Azure reports: {live.notices}")

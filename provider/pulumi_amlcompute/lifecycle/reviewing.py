@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from ..model.diagnostics import PREFLIGHT_FAILED, AmlComputeError, Diagnostic
+from ..model.diagnostics import AmlComputeError, Diagnostic
+from ..model.planning.access import principals_losing_roles
 from ..model.planning.step import Step
 from ..review.guard import Loss
 from ..review.losses import list_losses
@@ -25,10 +26,11 @@ def review_step(call: Call[Any]) -> None:
     if refusals and not call.refuse_later(*(each.diagnostic for each in refusals)):
         raise _to_error(call, step, refusals)
     if not call.preview:
+        principals = principals_losing_roles(step.old_inputs, step.inputs) if step.old_inputs and step.inputs else []
         for compute, _, loss in list_losses(step):
             # The other losses are guarded just before their write. The engine deletes dependants before `delete`.
             if loss.loss in (Loss.ACCESS, Loss.REPLACEMENT) or loss.is_renamed:
-                check_loss(call, compute, loss)
+                check_loss(call, compute, loss, principals=principals if loss.loss is Loss.ACCESS else ())
 
 
 def _review(call: Call[Any]) -> tuple[Step, list[Finding]]:
@@ -47,10 +49,10 @@ def _list_refusals(call: Call[Any], findings: list[Finding]) -> list[Finding]:
 
 
 def _to_error(call: Call[Any], step: Step, refusals: list[Finding]) -> AmlComputeError:
-    errors = [each.diagnostic for each in refusals if not each.is_preflight]
-    if details := tuple(each.diagnostic for each in refusals if each.is_preflight):
-        outcome = f", so the old {call.spec.noun} was not deleted" if step.deletes_first else ""
-        cause = f"The preflight checks found that Azure would refuse this change{outcome}:"
-        remedy = "If a check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
-        errors.append(Diagnostic("error", PREFLIGHT_FAILED, cause, remedy, details=details))
+    # An error that AMLCOMPUTE_PREFLIGHT cannot turn off comes first.
+    errors = [each.diagnostic for each in sorted(refusals, key=lambda each: each.is_preflight)]
+    if any(each.is_preflight for each in refusals):
+        outcome = f"The old {call.spec.noun} was not deleted. " if step.deletes_first else ""
+        advice = f"{outcome}If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
+        errors.append(Diagnostic("error", "", advice))
     return AmlComputeError.from_diagnostics(errors)

@@ -242,7 +242,9 @@ def _guard(call: _Call, state: State, client: AssignmentClient) -> None:
         holders += holders[:-1]
     for live in holders:
         loss = GuardFacts(live.name, Loss.ACCESS, lost_access=lost_access)
-        check_loss(call, state.workspace_id.child("computes", live.name), loss)
+        check_loss(
+            call, state.workspace_id.child("computes", live.name), loss, principals=[state.values["principal_id"]]
+        )
 
 
 def _is_included_in_another(state: State, client: AssignmentClient) -> bool:

@@ -58,7 +58,7 @@ class Diagnostic:
             cause = f"{', '.join(self.subjects)}: {cause}"
         remedy = f"{self.remedy}\n{self.command}".strip()
         if self.details:
-            return "\n".join([cause, *(f"  - {item}" for item in self.details), remedy]).strip()
+            return f"{list_below(cause, self.details)}\n{remedy}".strip()
         return f"{cause} {remedy}".strip()
 
     def __str__(self) -> str:
@@ -101,8 +101,9 @@ class AmlComputeError(Exception):
     def from_diagnostics(errors: Sequence[Diagnostic]) -> "AmlComputeError":
         """Return one error with the first one's code. Further errors follow it, each with its own code."""
         first, *others = errors
-        remedy = "\n".join([first.remedy, *map(str, others)])
-        return AmlComputeError(first.cause, remedy, code=first.code, details=first.details)
+        cause = replace(first, remedy="", command="", details=()).text
+        remedy = "\n".join(filter(None, [first.remedy, first.command, *map(str, others)]))
+        return AmlComputeError(cause, remedy, code=first.code, details=first.details)
 
     def add_advice(self, advice: str) -> None:
         """Append a sentence that only a caller further up knows, such as what the failure left behind."""
@@ -172,6 +173,11 @@ def not_checked(what: str | Iterable[str], because: str, code: str = NOT_CHECKED
 def join_with_and(items: Sequence[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def list_below(introduction: str, items: Iterable[object]) -> str:
+    """Return the introduction, and each item on a line of its own."""
+    return "\n".join([introduction, *(f"  - {item}" for item in items)])
 
 
 def plural(count: int, noun: str) -> str:

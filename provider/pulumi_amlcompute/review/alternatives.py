@@ -6,7 +6,7 @@ from math import log
 
 from ..model.azure.capacity import Cost, VmSize
 from ..model.azure.hardware import can_recommend, find_gpus
-from ..model.diagnostics import CannotCheck, if_known, plural
+from ..model.diagnostics import CannotCheck, if_known, list_below, plural
 from ..model.planning.machines import Machines
 from .facts import Facts
 from .quotas import count_free_nodes
@@ -15,7 +15,7 @@ _OTHER_SIZES = 3
 
 
 def describe_alternatives(facts: Facts, new: Machines, wanted: VmSize) -> str:
-    """Return a sentence that lists the choices with free quota and their prices. It is empty if there are none."""
+    """Return a list of the choices with free quota and their prices. The text is empty if there are none."""
     other_priority = "lowpriority" if new.priority == "dedicated" else "dedicated"
     similar = _similar_sizes(facts, new, wanted)
     nearest = [wanted] if can_recommend(wanted.name) else similar
@@ -25,7 +25,7 @@ def describe_alternatives(facts: Facts, new: Machines, wanted: VmSize) -> str:
         *islice(_describe_possible(facts, new, wanted, at_other_priority), 1),
         *islice(_describe_possible(facts, new, wanted, at_same_priority), _OTHER_SIZES),
     ]
-    return f"These have free quota now: {'; '.join(choices)}." if choices else ""
+    return list_below("These have free quota now:", choices) if choices else ""
 
 
 def _similar_sizes(facts: Facts, new: Machines, wanted: VmSize) -> list[VmSize]:

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import Literal
 
 from ..arm.jobs import ActiveJobs
-from ..model.azure.uses import NEVER_SHOWN, ComputeUses
+from ..model.azure.uses import ComputeUses
 from ..model.diagnostics import JOBS_RUNNING, AmlComputeError, Diagnostic, join_with_and
 from ..model.planning.plan import Difference
 from ..model.settings import Settings
@@ -60,6 +60,8 @@ class GuardFacts:
     """Whether an operation is in progress. Azure then returns no node counts, so jobs could be missed."""
     lost_access: tuple[str, ...] = ()
     """A phrase for each identity or role assignment that the compute loses."""
+    busy_sharers: tuple[str, ...] = ()
+    """The names of the other computes that have jobs and would lose the same role."""
     max_nodes: int = 0
     """For a loss of nodes, the new maximum."""
 
@@ -112,8 +114,8 @@ def decide(facts: GuardFacts, settings: Settings, preview: bool = False) -> Deci
         cause = f"The instance {facts.name!r} was not deleted, because its disk may hold someone's files."
         return Decision("refuse", (Diagnostic("error", "disk-kept", cause),))
     is_forced = facts.when_busy(settings) == "force"
-    judgements = (*_judge_jobs(facts, settings, preview), *_judge_uses(facts, is_forced, preview))
-    diagnostics = (*judgements, *_judge_unread_facts(facts, is_forced, preview), *_describe_hidden_facts(facts))
+    judgements = (*_judge_jobs(facts, settings, preview), *_judge_uses(facts, settings, preview))
+    diagnostics = (*judgements, *_judge_unread_facts(facts, settings, preview), *_describe_hidden_facts(facts))
     if _has_error(judgements) or (_has_error(diagnostics) and _cannot_be_read(facts)):
         return Decision("refuse", diagnostics)
     if is_forced or preview:
@@ -145,6 +147,8 @@ def _judge_jobs(facts: GuardFacts, settings: Settings, preview: bool) -> Iterato
     harm = "kill them"
     if facts.loss is Loss.ACCESS:
         running += f" This change would take away {join_with_and(facts.lost_access)}."
+        if facts.busy_sharers:
+            running += f" The jobs on {join_with_and([*map(repr, facts.busy_sharers)])} would lose that access too."
         harm = "take the access away anyway"
     elif facts.loss is Loss.NODES:
         running += f" This change would lower max_nodes to {facts.max_nodes}, and jobs need {facts.jobs.needed_nodes}."
@@ -163,16 +167,16 @@ def _judge_jobs(facts: GuardFacts, settings: Settings, preview: bool) -> Iterato
         remedy = "Let the jobs finish."
         if facts.loss is not Loss.STOP:
             remedy += " To wait for them, set AMLCOMPUTE_WHEN_BUSY or the config key amlcompute:whenBusy to `wait`."
-        remedy += f" To {harm}, {_how_to_force(facts)}."
+        remedy += f" To {harm}, {_how_to_force(facts, settings)}."
         yield Diagnostic("error", JOBS_RUNNING, f"{running} {_describe_outcome(facts)}", remedy)
 
 
-def _judge_uses(facts: GuardFacts, is_forced: bool, preview: bool) -> Iterator[Diagnostic]:
+def _judge_uses(facts: GuardFacts, settings: Settings, preview: bool) -> Iterator[Diagnostic]:
     found = facts.uses.found if facts.uses else ()
     blocking = [use for use in found if use.blocks_deletion]
     details = tuple(f"{use}. {use.remedy}" for use in blocking)
-    if blocking and is_forced:
-        cause = f"The delete goes ahead, so these will fail until they name another compute than {facts.name!r}:"
+    if blocking and facts.when_busy(settings) == "force":
+        cause = f"The delete goes ahead, so these uses of {facts.name!r} will fail until they name another compute:"
         yield Diagnostic("warning", "deleting-in-use", cause, details=details)
     elif blocking and facts.is_deleted_last and preview:
         cause = f"`pulumi up` will fail to delete the old compute {facts.name!r}, because these still use it:"
@@ -180,7 +184,7 @@ def _judge_uses(facts: GuardFacts, is_forced: bool, preview: bool) -> Iterator[D
         yield Diagnostic("warning", "old-compute-stays", cause, remedy, details=details)
     elif blocking:
         cause = f"The compute {facts.name!r} cannot be deleted, because these still use it:"
-        remedy = f"To delete it anyway, {_how_to_force(facts)}."
+        remedy = f"To delete it anyway, {_how_to_force(facts, settings)}."
         if facts.is_renamed:
             remedy += (
                 " To rename it safely, set delete_before_replace=False. The new compute is then created first, and you "
@@ -194,7 +198,7 @@ def _judge_uses(facts: GuardFacts, is_forced: bool, preview: bool) -> Iterator[D
             yield Diagnostic("warning", "still-named", f"The compute {facts.name!r} is named by {use}.", use.remedy)
 
 
-def _judge_unread_facts(facts: GuardFacts, is_forced: bool, preview: bool) -> Iterator[Diagnostic]:
+def _judge_unread_facts(facts: GuardFacts, settings: Settings, preview: bool) -> Iterator[Diagnostic]:
     """Yield an error for each fact that is missing. A preview or a forced step gets one notice for all computes."""
     missing = []
     if shortfall := facts.jobs.shortfall:
@@ -206,14 +210,14 @@ def _judge_unread_facts(facts: GuardFacts, is_forced: bool, preview: bool) -> It
         remedy = "Give the login the Reader role on the workspace. If the workspace is private, run inside its network."
     for code, what, reason in missing:
         cause = f"Could not check {what}, because {reason}."
-        if is_forced:
+        if facts.when_busy(settings) == "force":
             yield Diagnostic("not checked", code, cause, group=cause)
         elif preview:
             cause += f" If `pulumi up` cannot check that either, it will {_describe_refusal(facts)}."
             yield Diagnostic("not checked", code, cause, remedy, group=cause)
         else:
             cause += f" {_describe_outcome(facts)}"
-            yield Diagnostic("error", code, cause, f"{remedy} To go ahead unchecked, {_how_to_force(facts)}.")
+            yield Diagnostic("error", code, cause, f"{remedy} To go ahead unchecked, {_how_to_force(facts, settings)}.")
 
 
 def _describe_hidden_facts(facts: GuardFacts) -> Iterator[Diagnostic]:
@@ -221,12 +225,10 @@ def _describe_hidden_facts(facts: GuardFacts) -> Iterator[Diagnostic]:
     if facts.jobs.queue_error and not facts.jobs.shortfall and not facts.jobs:
         cause = f"Could not check for every kind of queued job, because {facts.jobs.queue_error}."
         yield Diagnostic("not checked", QUEUE_NOT_CHECKED, cause, group=cause)
-    if facts.uses is None:
-        return
-    cause = NEVER_SHOWN
-    if facts.uses.hidden:
-        cause += f" It also hides which compute is used by {join_with_and(facts.uses.hidden)}."
-    yield Diagnostic("info", "uses-hidden", cause, group=cause)
+    if facts.uses and facts.uses.hidden:
+        cause = f"Azure does not show which compute is used by {join_with_and(facts.uses.hidden)}."
+        remedy = "Check that yourself, because deleting that compute is not refused."
+        yield Diagnostic("info", "uses-hidden", cause, remedy, group=cause)
 
 
 def _describe_refusal(facts: GuardFacts) -> str:
@@ -240,10 +242,12 @@ def _describe_outcome(facts: GuardFacts) -> str:
         Loss.STOP: "was left running",
         Loss.RESTART: "was not restarted",
     }
-    return f"The step was refused, so the compute {facts.name!r} {outcomes.get(facts.loss, 'was not deleted')}."
+    return f"The step was refused, so the compute {outcomes.get(facts.loss, 'was not deleted')}."
 
 
-def _how_to_force(facts: GuardFacts) -> str:
+def _how_to_force(facts: GuardFacts, settings: Settings) -> str:
     if facts.loss is Loss.STOP:
         return "use --force (force=True)"
-    return f"run once with AMLCOMPUTE_FORCE={shlex.quote(facts.name)}"
+    # Without the names that are forced already, the next run would be refused for those.
+    names = ",".join([*sorted(settings.force), facts.name, *facts.busy_sharers])
+    return f"run once with AMLCOMPUTE_FORCE={shlex.quote(names)}"

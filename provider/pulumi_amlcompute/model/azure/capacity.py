@@ -9,7 +9,8 @@ from .responses import AzureModel, NullableModel, Record, at, from_azure
 
 # Low-priority nodes have been billed as Spot since 2026-03-31. It is not known which of the two tiers Azure lists now.
 SPOT_ESTIMATE = (
-    "A low-priority price is an estimate: such nodes are billed as Spot, whose price can rise to the dedicated one."
+    "Low-priority prices are estimates. Azure bills these nodes at the Spot price, which changes over time and can "
+    "rise as high as the dedicated price."
 )
 HOURS_PER_MONTH = 730
 _PRIORITY_OF_TIER = {"standard": "dedicated", "lowpriority": "lowpriority", "spot": "lowpriority"}
@@ -64,7 +65,7 @@ def add_costs(costs: list[Cost]) -> Cost:
 class Price(AzureModel):
     """The list price of one node for one hour. `priority` is `dedicated` or `lowpriority`.
 
-    A low-priority price is an estimate: such nodes are billed as Spot, whose price can rise to the dedicated one.
+    Low-priority prices are estimates, because Azure bills these nodes at the Spot price, which changes over time.
     """
 
     os_type: str

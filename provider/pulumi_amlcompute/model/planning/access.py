@@ -30,6 +30,20 @@ def lost_access(old: Inputs, new: Inputs) -> tuple[str, ...]:
     return (*_lost_identities(old, new), *lost_grants)
 
 
+def principals_losing_roles(old: Inputs, new: Inputs) -> list[str]:
+    """Return the known principals whose roles the run revokes. Every compute with such an identity loses them too."""
+    kept = [each["principal"] for each in new.meta.grants.values()]
+    # If no grant of a principal is left, the compute may only have dropped an identity that keeps its roles.
+    keeps_identities = not any(_lost_identities(old, new))
+    return [
+        grant["principal"]
+        for name, grant in old.meta.grants.items()
+        if is_known(grant["principal"])
+        and (keeps_identities or grant["principal"] in kept)
+        and any(_lost_grants({name: grant}, new.meta.grants))
+    ]
+
+
 def _lost_identities(old: Inputs, new: Inputs) -> Iterator[str]:
     new_type = new.values.get("identity_type")
     if has_system_identity(old.values) and not has_system_identity(new.values):

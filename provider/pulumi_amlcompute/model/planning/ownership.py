@@ -185,7 +185,7 @@ class ExistingCompute:
             if self._can_be_taken:
                 take = f"run once with AMLCOMPUTE_TAKE={self.live.name}"
             remedy = (
-                "If you renamed or moved this resource, add an alias to its old name (opts.aliases). "
+                "If you renamed or moved this resource, give its old name in the resource option aliases. "
                 f"To take it from another stack, {take}. Otherwise change compute_name."
             )
         cause = f"The {self.spec.noun} {self.live.name!r} already exists, and {owner}."

@@ -14,6 +14,8 @@ from .plan import Difference, mask_secrets, unapplied_changes, with_change, with
 from .state import Inputs, State
 from .wire import from_wire
 
+_COMPUTE_COMPONENTS = ("TrainingCluster", "PersonalInstance")
+
 
 def needs_new_owner_tag(spec: type[ComputeSpec], state: State, inputs: Inputs) -> bool:
     """Whether the resource was renamed, or its owner tag was removed, and the tag can be written again."""
@@ -72,12 +74,22 @@ def require_updatable(spec: type[ComputeSpec], inputs: Inputs, live: LiveCompute
 
 def describe_ways_forward(spec: type[ComputeSpec], inputs: Inputs, refused: list[Difference]) -> str:
     """Return the remedy for changes that Azure does not make in place."""
-    names = [each.name for each in refused]
     first = "" if spec.can_be_recreated else "save the files on its disk and "
     return (
-        f"To keep the {spec.noun} as it is, undo the change, or add ignore_changes={names!r} to its resource options. "
+        f"To keep the {spec.noun} as it is, {_describe_how_to_keep(spec, inputs, refused)}. "
         f"To get a new {spec.noun} with the change, {first}run `pulumi up --replace {shlex.quote(inputs.meta.urn)}`."
     )
+
+
+def _describe_how_to_keep(spec: type[ComputeSpec], inputs: Inputs, refused: list[Difference]) -> str:
+    names = [each.name for each in refused]
+    if names == ["compute_name"] and "compute_name" not in inputs.meta.secrets:
+        # The default is the resource's name, so renaming the resource changes compute_name too.
+        return f"set compute_name={refused[0].old!r}"
+    # A component does not pass ignore_changes on to its children.
+    is_in_component = any(f"amlcompute:components:{each}$" in inputs.meta.urn for each in _COMPUTE_COMPONENTS)
+    options = f"the component's {spec.noun}_opts" if is_in_component else "its resource options"
+    return f"undo the change, or add ignore_changes={names!r} to {options}"
 
 
 def judge_unapplied_changes(

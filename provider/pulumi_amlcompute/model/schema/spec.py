@@ -130,7 +130,9 @@ def _to_diagnostic(name: str, error: Mapping[str, Any], secret: bool) -> Diagnos
         problem = invalid_argument(name, "This key is not known.", "Correct its spelling, or remove it.")
     else:
         subject = "The value" if secret else f"The value {error['input']!r}"
-        problem = invalid_argument(name, f"{subject} {error['msg'].removeprefix('Input ')}.", "Correct the value.")
+        needs_quotes = error["type"] == "string_type" and isinstance(error["input"], int | float)
+        remedy = "Put it in quotes." if needs_quotes else "Correct the value."
+        problem = invalid_argument(name, f"{subject} {error['msg'].removeprefix('Input ')}.", remedy)
     if location := "".join(f"[{step!r}]" for step in error["loc"] if step != "[key]"):
         return replace(problem, cause=f"At {location}, {problem.cause[0].lower()}{problem.cause[1:]}")
     return problem

@@ -60,7 +60,7 @@ def _check_route(step: Step, facts: Facts, data: Data) -> Findings:
         _require_no_applicable_ip_rules(step, account)
         remedy = (
             "Set subnet_id, or subnet on a TrainingCluster, to a subnet that the account allows. "
-            "That replaces a compute that exists."
+            "If the compute exists already, that replaces it."
         )
         obstacle = _Obstacle("The compute is not in a subnet.", remedy)
     if obstacle:

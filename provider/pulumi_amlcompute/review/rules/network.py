@@ -5,7 +5,7 @@ from ...model.az_commands import az_command
 from ...model.azure.network import NetworkRule, network_rules
 from ...model.azure.network_resources import Subnet
 from ...model.azure.security_groups import find_denial, find_denial_between_nodes
-from ...model.diagnostics import Diagnostic, Severity, if_known, plural
+from ...model.diagnostics import Diagnostic, Severity, if_known, list_below, plural
 from ...model.ids import name_of
 from ...model.planning.machines import Machines
 from ...model.planning.step import Operation, Step
@@ -51,14 +51,14 @@ def check_workspace_kind(step: Step, facts: Facts) -> Findings:
             "so Azure is likely to refuse this one."
         )
         remedy = "Use a workspace of the kind Default, or run the jobs on serverless compute."
-        yield Diagnostic("warning", "workspace-kind", cause, remedy)
+        yield Diagnostic("warning", "workspace-kind", cause, remedy, group=f"{new.workspace_id} {cause}")
     elif "subnet_id" in new.values and not if_known(lambda: facts.workspace(new.workspace_id).managed_network):
         cause = (
             f"Microsoft does not list your own subnets as supported in a {kind} workspace, "
             "so Azure is likely to refuse this compute."
         )
         remedy = "Remove the subnet and give the hub a managed network, or use a workspace of the kind Default."
-        yield Diagnostic("warning", "workspace-kind", cause, remedy)
+        yield Diagnostic("warning", "workspace-kind", cause, remedy, group=f"{new.workspace_id} {cause}")
 
 
 @rule(_TOPIC, "subnet-on-managed-network", "region-on-managed-network", on=CREATE)
@@ -115,7 +115,7 @@ def check_subnet_place(step: Step, facts: Facts) -> Findings:
             f"{new.region.subscription}, so Azure may refuse the compute."
         )
         remedy = "Use a virtual network in the workspace's subscription, and peer it with this one."
-        yield Diagnostic("warning", "subnet-subscription", cause, remedy)
+        yield Diagnostic("warning", "subnet-subscription", cause, remedy, group=cause)
     if facts.subnet(subnet_id) and (location := facts.virtual_network(subnet_id).location) != new.location:
         cause = f"The subnet {subnet.name} is in {location}, but the compute's nodes are in {new.location}."
         alternative = f", or set location to {location}" if new.is_cluster else ""
@@ -195,11 +195,12 @@ def check_security_group(step: Step, facts: Facts) -> Findings:
         if denial := find_denial(group, traffic, subnet.prefixes):
             rule_name, port = denial
             denials.append(f"{rule_name} denies {traffic.direction.lower()} port {port} for {traffic.service_tag}")
-            if traffic.direction == "Inbound" and new.has_open_ssh:
-                # With SSH open, this group may be all that keeps the internet out.
+            if traffic.direction == "Inbound":
                 remedies.append("Set enable_node_public_ip=False. A compute with no public IP needs no inbound port.")
-            else:
-                rules_to_add.append(_describe_rule(traffic))
+                if new.has_open_ssh:
+                    continue  # With SSH open, this group may be all that keeps the internet out.
+                remedies.append("To keep the public IP in a ComputeSubnet, set node_public_ip=True on that subnet.")
+            rules_to_add.append(_describe_rule(traffic))
     has_several_nodes = if_known(lambda: new.max_nodes > 1)
     if has_several_nodes and (isolating_rule := find_denial_between_nodes(group, subnet.prefixes)):
         denials.append(f"{isolating_rule} denies traffic between the nodes, which distributed jobs need")
@@ -207,10 +208,11 @@ def check_security_group(step: Step, facts: Facts) -> Findings:
         prefixes = ", ".join(map(str, subnet.prefixes))
         rules_to_add += [f"Allow {way}, any protocol and port, from {prefixes} to {prefixes}" for way in directions]
     if rules_to_add:
-        remedies.append(
-            "Add these rules to the group, or to extra_rules if it belongs to a ComputeSubnet, "
-            f"with a lower priority number than the rule that denies: {'; '.join(rules_to_add)}."
+        introduction = (
+            "To allow the traffic yourself, add these rules to the group, or to extra_rules if it belongs to a "
+            "ComputeSubnet. Give them a lower priority number than the rule that denies:"
         )
+        remedies.append(list_below(introduction, rules_to_add))
     if denials:
         name = name_of(subnet.security_group_id)
         cause = f"The network security group {name} blocks traffic that the nodes need: {'; '.join(denials)}."

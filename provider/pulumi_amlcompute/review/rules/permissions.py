@@ -62,7 +62,7 @@ def check_permissions(step: Step, facts: Facts) -> Outcomes:
     if step.is_preview and any(each.action == _WRITE_COMPUTES for each in denied):
         # A pipeline often previews with one login and deploys with another.
         cause = "This login may not write computes, so the permissions for a replacement were not checked."
-        remedy = "Run `pulumi up` with a login that may. Its permissions are checked then."
+        remedy = "Run `pulumi up` with a login that may write them, which checks the permissions."
         yield Diagnostic("info", "login-cannot-write", cause, remedy, group=cause)
         return
     for needed in denied:

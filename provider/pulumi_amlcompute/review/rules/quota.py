@@ -31,7 +31,7 @@ def check_subscription_quota(step: Step, facts: Facts) -> Findings:
     for quota in subscription_quotas(facts, new.region, size, new.priority):
         if cause := _describe_shortfall(step, size, quota):
             alternative = "lower min_nodes" if size.vcpus <= quota.limit else "choose another vm_size"
-            remedy = f"{quota.advise(alternative)} {describe_alternatives(facts, new, size)}"
+            remedy = f"{quota.advise(alternative)}\n{describe_alternatives(facts, new, size)}"
             can_run_jobs = step.exists and size.vcpus <= quota.limit
             yield Diagnostic("warning" if can_run_jobs else "error", "no-quota", cause, remedy.strip())
             return
@@ -117,13 +117,15 @@ def check_shared_quota(step: Step, facts: Facts) -> Findings:
     computes = facts.run.machines_afterwards(machines_in_workspace(new, facts))
     if not (size := facts.size_of(new)):
         return
+    if any(check_room_to_scale(step, facts)):
+        return  # One warning about quota is enough, and that one says how many nodes fit.
     for quota in readable_quotas(facts, new, size):
         total = sum(quota.cores_of(computes, facts.sizes(new.region), at_max_nodes=True).values())
-        # If this compute alone exceeds the quota, `check_room_to_scale` says so.
+        # If this compute alone exceeds the quota, another rule says so.
         if total > max(quota.limit, size.vcpus * new.max_nodes):
             cause = (
-                f"Together, the computes can scale to at least {total} cores, "
-                f"but {quota} in {new.location} is {quota.limit}."
+                f"The computes that share {quota} in {new.location} need at least {total} cores to reach max_nodes "
+                f"together, but it allows {quota.limit}."
             )
             remedy = f"Jobs will queue when all are busy. {quota.advise('lower max_nodes on some clusters')}"
             group = f"{quota.name} {new.region}"

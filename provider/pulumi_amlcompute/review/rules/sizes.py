@@ -47,7 +47,7 @@ def _suggest_successor(new: Machines, facts: Facts, successor: str) -> str | Non
         return None
     if quotas := if_known(lambda: list(subscription_quotas(facts, new.region, size, new.priority))):
         quota = min(quotas, key=lambda quota: quota.limit)
-        return f"Its successor is {size.name}: a node takes {size.vcpus} cores, and {quota} is {quota.limit}."
+        return f"Its successor is {size.name}: a node takes {size.vcpus} cores, and {quota} allows {quota.limit}."
     return f"Its successor is {size.name}."
 
 

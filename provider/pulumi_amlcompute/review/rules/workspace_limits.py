@@ -94,7 +94,11 @@ def check_limits_overwritten(
             continue
         limit = f"the workspace's limit of {earlier[key]} cores for {live[key].family}"
         if adopt:
-            yield Diagnostic("warning", "limit-overwritten", f"This overwrites {limit}. A removal restores it.")
+            yield Diagnostic(
+                "warning",
+                "limit-overwritten",
+                f"This overwrites {limit}. Removing this WorkspaceQuota restores that limit.",
+            )
         else:
             cause = f"This stack did not set {limit}."
             yield Diagnostic(
