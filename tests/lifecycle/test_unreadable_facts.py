@@ -261,7 +261,8 @@ def test_an_idle_private_workspace_is_destroyed_from_outside(bench, gpu, fault, 
 
     gpu.destroy()
 
-    assert (bench.outside.names(), gpu.codes) == (set(), ["queue-not-checked"])
+    hidden = ["uses-hidden"] if is_legacy else []
+    assert (bench.outside.names(), gpu.codes) == (set(), ["queue-not-checked", *hidden])
     assert bench.clock.seconds - began < 60
 
 

@@ -65,6 +65,7 @@ def assert_one_problem(problems, code, subjects, data):
         ({"tags": {"a": "x" * 257}}, INVALID, "tags", "257"),
         ({"tags": {"a/b": "", "c": "x" * 257}}, INVALID, "tags", "'c'"),
         ({"tags": {"a": 1}}, INVALID, "tags", "['a']"),
+        ({"tags": {"a": 1}}, INVALID, "tags", "quotes"),
         ({"tags": {"AmlCompute-Owner": "me"}}, INVALID, "tags", "'AmlCompute-Owner'"),
         ({"identity_type": "UserAssigned"}, MISSING, "identity_type identity_ids", "UserAssigned"),
         (

@@ -98,6 +98,7 @@ def test_a_warning_advises_more_quota_only_where_azure_grants_it(bench, size, co
     bench.gpu.preview(vm_size=size, max_nodes=max_nodes)
 
     assert (REQUEST_QUOTA in bench.gpu.message(code)) is (size == D8)
+    assert [each for each in bench.gpu.codes if each.startswith("quota-")] == [code]
 
 
 @pytest.mark.parametrize(("size", "family"), FAMILIES.items())

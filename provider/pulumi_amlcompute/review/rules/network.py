@@ -51,14 +51,14 @@ def check_workspace_kind(step: Step, facts: Facts) -> Findings:
             "so Azure is likely to refuse this one."
         )
         remedy = "Use a workspace of the kind Default, or run the jobs on serverless compute."
-        yield Diagnostic("warning", "workspace-kind", cause, remedy, group=f"{new.workspace_id} {cause}")
+        yield Diagnostic("warning", "workspace-kind", cause, remedy, group=f"{new.values['workspace_id']} {cause}")
     elif "subnet_id" in new.values and not if_known(lambda: facts.workspace(new.workspace_id).managed_network):
         cause = (
             f"Microsoft does not list your own subnets as supported in a {kind} workspace, "
             "so Azure is likely to refuse this compute."
         )
         remedy = "Remove the subnet and give the hub a managed network, or use a workspace of the kind Default."
-        yield Diagnostic("warning", "workspace-kind", cause, remedy, group=f"{new.workspace_id} {cause}")
+        yield Diagnostic("warning", "workspace-kind", cause, remedy, group=f"{new.values['workspace_id']} {cause}")
 
 
 @rule(_TOPIC, "subnet-on-managed-network", "region-on-managed-network", on=CREATE)
