@@ -69,7 +69,7 @@ def format_diagnoses(diagnoses: Sequence["Diagnosis"], width: int | None) -> str
         lines.append(_wrap(f"{', '.join(names_by_finding[finding])}: {finding.level} [{finding.rule}]", width))
         lines.append(_wrap(finding.evidence, width, _INDENT))
         if finding.fix:
-            lines.append(_wrap(f"Fix: {finding.fix}", width, _INDENT))
+            lines += [_wrap(each, width, _INDENT) for each in f"Fix: {finding.fix}".splitlines()]
         if finding.command:
             # A command stays on one line, so that it can be copied.
             lines.append(f"{_INDENT}{_INDENT}{printable(finding.command)}")

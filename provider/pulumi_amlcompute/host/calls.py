@@ -228,7 +228,8 @@ class Host:
         except Exception as error:
             diagnostic = error.diagnostic if isinstance(error, AmlComputeError) else _describe_bug()
             remedy = f"{diagnostic.remedy}\n{write_note.text}".strip()
-            diagnostic = redact_diagnostic(replace(diagnostic, subjects=(subject,), remedy=remedy), secrets)
+            subjects = () if diagnostic.cause.startswith(f"The compute {name!r}") else (subject,)
+            diagnostic = redact_diagnostic(replace(diagnostic, subjects=subjects, remedy=remedy), secrets)
             raise AmlComputeError(respell(diagnostic.text, self._respelled_names), code=diagnostic.code) from None
 
     def _log_respelled(self, urn: str, level: Level, text: str) -> None:

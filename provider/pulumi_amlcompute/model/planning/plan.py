@@ -61,11 +61,13 @@ def program_changes(spec: type[Spec], state: State, inputs: Inputs) -> list[Diff
         if arg.change is Change.NEVER or not inputs.meta.knows(name):
             continue
         new = inputs.values.get(name)
+        live = state.values.get(name)
+        if new == live and name not in state.server_overrides and is_known(new):
+            continue
         # A segment of an id is compared through the id. The exception is when the engine has made only the segment
         # unknown, to ask whether replacing the resource that it comes from would replace this one.
         if arg.part_of and (is_known(new) or not is_known(inputs.values.get(arg.part_of))):
             continue
-        live = state.values.get(name)
         # An explicit empty value also removes what a refresh has accepted.
         is_cleared = new is not None and arg.same(new, None)
         requested = live if is_cleared else state.server_overrides.get(name, live)
