@@ -78,7 +78,8 @@ class AssignmentClient:
                 if self._deadline.elapsed > _REPLICATION_SECONDS:
                     remedy = "Check that principal_id is an object id in this tenant, and not a client id."
                     raise AmlComputeError(error.diagnostic.cause, remedy, code="principal-not-found") from None
-            self._deadline.pause(self._deadline.poll_interval(), "waiting for Microsoft Entra ID to know the principal")
+            activity = "waiting for Microsoft Entra ID to know the principal"
+            self._deadline.pause_before_read(self._deadline.poll_interval(), activity)
         self._wait_until_readable()
 
     def _wait_until_readable(self) -> None:
@@ -86,7 +87,7 @@ class AssignmentClient:
         deadline = self._deadline.within(_READ_LAG_SECONDS)
         with suppress(AmlComputeError):
             while AssignmentClient(self._arm, self._values, deadline).find() is None:
-                deadline.pause(deadline.poll_interval(), "waiting for Azure to show the role assignment")
+                deadline.pause_before_read(deadline.poll_interval(), "waiting for Azure to show the role assignment")
 
     def delete(self) -> None:
         path = assignment_id(self._values)

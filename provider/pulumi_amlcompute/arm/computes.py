@@ -4,6 +4,7 @@ To stay under ARM's rate limits, reads of many computes in one workspace share o
 """
 
 import copy
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from ..model.schema.instance import RESIZE_SIZES_ACTION
 from ..model.schema.kinds import spec_for_compute_type
 from ..model.values import Json, get_path, set_path
 from .client import ArmClient
-from .deadline import Deadline, retry
+from .deadline import LAST_READ_SECONDS, Deadline, retry
 from .errors import ArmError, Response
 from .listings import Listing, SharedList
 
@@ -24,8 +25,9 @@ _LIST_THRESHOLD = 3
 _CACHE_SECONDS = 60
 _OPERATION_POLL_SECONDS = 30
 """How often the operation itself is read while its compute is being polled through the shared list."""
-_LIST_SECONDS_PER_COMPUTE = 0.005
-"""With pages of 50 computes, this gives four requests a second, which is a sixth of what ARM allows."""
+_COMPUTES_PER_PAGE = 50
+_LIST_SECONDS_PER_PAGE = 0.25
+"""This gives four requests a second, which is a sixth of what ARM allows."""
 
 
 class _Operation(AzureModel):
@@ -48,6 +50,8 @@ class OperationResult:
     request_id: str
     compute: LiveCompute | None = None
     """The compute after the operation, if waiting has already read it."""
+    is_gone: bool = False
+    """Whether a GET has already shown that the compute no longer exists."""
 
 
 class ComputeClient:
@@ -69,7 +73,7 @@ class ComputeClient:
         requested.add(compute.canonical)
         use_list = len(requested) >= _LIST_THRESHOLD and compute.canonical not in self._written
         if use_list and (listing := self._get_recent_listing(compute.parent, deadline)):
-            return listing.computes.get(compute.name.lower())
+            return listing.find(compute)
         return self.get(compute, deadline)
 
     def list_cached(self, workspace: ArmId, deadline: Deadline) -> list[LiveCompute]:
@@ -90,6 +94,7 @@ class ComputeClient:
 
         After a TransientError the write may have succeeded, so read the compute before repeating it.
         """
+        deadline.require_time_to_write()
         self._written.add(compute.canonical)
         return self.arm.send(method, f"{compute}{suffix}", deadline, body)
 
@@ -98,7 +103,7 @@ class ComputeClient:
     ) -> LiveCompute | None:
         """Poll the compute until `done` is true for it. Return None if the compute no longer exists."""
         while (live := self.get(compute, deadline)) and not done(live):
-            deadline.pause(deadline.poll_interval(), activity, live.notices)
+            deadline.pause_before_read(deadline.poll_interval(), activity, live.notices)
         return live
 
     def wait_until_settled(
@@ -108,13 +113,13 @@ class ComputeClient:
         return self.wait_until(compute, lambda live: live.provisioning_state not in IN_PROGRESS, activity, deadline)
 
     def wait_for_operation(
-        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline
+        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline, is_delete: bool = False
     ) -> OperationResult:
         """Wait for the operation that an accepted write started. If it cannot be read, poll the compute instead."""
         waiting = self._get_list(compute.parent).waiting
         waiting.append(compute)
         try:
-            result = self._poll_operation(accepted, compute, activity, deadline)
+            result = self._poll_operation(accepted, compute, activity, deadline, is_delete)
         finally:
             waiting.remove(compute)
         if result:
@@ -124,7 +129,7 @@ class ComputeClient:
         return OperationResult(failure, accepted.request_id, live)
 
     def _poll_operation(
-        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline
+        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline, is_delete: bool
     ) -> OperationResult | None:
         """Poll until the operation ends. Return None if it cannot be read."""
         url = accepted.headers.get("azure-asyncoperation", "")
@@ -134,20 +139,25 @@ class ComputeClient:
         response = accepted
         while True:
             started = self.arm.clock.monotonic()
-            used_list, listed = self._poll_list(compute, activity, deadline)
-            interval = max(response.retry_after, 0 if used_list else deadline.poll_interval())
-            deadline.pause(max(0, started + interval - self.arm.clock.monotonic()), activity, detail)
+            listing = self._poll_list(compute, activity, deadline)
+            listed = listing.find(compute) if listing else None
+            # A list cannot prove that the compute is gone. A GET can, and then the operation has nothing to add.
+            if is_delete and listing and not listed and not self.get(compute, deadline):
+                return OperationResult(None, accepted.request_id, is_gone=True)
+            interval = max(response.retry_after, 0 if listing and response is accepted else deadline.poll_interval())
+            seconds = started + interval - self.arm.clock.monotonic()
+            if seconds > 0 or deadline.remaining <= 0:
+                deadline.pause_before_read(max(0, seconds), activity, detail)
             try:
                 response = self.arm.fetch(url, deadline)
             except ArmError:
                 return None  # A delete's operation can answer 404, and some roles may not read operations.
             status = parse_response(_Operation, response.body, "an operation").status
             if status == "Succeeded":
-                return OperationResult(None, accepted.request_id, listed)
+                settled = listed if listed and listed.provisioning_state not in IN_PROGRESS else None
+                return OperationResult(None, accepted.request_id, settled)
             if status in FAILED:
                 return OperationResult(describe_errors(response.body) or status, accepted.request_id)
-            if used_list:
-                deadline.pause(deadline.poll_interval(), activity, detail)
 
     def _poll_location(self, accepted: Response, activity: str, deadline: Deadline) -> OperationResult | None:
         """Poll ARM's other kind of operation, whose URL answers 202 until it ends. Return None if it cannot be read."""
@@ -157,7 +167,7 @@ class ComputeClient:
         response = accepted
         while response.status == 202:
             interval = max(response.retry_after, deadline.poll_interval())
-            deadline.pause(interval, activity, f"(request id: {accepted.request_id})")
+            deadline.pause_before_read(interval, activity, f"(request id: {accepted.request_id})")
             try:
                 response = retry(lambda: self.arm.send("GET", url, deadline), deadline)
             except ArmError as error:
@@ -166,33 +176,35 @@ class ComputeClient:
                 return OperationResult(error.diagnostic.cause.rstrip("."), accepted.request_id)
         return OperationResult(None, accepted.request_id)
 
-    def _poll_list(self, compute: ArmId, activity: str, deadline: Deadline) -> tuple[bool, LiveCompute | None]:
-        """While many operations run in the workspace, poll its shared list until this compute settles.
+    def _poll_list(self, compute: ArmId, activity: str, deadline: Deadline) -> Listing | None:
+        """While many operations run in the workspace, poll its shared list until this compute settles or leaves it.
 
-        Return whether the list was used, and the compute if it has settled.
+        Return the last listing, or None if the list cannot be used, or the time limit is too near to wait for it.
         """
         shared = self._get_list(compute.parent)
         started = self.arm.clock.monotonic()
         last_listed = started
-        while len(shared.waiting) >= _LIST_THRESHOLD and deadline.remaining > 0:
+        while len(shared.waiting) >= _LIST_THRESHOLD:
+            interval = self._choose_list_interval(deadline)
+            if deadline.remaining <= interval + LAST_READ_SECONDS:
+                break
             deadline.report(activity)
-            listing = shared.read_after(last_listed, deadline, self._choose_list_interval(deadline))
+            listing = shared.read_after(last_listed, deadline, interval)
             if listing is None:
                 break
             last_listed = listing.started
-            live = listing.computes.get(compute.name.lower())
-            if live is None or live.provisioning_state not in IN_PROGRESS:
-                return True, live
-            if last_listed - started > _OPERATION_POLL_SECONDS:
-                return True, None
-        return False, None
+            live = listing.find(compute)
+            is_in_progress = live is not None and live.provisioning_state in IN_PROGRESS
+            if not is_in_progress or last_listed - started > _OPERATION_POLL_SECONDS:
+                return listing
+        return None
 
     def _choose_list_interval(self, deadline: Deadline) -> float:
         # All the workspaces that are being polled draw on one rate limit.
         polled = [shared for shared in list(self._lists.values()) if len(shared.waiting) >= _LIST_THRESHOLD]
-        computes = sum(len(shared.latest.computes) for shared in polled)
+        pages = sum(math.ceil(len(shared.latest.computes) / _COMPUTES_PER_PAGE) for shared in polled)
         # One list serves many computes, so it can be read twice as often as one operation.
-        return max(deadline.poll_interval() / 2, computes * _LIST_SECONDS_PER_COMPUTE)
+        return max(deadline.poll_interval() / 2, pages * _LIST_SECONDS_PER_PAGE)
 
     def _get_recent_listing(self, workspace: ArmId, deadline: Deadline) -> Listing | None:
         return self._get_list(workspace).read_after(self.arm.clock.monotonic() - _CACHE_SECONDS, deadline)

@@ -1,5 +1,6 @@
 """Time limits for waiting on Azure, retries within them, and the progress messages that are shown during a wait."""
 
+import math
 import random
 import time
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from .errors import TransientError
 
 T = TypeVar("T")
 _REPORT_INTERVAL_SECONDS = 10
+LAST_READ_SECONDS = 1
+"""How long before its time limit a wait reads for the last time."""
 
 
 class Clock:
@@ -43,6 +46,7 @@ class Deadline:
         self._started = clock.monotonic()
         self._progress = progress
         self._reported: tuple[str, int] | None = None
+        self._last_wait = ""
 
     @property
     def elapsed(self) -> float:
@@ -72,13 +76,27 @@ class Deadline:
         expires = seconds >= self.remaining
         self.clock.sleep(max(0, min(seconds, self.remaining)))
         if expires:
-            cause = f"The operation timed out after {self.seconds:g}s while {activity}. {detail}"
-            raise TimedOut(cause.strip(), "Try again, or allow more time.")
+            raise self._timed_out(activity, detail)
+
+    def pause_before_read(self, seconds: float, activity: str, detail: str = "", hint: str = "") -> None:
+        """Pause as `pause` does, but wake a second before the limit, so that what ends in the last pause is seen."""
+        self._last_wait = activity
+        until_last_read = self.remaining - LAST_READ_SECONDS
+        self.pause(min(seconds, until_last_read) if until_last_read > 0 else math.inf, activity, detail, hint)
+
+    def require_time_to_write(self) -> None:
+        """Raise TimedOut if a wait has used up the time, so that nothing is started whose end cannot be waited for."""
+        if self._last_wait and self.remaining <= LAST_READ_SECONDS:
+            raise self._timed_out(self._last_wait, "That wait ended too late for the next step to be started.")
 
     def poll_interval(self) -> float:
         """Return the seconds until the next poll: an eighth of the time since this deadline began, from 1 to 15."""
         # The quickest recorded create on Azure took 7 seconds, so polling more than once a second would gain little.
         return max(1, min(self.elapsed / 8, 15))
+
+    def _timed_out(self, activity: str, detail: str) -> TimedOut:
+        cause = f"The operation timed out after {self.seconds:g}s while {activity}. {detail}"
+        return TimedOut(cause.strip(), "Try again, or allow more time.")
 
 
 def retry(attempt: Callable[[], T], deadline: Deadline) -> T:

@@ -22,6 +22,9 @@ class Listing:
     computes: dict[str, LiveCompute]
     """By lower-case name. A missing compute may still exist, because pages can shift while they are read."""
 
+    def find(self, compute: ArmId) -> LiveCompute | None:
+        return self.computes.get(compute.name.lower())
+
 
 class SharedList:
     """The computes of one workspace. Threads that ask at the same time share one request."""

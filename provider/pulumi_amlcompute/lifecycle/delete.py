@@ -1,7 +1,7 @@
 """Deletes a compute, if this resource still owns it and the guard allows it, and waits until it is gone."""
 
 from ..arm.deadline import Deadline, TimedOut, retry
-from ..arm.errors import ArmError
+from ..arm.errors import ArmError, TransientError
 from ..model.diagnostics import AmlComputeError
 from ..model.ids import ArmId
 from ..model.planning.state import State, name_in_urn
@@ -70,12 +70,13 @@ def _attempt_delete(call: Call[ComputeSpec], state: State, loss: Loss, deadline:
         _warn_left_in_place(call, state, reason)
         return
     call.session.deleted[compute.canonical] = live
-    if live.provisioning_state != "Deleting":
-        _send_delete(call, compute, deadline)
+    if live.provisioning_state != "Deleting" and _send_delete(call, compute, deadline):
+        return
     computes.wait_until(compute, lambda now: now.created_on != live.created_on, "waiting until it is gone", deadline)
 
 
-def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) -> None:
+def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) -> bool:
+    """Delete the compute, and wait for the operation. Return whether a GET has already shown that it is gone."""
     computes = call.session.computes
     earlier_note = call.write_note.text
     call.write_note.text = (
@@ -86,16 +87,19 @@ def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) ->
         accepted = computes.write(
             "DELETE", compute, deadline, suffix=f"?underlyingResourceAction={call.spec.delete_action}"
         )
-    except ArmError as error:
-        # Azure refused this request, so it changed nothing.
-        call.write_note.text = earlier_note
-        if error.is_not_found:
-            return
+    except TransientError:
         raise
-    result = computes.wait_for_operation(accepted, compute, "waiting for Azure to delete it", deadline)
+    except AmlComputeError as error:
+        # The request was refused or never sent, so it changed nothing.
+        call.write_note.text = earlier_note
+        if isinstance(error, ArmError) and error.is_not_found:
+            return False
+        raise
+    result = computes.wait_for_operation(accepted, compute, "waiting for Azure to delete it", deadline, is_delete=True)
     if result.failure and computes.get(compute, deadline):
         call.write_note.text = f"The {call.spec.noun} still exists, but may no longer work."
         raise operation_failed("delete", result.failure, result.request_id)
+    return result.is_gone
 
 
 def _warn_left_in_place(call: Call[ComputeSpec], state: State, reason: str) -> None:

@@ -67,8 +67,9 @@ class GuardReader:
             decision = decide(facts, settings)
             if decision.action == "wait":
                 activity = f"waiting for {decision.waiting_for}"
+                seconds = deadline.poll_interval() * 2
                 try:
-                    deadline.pause(deadline.poll_interval() * 2, activity, "The compute was left as it is.", hint)
+                    deadline.pause_before_read(seconds, activity, "The compute was left as it is.", hint)
                 except TimedOut:
                     if not decision.reasons_to_refuse:
                         raise

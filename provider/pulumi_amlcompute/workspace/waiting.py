@@ -42,9 +42,7 @@ def poll(
 ) -> LiveCompute:
     """Read the compute again and again, until `describe_wait` returns None instead of a progress message."""
     while activity := describe_wait(live):
-        # Wake a second before the time limit, so that a compute which became ready during the last pause is seen.
-        seconds_until_last_read = max(1, deadline.remaining - 1)
-        deadline.pause(min(deadline.poll_interval() * 2, seconds_until_last_read), activity, live.notices)
+        deadline.pause_before_read(deadline.poll_interval() * 2, activity, live.notices)
         latest = connection.computes.get(connection.compute_id(live.name), deadline)
         if latest is None:
             cause = f"Compute {live.name!r} was deleted during the wait."
