@@ -101,6 +101,7 @@ class ComputeComponent(pulumi.ComponentResource):
     def __init__(self, type_name: str, arguments: ComputeArguments) -> None:
         opts = arguments.opts
         super().__init__(f"amlcompute:components:{type_name}", arguments.name, None, with_azure_provider(opts))
+        self._lookups = Lookups(self, arguments.validator, opts)
         self.identity = arguments.identity
         if arguments.for_identity:
             self.identity = ComputeIdentity(
@@ -126,7 +127,7 @@ class ComputeComponent(pulumi.ComponentResource):
         if values.keys() & {"subnet_id", "subnet_name"}:
             values.setdefault("enable_node_public_ip", False)
         elif "enable_node_public_ip" not in values:
-            workspace = Lookups(self, arguments.validator, arguments.opts).get_workspace(arguments.workspace_id)
+            workspace = self._lookups.get_workspace(arguments.workspace_id)
             values["enable_node_public_ip"] = workspace.apply(_has_no_managed_network)
         opts = pulumi.ResourceOptions.merge(_inherit_options(arguments.opts), compute_opts)
         own_opts = pulumi.ResourceOptions(parent=self)

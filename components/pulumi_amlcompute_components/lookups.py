@@ -4,7 +4,7 @@ Its functions are called by their tokens, because importing the SDK's module for
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,11 @@ from pulumi_amlcompute._component_support import (
     Diagnostic,
     InvalidValue,
     azure_native_invoke_options,
+    find_part,
     has_pending_dependencies,
     ids,
+    list_depends_on,
+    once_per_run,
 )
 
 from .validation import Validator, hide_secrets
@@ -24,6 +27,9 @@ _REMEDY = (
     "Check the id. If it is in another subscription, pass a pulumi_amlcompute.Provider for that one as opts.provider, "
     "or an azure-native provider in opts.providers."
 )
+
+_get_results = once_per_run(dict[Hashable, pulumi.Output[Any]])
+_get_component_options = once_per_run(dict[pulumi.Resource, pulumi.ResourceOptions])
 
 
 def is_not_found(error: Exception) -> bool:
@@ -95,12 +101,25 @@ def get_workspace_storage(
 
 
 class Lookups:
-    """Reads resources by id for one component. A failure is reported against the argument that gave the id."""
+    """Reads resources by id for one component. A failure is reported against the argument that gave the id.
+
+    Components that would make the same call, with the same provider and after the same resources, share one.
+    """
 
     def __init__(self, component: pulumi.Resource, validator: Validator, opts: pulumi.ResourceOptions | None) -> None:
         self._component = component
         self._validator = validator
         self._opts = opts or pulumi.ResourceOptions()
+        _get_component_options()[component] = self._opts
+
+    def get_login_tenant(self) -> pulumi.Output[str | None]:
+        def read_tenant(login: Any) -> str | None:
+            if isinstance(login, Exception):
+                raise login
+            # A unit test's mocks may give no result.
+            return (login or {}).get("tenantId")
+
+        return self._invoke_once("authorization:getClientConfig", dict, None).apply(read_tenant)
 
     def get_workspace(self, workspace_id: pulumi.Output[str]) -> pulumi.Output[FoundResource]:
         return self._get("workspace_id", workspace_id, "machinelearningservices:getWorkspace", "workspaceName")
@@ -123,8 +142,8 @@ class Lookups:
             remedy = "Check that the login may read the workspace's datastores, and try again."
             return await self._fail(error, argument, workspace_id, f"datastore {name}", remedy)
 
-        result = self._call("machinelearningservices:getDatastore", workspace_id, "workspaceName", name=name)
-        return result.recover(handle_failure)
+        function = "machinelearningservices:getDatastore"
+        return self._call(function, workspace_id, "workspaceName", handle_failure, name=name)
 
     async def may_be_created_later(self, *sources: pulumi.Output[str]) -> bool:
         """Return whether this is a preview that creates something which the component or these values depend on."""
@@ -142,24 +161,67 @@ class Lookups:
                 raise await self._to_error(argument, resource_id, cause, _REMEDY)
             return found
 
-        result = self._call(function, resource_id, name_key)
-        result = result.recover(lambda error: self._fail(error, argument, resource_id, "resource", _REMEDY))
+        async def handle_failure(error: Exception) -> Any:
+            return await self._fail(error, argument, resource_id, "resource", _REMEDY)
+
+        result = self._call(function, resource_id, name_key, handle_failure)
         return pulumi.Output.all(resource_id, result).apply(check_same_resource)
 
-    def _call(self, function: str, resource_id: pulumi.Output[str], name_key: str, **more: str) -> pulumi.Output[Any]:
+    def _call(
+        self,
+        function: str,
+        resource_id: pulumi.Output[str],
+        name_key: str,
+        handle_failure: Callable[[Exception], Awaitable[Any]],
+        **more: str,
+    ) -> pulumi.Output[Any]:
         """Call an azure-native function, which takes the resource's name in the parameter `name_key`."""
 
-        async def wait_for_dependencies(known_id: str) -> str:
-            # The component's URN resolves after its `depends_on`. Passing `depends_on` to the lookup would make the
-            # result depend on those resources, and replacing one of them would replace the identity and the cluster.
-            await self._component.urn.future()
-            return known_id
+        def build_arguments() -> pulumi.Inputs:
+            return {"resourceGroupName": resource_group_in(resource_id), name_key: name_in(resource_id), **more}
 
-        ready_id: pulumi.Output[str] = resource_id.apply(wait_for_dependencies)
-        arguments = {"resourceGroupName": resource_group_in(ready_id), name_key: name_in(ready_id), **more}
-        defaults = azure_native_invoke_options()
-        options = pulumi.InvokeOutputOptions.merge(defaults, pulumi.InvokeOptions(parent=self._component))
-        return pulumi.runtime.invoke_output(f"azure-native:{function}", arguments, options)
+        async def call(known_id: str) -> pulumi.Output[Any]:
+            sources = frozenset(await resource_id.resources())
+            key = (known_id.lower(), *more.items(), sources, await resource_id.is_secret(), await self._wait_for_turn())
+            return self._invoke_once(function, build_arguments, key).apply(check)
+
+        def check(result: Any) -> Any:
+            return pulumi.Output.from_input(handle_failure(result)) if isinstance(result, Exception) else result
+
+        return resource_id.apply(lambda known_id: pulumi.Output.from_input(call(known_id)))
+
+    async def _wait_for_turn(self) -> frozenset[object]:
+        """Wait for the resources that may change what this component reads, and return them."""
+        if pulumi.runtime.is_dry_run():
+            return frozenset()  # A preview changes nothing in Azure.
+        # The component's URN resolves after its `depends_on`. Passing `depends_on` to the lookup would make the
+        # result depend on those resources, and replacing one of them would replace the identity and the cluster.
+        await self._component.urn.future()
+        awaited: set[object] = set()
+        resource: pulumi.Resource | None = self._component
+        while resource:
+            opts = _get_component_options().get(resource)
+            if opts is None or opts.transformations or opts.transforms:
+                # What this resource waits for is not known, so it stands for all of that.
+                return frozenset({*awaited, resource})
+            awaited.update(await list_depends_on(opts))
+            resource = opts.parent
+        return frozenset(awaited)
+
+    def _invoke_once(
+        self, function: str, build_arguments: Callable[[], pulumi.Inputs], key: Hashable
+    ) -> pulumi.Output[Any]:
+        """Return the function's result or its exception. Calls with the same key and provider share one result."""
+        token = f"azure-native:{function}"
+        results = _get_results()
+        # Unit tests keep one root resource, but each `set_mocks` makes a new monitor, which may give other answers.
+        monitor = find_part("pulumi.runtime.settings:get_monitor")()
+        key = (monitor, token, self._component.get_provider(token), key)
+        if key not in results:
+            defaults = azure_native_invoke_options()
+            options = pulumi.InvokeOutputOptions.merge(defaults, pulumi.InvokeOptions(parent=self._component))
+            results[key] = pulumi.runtime.invoke_output(token, build_arguments(), options).recover(lambda error: error)
+        return results[key]
 
     async def _fail(
         self, error: Exception, argument: str, resource_id: pulumi.Output[str], noun: str, remedy: str

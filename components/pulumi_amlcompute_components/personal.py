@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import pulumi
-from pulumi import Input, Output
+from pulumi import Input
 from typing_extensions import Never
 
 from pulumi_amlcompute import ComputeInstance, Schedule, SetupScripts
@@ -15,7 +15,6 @@ from pulumi_amlcompute._component_support import (
     InstanceSpec,
     allow_missing_keywords,
     apply_when_known,
-    azure_native_invoke_options,
     conflicting_arguments,
     missing_argument,
 )
@@ -190,17 +189,13 @@ class PersonalInstance(ComputeComponent):
 
         super().__init__("PersonalInstance", arguments)
         arguments.for_compute["assigned_user_object_id"] = user
-        arguments.for_compute["assigned_user_tenant_id"] = self._get_login_tenant() if tenant is None else tenant
+        arguments.for_compute["assigned_user_tenant_id"] = (
+            self._lookups.get_login_tenant() if tenant is None else tenant
+        )
         people = PeopleRoles(self, validator, opts, workspace_id, arguments.workspace_id, "user_storage")
         # The instance does not depend on these. They may be another component's, whose deletion would take it along.
         people.grant(f"{name}-user", "User", user_object_id, user, STORAGE_ROLES if has_storage else {})
         self.instance = self._declare_compute(ComputeInstance, f"{name}-instance", arguments, instance_opts)
-
-    def _get_login_tenant(self) -> Output[str | None]:
-        options = pulumi.InvokeOutputOptions.merge(azure_native_invoke_options(), pulumi.InvokeOptions(parent=self))
-        login = pulumi.runtime.invoke_output("azure-native:authorization:getClientConfig", {}, options)
-        # A unit test's mocks may give no result.
-        return login.apply(lambda found: (found or {}).get("tenantId"))
 
 
 def _check_user(validator: Validator, object_id: Input[str] | None, unknown: Mapping[str, object]) -> Input[str]:

@@ -7,6 +7,7 @@ The components import nothing else from inside this package, and import-linter c
 # ruff: noqa: F401
 from ._provider import Provider as DynamicProvider
 from .host.grants import ExternalGrant, declare_grant
+from .host.internals.parts import find_part
 from .host.internals.program import (
     azure_native_invoke_options,
     check_program,
@@ -14,7 +15,7 @@ from .host.internals.program import (
     is_plugin,
     without_dependencies,
 )
-from .host.options import apply_when_known, has_pending_dependencies, is_deferred
+from .host.options import apply_when_known, has_pending_dependencies, is_deferred, list_depends_on
 from .host.providers import with_azure_provider
 from .host.registration import allow_missing_keywords, argument_error, list_argument_problems
 from .host.saved_state import once_per_run

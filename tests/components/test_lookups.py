@@ -8,8 +8,11 @@ from pulumi.runtime.mocks import MockMonitor
 from pulumi_azure_native import machinelearningservices, managedidentity, network
 
 from amlcompute_sandbox.emulator import seed
+from pulumi_amlcompute_components import TrainingCluster
 from pulumi_amlcompute_components.lookups import Lookups
 from pulumi_amlcompute_components.validation import Validator
+
+GET_WORKSPACE = "azure-native:machinelearningservices:getWorkspace"
 
 
 class Answers(pulumi.runtime.Mocks):
@@ -17,7 +20,7 @@ class Answers(pulumi.runtime.Mocks):
         return args.name, {}
 
     def call(self, args):
-        return {"location": "westus2"}
+        return {"location": "westus2", "storageAccount": seed.STORAGE}
 
 
 class RecordingMonitor(MockMonitor):
@@ -72,3 +75,63 @@ def test_what_is_read_by_a_secret_id_is_secret():
         assert await location.is_secret()
 
     run_program(program)
+
+
+def count_calls(declare):
+    """Look the workspace up for each pair of an id and options that `declare` returns. Return the calls to Azure."""
+
+    async def program(component, lookups):
+        for number, (workspace_id, opts) in enumerate(declare()):
+            team = pulumi.ComponentResource("test:index:Team", f"team-{number}", None, opts)
+            given = pulumi.Output.from_input(workspace_id)
+            found = Lookups(team, Validator("Team", f"team-{number}"), opts).get_workspace(given)
+            assert await found.location.future() == "westus2"
+            assert await found.is_secret() == await given.is_secret()
+            assert await found.resources() == await given.resources()
+
+    return len(run_program(program))
+
+
+def resource(name="other", **options):
+    return pulumi.CustomResource("test:index:Resource", name, {}, pulumi.ResourceOptions(**options))
+
+
+@pytest.mark.parametrize(
+    "differ",
+    [
+        lambda: (f"{seed.WORKSPACE}-2", None),
+        lambda: (pulumi.Output.secret(seed.WORKSPACE), None),
+        lambda: (resource().urn.apply(lambda _: seed.WORKSPACE), None),
+        lambda: (seed.WORKSPACE, pulumi.ResourceOptions(depends_on=[resource()])),
+        lambda: (seed.WORKSPACE, pulumi.ResourceOptions(parent=resource("parent", depends_on=[resource()]))),
+        lambda: (seed.WORKSPACE, pulumi.ResourceOptions(providers=[pulumi.ProviderResource("azure-native", "other")])),
+    ],
+    ids=["id", "secrecy", "source", "depends_on", "parent", "provider"],
+)
+def test_components_share_a_lookup_unless_they_differ_in_this(differ):
+    assert count_calls(lambda: [(seed.WORKSPACE, None), differ()] * 10) == 2
+
+
+def test_twenty_training_clusters_look_their_workspace_up_once():
+    async def program(component, lookups):
+        teams = [
+            TrainingCluster(
+                f"team-{number}", workspace_id=seed.WORKSPACE, vm_size="Standard_DS3_v2", workspace_storage=True
+            )
+            for number in range(20)
+        ]
+        for team in teams:
+            await team.cluster.urn.future()
+
+    assert [each.tok for each in run_program(program) if "azure-native" in each.tok] == [GET_WORKSPACE]
+
+
+def test_new_mocks_are_asked_again():
+    async def program(component, lookups):
+        await lookups.get_workspace(pulumi.Output.from_input(seed.WORKSPACE)).future()
+        monitor = RecordingMonitor()
+        pulumi.runtime.set_mocks(monitor.mocks, monitor=monitor, preview=False)
+        await lookups.get_workspace(pulumi.Output.from_input(seed.WORKSPACE)).future()
+        assert len(monitor.requests) == 1
+
+    assert len(run_program(program)) == 1

@@ -52,4 +52,6 @@ def test_a_fleet_is_written_at_once_shares_its_reads_and_previews_unchanged_with
     assert count_reads(stack, azure, "preview", "--expect-no-changes", "--refresh") == {"compute": 2, "computes": 2}
 
     reads = count_reads(stack, azure, "destroy", *up[1:])
-    assert reads["compute"] == FLEET * 2  # A list proves neither that it is idle nor that it is gone.
+    # A list proves neither that it is idle nor that it is gone. Pages that shift can cost another read.
+    assert FLEET * 2 <= reads["compute"] <= FLEET * 3
+    assert reads["computeOperationsStatus"] < FLEET
