@@ -53,7 +53,7 @@ def _open_route(origin: str) -> Callable[..., "requests.Response"]:
     # These sizes are for a proxy's pool. The next line replaces the direct pool, to give it the TLS context.
     adapter = requests.adapters.HTTPAdapter(pool_maxsize=CONNECTIONS, pool_block=True)
     adapter.init_poolmanager(1, CONNECTIONS, block=True, ssl_context=_create_shared_context())
-    return partial(adapter.send, proxies=settings["proxies"], verify=settings["verify"])
+    return partial(adapter.send, proxies=settings["proxies"], verify=settings["verify"] or True)
 
 
 def _create_shared_context() -> "ssl.SSLContext":
