@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,13 +21,14 @@ from support.outside import EmulatedOutside
 from support.plugin_server import plugin_server
 from support.probes import summarize
 from support.processes import (
+    FAST_STARTUP,
     pytest_timeout_set_timer,  # noqa: F401  (a hook, which pytest finds by its name)
+    start_fork_server,
     stop_passing_on_ignored_signals,
 )
 from support.stack import Stack, has_passed
 
 AZURE_TIMEOUT_SECONDS = 2 * 3600
-FAST_STARTUP = Path(__file__).parent / "support" / "startup"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -60,6 +60,11 @@ def pytest_configure(config):
             os.environ["PATH"] = os.pathsep.join([str(engine.binary.parent), os.environ["PATH"]])
             os.environ.pop("AMLCOMPUTE_ENGINE", None)
         print(f"The engine is {engine.origin}.", file=sys.__stderr__)
+        # The CLI and the language hosts live for seconds, so collecting their garbage is mostly wasted.
+        os.environ.setdefault("GOGC", "400")
+        # On macOS, system libraries crash in a forked process.
+        if not Stack.full and sys.platform == "linux":
+            start_fork_server(config)
 
 
 def pytest_itemcollected(item):

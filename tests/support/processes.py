@@ -1,10 +1,33 @@
-"""Ends the processes that a test started. Also a pytest plugin, which does so when a test times out."""
+"""Starts the fork server, and ends the processes of a test. Also a pytest plugin, which does so on a timeout."""
 
+import os
 import signal
+import socket
+import subprocess
+import sys
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
+
+from support.startup.forking import SOCKET_VARIABLE
+
+FAST_STARTUP = Path(__file__).parent / "startup"
+
+
+def start_fork_server(config):
+    """Until pytest ends, have the Python processes that the engine starts forked from startup/fork_server.py."""
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    address = f"{folder.name}/socket"
+    with socket.create_server(address, family=socket.AF_UNIX) as listener:
+        command = [sys.executable, "-u", FAST_STARTUP / "fork_server.py"]
+        server = subprocess.Popen(command, stdin=listener, stdout=subprocess.DEVNULL, start_new_session=True)
+    config.add_cleanup(server.wait)
+    config.add_cleanup(server.kill)
+    os.environ[SOCKET_VARIABLE] = address
 
 
 def stop_passing_on_ignored_signals():

@@ -1,6 +1,6 @@
 """The acceptance harness: a Pulumi project, run by the real CLI.
 
-A command that runs the program takes about three seconds of CPU, however many resources it has, mostly to start
+A command that runs the program takes more than a second of CPU, however many resources it has, mostly to start
 Python. So the harness makes its own checks in this process where it can, unless pytest is given `--full`.
 """
 
