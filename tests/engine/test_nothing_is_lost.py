@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from support.outside import writes
-from support.processes import kill_all
+from support.processes import FRESH_PROCESSES, kill_all
 from support.stack import DEPENDANT, Stack, assert_mentions, codes_in
 
 INSTANCE = 'ComputeInstance("box", workspace_id=WORKSPACE, vm_size={size!r}, {more})'
@@ -123,7 +123,7 @@ def test_a_provider_that_waits_for_jobs_stops_with_the_engine(stack, outside, az
     stack.write('cluster("gpu")').deploy()
     outside.run_jobs("gpu", "train-1")
 
-    with stack.start("destroy", "--yes", "--skip-preview", AMLCOMPUTE_WHEN_BUSY="wait") as engine:
+    with stack.start("destroy", "--yes", "--skip-preview", AMLCOMPUTE_WHEN_BUSY="wait", **FRESH_PROCESSES) as engine:
         while not any("listNodes" in request.path for request in azure.arm_requests):
             assert engine.poll() is None, engine.communicate()
             time.sleep(0.01)

@@ -15,6 +15,8 @@ import pytest
 from support.startup.forking import SOCKET_VARIABLE
 
 FAST_STARTUP = Path(__file__).parent / "startup"
+FRESH_PROCESSES = {SOCKET_VARIABLE: ""}
+"""The variables for a command whose Python processes are not to be forked from the server."""
 
 
 def start_fork_server(config):

@@ -1,11 +1,11 @@
 """Imports the third-party libraries once, and forks a copy of itself for each process that forking.py hands over.
 
-Those imports are half of the CPU time of a `pulumi` command. Each copy still imports this project's own code, and has
+Those imports are half of the CPU time of a `pulumi` command. Each copy still imports the product's own code, and has
 the streams, variables and folder of the process that it replaces. Standard input is the socket on which to listen.
 """
 
 import gc
-import importlib
+import importlib.util
 import marshal
 import os
 import runpy
@@ -20,7 +20,33 @@ from pathlib import Path
 
 from forking import describe_interpreter
 
-LIBRARIES = ("pulumi", "azure.identity", "azure.core.pipeline.transport._requests_basic", "pydantic.type_adapter")
+from amlcompute_sandbox.engine.azure_native.package_schema import package_schema
+
+LIBRARIES = ("pulumi", "azure.identity", "requests", "pydantic.type_adapter", "pydantic.fields")
+AZURE_NATIVE = "pulumi_azure_native"
+AZURE_NATIVE_MODULES = ("authorization", "containerregistry", "machinelearningservices", "network", "storage")
+
+
+class HiddenAzureNative:
+    """An import hook that keeps the loaded SDK out of `sys.modules` until it is imported, since the product looks."""
+
+    def __init__(self):
+        for name in AZURE_NATIVE_MODULES:
+            # The SDK loads a module when one of its attributes is first read.
+            hasattr(importlib.import_module(f"{AZURE_NATIVE}.{name}"), "outputs")
+        names = [name for name in sys.modules if name.partition(".")[0] == AZURE_NATIVE]
+        self.modules = {name: sys.modules.pop(name) for name in names}
+
+    def find_spec(self, name, *_):
+        if name != AZURE_NATIVE:
+            return None
+        return importlib.util.spec_from_file_location(name, self.modules[name].__file__, loader=self)
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        sys.modules.update(self.modules)
 
 
 @cache
@@ -103,5 +129,7 @@ def run(streams, executable, arguments, folder, variables):
 if __name__ == "__main__":
     for library in LIBRARIES:
         importlib.import_module(library)
+    package_schema()  # The stand-in for azure-native caches what it reads for this.
+    sys.meta_path.insert(0, HiddenAzureNative())
     gc.freeze()
     run(*serve(socket.socket(fileno=os.dup(0))))

@@ -22,7 +22,7 @@ atexit.register(gc.freeze)
 
 arguments = sys.orig_argv[2:] if sys.orig_argv[1:2] == ["-u"] else sys.orig_argv[1:]
 is_program = "".join(arguments[:1]).endswith("pulumi-language-python-exec")
-if "AMLCOMPUTE_TEST_FORK_SERVER" in os.environ and (is_program or " ".join(arguments).startswith(FORKED_COMMANDS)):
+if os.environ.get("AMLCOMPUTE_TEST_FORK_SERVER") and (is_program or " ".join(arguments).startswith(FORKED_COMMANDS)):
     from forking import run_in_fork
 
     run_in_fork(arguments)
