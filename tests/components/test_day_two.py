@@ -122,7 +122,8 @@ def assign_a_policy(platform):
 def test_each_step_of_each_guide_passes_the_pipeline_while_a_job_runs(tmp_path, environment, azure):
     folder = shutil.copytree(REPOSITORY / "examples" / "platform", tmp_path / "platform")
     platform = Platform(folder, environment, azure)
-    platform.stack.run("up", "--yes", "--skip-preview")
+    # Saving the state after each of these many creations would triple the engine's time.
+    platform.stack.run("up", "--yes", "--skip-preview", PULUMI_SKIP_CHECKPOINTS="true")
     platform.outside.start_job("vision-gpu", "long-job")
 
     resize_an_instance(platform)

@@ -5,8 +5,10 @@ documented: provider/pkg/azure/client_azcore.go. Only the waits are shorter.
 
 import json
 import os
+import ssl
 import time
 from dataclasses import dataclass
+from functools import cache
 from http.client import HTTPException, HTTPMessage, HTTPSConnection
 from urllib.parse import urlencode, urlsplit
 
@@ -98,8 +100,14 @@ def _send_with_retries(method: str, target: str, content: str | None, headers: d
     return _send(method, target, content, headers)
 
 
+@cache
+def _tls_context(authority_file: str) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=authority_file)
+
+
 def _send(method: str, target: str, content: str | None, headers: dict[str, str]) -> Response:
-    connection = HTTPSConnection(os.environ["ARM_METADATA_HOSTNAME"], timeout=30)
+    context = _tls_context(os.environ["SSL_CERT_FILE"])
+    connection = HTTPSConnection(os.environ["ARM_METADATA_HOSTNAME"], timeout=30, context=context)
     try:
         connection.request(method, target, content, headers)
         response = connection.getresponse()
