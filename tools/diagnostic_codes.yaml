@@ -41,27 +41,27 @@ Preflight warnings that stop a replacement:
     credentials-weak: Azure is likely to refuse the administrator's name or password
     identity-missing: An identity does not exist
     name-reserved: The name is `local`, `amlcompute` or `containerinstance`
-    no-private-endpoint: The compute has no public IP address, and the workspace no private endpoint
+    no-private-endpoint: The compute has no public IP address, and the workspace has no private endpoint
     no-subnet: The compute has no public IP address, and neither a subnet nor a managed network
     permission-missing: The login lacks an action that it needs to create the replacement
     policy-denied: '[Azure Policy](preflight.md#azure-policy) would deny the compute'
     region-on-managed-network, region-unknown:
       '`location` is outside the managed network''s region, or is unknown to Azure ML'
-    ssh-key-for-other-user: An instance with an SSH key is assigned to another user than the login
+    ssh-key-for-other-user: An instance with an SSH key is assigned to someone other than the login
     ssh-key-format: An SSH key is not in a format that Azure accepts
     workspace-quota: The workspace's own quota is too small for `min_nodes`, or for one node
 
 Preflight warnings and notices:
   codes:
     address-reach, addresses-shared: The subnet has too few addresses for one compute, or for all of them together
-    both-identity-types: A compute has both kinds of identity, which Microsoft's documents rule out
+    both-identity-types: A compute has both kinds of identity, which Microsoft documents as unsupported
     idle-cost: '`min_nodes` keeps idle nodes running, and they are billed'
     internet-route: A route's next hop is Internet, but the nodes have no outbound address
     lock: A resource lock stops clusters from scaling, and can stop instances from being created or deleted
     login-cannot-write: The preview's login only reads, so `pulumi up` checks the permissions for a replacement
     name-too-long:
     no-assigned-user: A service principal or managed identity creates an instance that no person can open
-    no-outbound-access: The nodes have no way out of their subnet to Azure's services, or a route drops that traffic
+    no-outbound-access: The nodes have no outbound access to Azure's services, or a route drops that traffic
     not-checked: A check [could not run](preflight.md#not-checked)
     quota-reach: The free quota is too small for this compute's `max_nodes`
     quota-shared: The computes that share a quota cannot all reach `max_nodes` at once
@@ -170,7 +170,7 @@ Login, requests and the client:
     request-not-sent, untrusted-certificate:
       A request could not be sent, or a certificate is not trusted. Behind a proxy, set `REQUESTS_CA_BUNDLE`
     timed-out:
-    unexpected-response: Azure's answer cannot be read, loops, or links outside the cloud
+    unexpected-response: Azure's response is unreadable, repeats its pages, or links outside the cloud
     unknown-cloud:
     wrong-cloud: The Azure CLI is logged in to another cloud
     wrong-compute-type:
@@ -196,7 +196,7 @@ Report and comment:
 Files, convert and export:
   codes:
     a10-size: Azure ML may not offer A10 sizes for clusters
-    cannot-keep: The program cannot keep a setting that decides whether, where or at what price a compute exists
+    cannot-keep: The program cannot keep a setting that decides a compute's existence, location or price
     config-not-set: '`--secrets-to-stack` could not run `pulumi config set`'
     conflicting-keys, duplicate-key:
     default-taken: A template parameter was not given, so its default is used

@@ -106,7 +106,7 @@ class RequiredGrant(TypedDict):
     role: str
     """The role's name."""
     role_definition_id: str | None
-    """The role's full id, if it is known."""
+    """The role's full id, or None for a role name that only Azure knows."""
     principal_id: str
     """The identity's principal id."""
     external: bool

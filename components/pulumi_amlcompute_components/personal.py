@@ -165,10 +165,10 @@ class PersonalInstance(ComputeComponent):
             release_quota_on_stop: Whether a stopped instance gives its quota back. It then starts only if enough quota
                 is free. Default: the existing instance's value, which a replacement keeps, or else `False`. A change is
                 refused, unless you replace the instance with `pulumi up --replace`.
-            application_sharing_policy: Who may use the instance's applications: only its creator, or each user of the
-                workspace whose role allows. Choices: `Personal`, `Shared`. Default: the existing instance's value,
-                which a replacement keeps, or else `Shared`. A change is refused, unless you replace the instance with
-                `pulumi up --replace`.
+            application_sharing_policy: Who may use the instance's applications: only its creator, or any workspace user
+                with a suitable role. Choices: `Personal`, `Shared`. Default: the existing instance's value, which a
+                replacement keeps, or else `Shared`. A change is refused, unless you replace the instance with `pulumi
+                up --replace`.
             disable_local_auth: Whether to turn local authentication off, so that only Microsoft Entra logins work.
                 Default: the existing instance's value, which a replacement keeps. A new instance gets `True`, or
                 `False` if SSH is open and has a key. A change is refused, unless you replace the instance with `pulumi

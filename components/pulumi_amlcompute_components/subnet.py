@@ -33,7 +33,11 @@ _RESERVED_PRIORITIES = range(200, 300)
 
 
 class ComputeSubnet(pulumi.ComponentResource):
-    """A subnet for Azure Machine Learning compute, with a network security group and outbound internet access."""
+    """A subnet for Azure Machine Learning compute, with a network security group and outbound internet access.
+
+    The subnet's network policies for private endpoints and for private link services are both disabled. The check for
+    running jobs logs in with the subnet's `Provider`, or else with the stack's login.
+    """
 
     subnet_id: Output[str]
     usable_addresses: Output[int]
@@ -76,7 +80,7 @@ class ComputeSubnet(pulumi.ComponentResource):
             subnet_name: The subnet's name in Azure. Default: the component's name. A change replaces the subnet.
             nat_gateway_id: The ARM id of an existing NAT gateway to attach. Default: none. A change is made in place.
             route_table_id: The ARM id of an existing route table to attach. Default: none. A change is made in place.
-            default_outbound_access: Whether nodes with no other way out get an address of Azure's. Routes whose next
+            default_outbound_access: Whether the subnet has Azure's default outbound access. Routes whose next
                 hop is Internet need this, a NAT gateway or public IP addresses. Default: `False` if a NAT gateway or a
                 route table is attached, and otherwise `True`. A change is made in place, and reaches only the nodes
                 that start after it.

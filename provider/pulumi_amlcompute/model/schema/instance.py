@@ -151,7 +151,7 @@ class InstanceSpec(VirtualMachineSpec):
         api_version=_PREVIEW_API,
     )
     application_sharing_policy: Annotated[str | None, one_of("Personal", "Shared")] = _kept_setting(
-        "Who may use the instance's applications: only its creator, or each user of the workspace whose role allows.",
+        "Who may use the instance's applications: only its creator, or any workspace user with a suitable role.",
         "applicationSharingPolicy",
         azure_default="Shared",
         decode=decode_word("Personal", "Shared"),

@@ -45,7 +45,8 @@ class QuotaSpec(WorkspaceResourceSpec):
     )
     adopt: bool = argument(
         Change.NEVER,
-        "Whether to overwrite a limit that someone else has set for one of these families. A removal restores it.",
+        "Whether to overwrite a limit that someone else has set for one of these families. "
+        "Removing the resource restores that limit.",
         default=False,
         normalize=lambda _: None,
     )
