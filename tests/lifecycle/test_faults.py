@@ -145,7 +145,7 @@ def test_a_failed_create_that_cannot_be_removed_says_so_and_the_next_run_heals(b
 
 
 @pytest.mark.parametrize(
-    ("kind", "reason"), [("next-link-loop", "in a circle"), ("next-link-foreign", "not a host of")]
+    ("kind", "reason"), [("next-link-loop", "links back to a page"), ("next-link-foreign", "not a host of")]
 )
 def test_a_bad_next_link_ends_the_list_and_gets_no_token(bench, kind, reason):
     bench.azure.faults.append(Fault(kind, times=None))

@@ -183,7 +183,7 @@ def follow_pages(
         yield page
         link = link_after(page)
         if link in visited:
-            cause = f"The pages of a list from Azure lead in a circle (request id: {response.request_id})."
+            cause = f"Azure's list links back to a page that was already read (request id: {response.request_id})."
             raise UnexpectedResponse(cause, "Try again later.")
 
 

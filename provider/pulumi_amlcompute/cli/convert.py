@@ -129,7 +129,7 @@ def _write_new_file(path: Path, content: bytes) -> None:
             file.write(content)
     except OSError as error:
         cause = f"The import file {str(path)!r} was not written ({error.strerror})."
-        remedy = "Name a file that does not exist yet, in a folder that does."
+        remedy = "Give the path of a new file in an existing folder."
         raise AmlComputeError(cause, remedy, code="file-not-written") from None
 
 

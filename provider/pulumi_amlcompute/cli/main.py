@@ -111,4 +111,6 @@ def _run() -> None:
         pass  # Leaving this block frees the memory that the message needs.
     else:
         return
-    raise AmlComputeError("The command ran out of memory.", "Give it more, or a smaller file.", code="out-of-memory")
+    raise AmlComputeError(
+        "The command ran out of memory.", "Free some memory, or use a smaller file.", code="out-of-memory"
+    )

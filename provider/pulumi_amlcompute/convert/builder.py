@@ -95,7 +95,7 @@ class Conversion:
         if len(types) > len(listed):
             listed.append(plural(len(types) - len(listed), "more type"))
         left_out = plural(types.total(), "resource")
-        cause = f"Only computes are converted, which leaves out {left_out}: {join_with_and(listed)}."
+        cause = f"Only computes are converted, so the program leaves out {left_out}: {join_with_and(listed)}."
         self.warn(where, cause, code="left-out")
 
 

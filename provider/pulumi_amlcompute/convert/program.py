@@ -171,7 +171,10 @@ def _name_keys_in_warnings(resources: Mapping[str, Draft]) -> Iterator[Diagnosti
 
 
 def write_set_command(ref: ConfigRef, secrets: Mapping[str, str]) -> str:
-    """Pipe in free text, which Pulumi would take for an option if it began with `--`."""
+    """Pipe in free text, which Pulumi would take for an option if it began with `--`.
+
+    A script's text needs `--raw`, and its arguments are piped in without it.
+    """
     if not ref.secret:
         return f"pulumi config set {ref.key}"
     # Without `--raw`, Pulumi removes the last line break.

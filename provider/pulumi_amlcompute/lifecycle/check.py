@@ -65,7 +65,9 @@ def _require_consistent_id(call: Call[ComputeSpec], inputs: Inputs) -> None:
         imported = ids.try_parse(import_id, ids.COMPUTE)
         if imported is None or imported.canonical != compute.canonical:
             cause = f"The import_ option is {import_id!r}, but the arguments describe {compute}."
-            raise AmlComputeError(cause, "Make them agree, or remove import_.", code="import-id-mismatch")
+            raise AmlComputeError(
+                cause, "Correct the id or the arguments, or remove import_.", code="import-id-mismatch"
+            )
 
 
 def _stable_outputs(call: Call[ComputeSpec], inputs: Inputs, old: Inputs) -> Json:
@@ -92,7 +94,7 @@ def _check_create(call: Call[ComputeSpec], inputs: Inputs) -> Inputs:
     replaced = call.step.old_state
     if replaced and inputs.meta.import_id:
         cause = "A resource with the import_ option cannot be replaced."
-        raise AmlComputeError(cause, "Remove the option.", code="import-replaced")
+        raise AmlComputeError(cause, "Remove the import_ option.", code="import-replaced")
     workspace = find_workspace(call, inputs.values)
     holder = _read_compute_with_name(call, inputs) if workspace and inputs.has_known_id else None
     old = None

@@ -87,7 +87,7 @@ def _report_other_subscription(call: Call[WorkspaceResourceSpec], kept: str) -> 
     if isinstance(wanted, str) and wanted.lower() != kept.lower():
         cause = f"The {call.spec.noun} stays in the subscription {kept}, although its provider has {wanted}."
         remedy = (
-            f"To accept that, pass subscription_id={kept!r} to this resource. Passing the other subscription "
+            f"To keep it there, pass subscription_id={kept!r} to this resource. Passing the other subscription "
             "deletes the resource and creates a new one."
         )
         call.report(Diagnostic("info", "subscription-kept", cause, remedy))

@@ -37,7 +37,7 @@ def carry_over_settings(call: Call[ComputeSpec], old: State, inputs: Inputs, liv
         call.warn("settings-lost", cause, "Restore what you need afterwards.")
     if last_read is None:
         cause = f"The old {spec.noun} is gone, so the new one gets only the settings that the program or state holds."
-        remedy = "If an earlier run failed and listed others, add them to the program."
+        remedy = "If an earlier run failed and listed other settings, add them to the program."
         call.report(Diagnostic("info", "settings-not-checked", cause, remedy))
     unread = [name for name in keepable_arguments(spec, inputs.values) if name not in old_values]
     for name, default in azure_defaults(spec, unread).items():

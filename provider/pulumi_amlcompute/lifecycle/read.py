@@ -27,7 +27,12 @@ from .session import Call
 
 
 def read(call: Call[ComputeSpec], resource_id: str, state: State) -> State | None:
-    """Return the refreshed state, or None if Pulumi should drop the resource from the stack."""
+    """Return the refreshed state, or None if Pulumi should drop the resource from the stack.
+
+    Until the first update adopts an imported compute, a refresh only checks that it still exists and that no one else
+    has taken it, and updates the read-only outputs. Otherwise, a setup script that differs from the program's is
+    stored as a secret.
+    """
     spec = call.spec
     if call.meta.external:
         return _read_unmanaged(call, resource_id, state)

@@ -121,7 +121,7 @@ def check_deleted_scopes(preview: Preview) -> Iterator[Finding]:
                     f"The program still grants {role} on {shorten_scope(scope)}, but this run deletes "
                     f"{name_in_urn(holder.urn)!r}. Azure deletes the role with it, and jobs that use it will fail."
                 )
-                remedy = "Remove the grant first, in a run of its own, which is refused while jobs need it."
+                remedy = "Remove the grant first, in a separate run. That run is refused while jobs need the role."
                 yield Finding(
                     Diagnostic("warning", "scope-deleted", cause, remedy), preview.stack, name_in_urn(step.urn)
                 )

@@ -34,7 +34,10 @@ def choose_action(reviewed: ReviewedResource) -> Action | None:
 
 
 def list_machines(reviewed: ReviewedResource) -> tuple[list[Machines], list[Machines]]:
-    """Return the resource's computes that Azure has now, and those that it will have after the run."""
+    """Return the resource's computes that Azure has now, and those that it will have after the run.
+
+    A compute that leaves the stack but stays in Azure, or an old one that the guard would keep, is in both lists.
+    """
     step = reviewed.step
     is_gone = step.live is None and not step.unread and reviewed.resource.op in ("delete", "replace")
     old = [step.old] if step.old and not is_gone else []

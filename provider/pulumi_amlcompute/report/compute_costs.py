@@ -108,6 +108,7 @@ def split_cost(review: Review, before: BilledComputes, after: BilledComputes, ta
 
 
 def _read_tag(compute: BilledCompute, tag: str) -> str | None:
+    """Return the tag's value. The tag's name matches in any letter case, but values are kept exactly as they are."""
     value = UNKNOWN if compute.tags is UNKNOWN else compute.tags.get(tag.lower())
     return repr(value) if value is UNKNOWN else value and str(value)
 

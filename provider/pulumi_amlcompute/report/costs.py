@@ -37,6 +37,7 @@ def check_prices(facts: Facts, computes: Collection[Machines]) -> Iterator[Diagn
 
 
 def _count_billed_hours(machines: Machines) -> float:
+    """Return the billed hours of an idle month. The whole month counts if the hours cannot be worked out."""
     hours = if_known(lambda: count_billed_hours_when_unused(machines))
     return HOURS_PER_MONTH if hours is None else hours
 

@@ -1,4 +1,10 @@
-"""Describes the previews' resources as steps, and has them reviewed against Azure as it is now. Nothing is written."""
+"""Describes the previews' resources as steps, and has them reviewed against Azure as it is now. Nothing is written.
+
+The lists of jobs and uses are retried for 15 seconds, and ARM's job list is searched for 30.
+
+Removing a compute that a schedule uses is only a warning, because the schedule can change before `pulumi up`. Renaming
+that compute is an error, unless the new one is created first.
+"""
 
 import os
 import re

@@ -1,6 +1,7 @@
 """Finds the roles that the identity of a ComputeIdentity has in Azure, and that the program does not declare.
 
-Azure is asked for one list in each subscription, however many identities the stack has.
+Azure is asked for one list in each subscription, however many identities the stack has. Only the subscriptions that
+the stack names are searched, and a role that an identity has through a group is not found.
 """
 
 from collections.abc import Iterator

@@ -157,7 +157,7 @@ def _judge_jobs(facts: GuardFacts, settings: Settings, preview: bool) -> Iterato
         effect = {"refuse": _describe_refusal(facts), "wait": "wait for them", "force": harm}[when_busy]
         cause = f"{running} If there are still jobs during `pulumi up`, it will {effect}."
         if facts.is_skipped:
-            cause += " Because of the option deleted_with, nothing can refuse that."
+            cause += " The provider cannot prevent that, because the option deleted_with is set."
         yield Diagnostic("warning", JOBS_RUNNING, cause)
     elif when_busy == "force":
         consent = "whenBusy is `force`" if settings.when_busy == "force" else "AMLCOMPUTE_FORCE names the compute"
@@ -227,7 +227,7 @@ def _describe_hidden_facts(facts: GuardFacts) -> Iterator[Diagnostic]:
         yield Diagnostic("not checked", QUEUE_NOT_CHECKED, cause, group=cause)
     if facts.uses and facts.uses.hidden:
         cause = f"Azure does not show which compute is used by {join_with_and(facts.uses.hidden)}."
-        remedy = "Check that yourself, because deleting that compute is not refused."
+        remedy = "Check yourself which compute is used, because this warning does not stop the delete."
         yield Diagnostic("info", "uses-hidden", cause, remedy, group=cause)
 
 

@@ -1,4 +1,8 @@
-"""Reads the YAML that `az ml compute create` takes, and the output of `az ml compute list` and `show`."""
+"""Reads the YAML that `az ml compute create` takes, and the output of `az ml compute list` and `show`.
+
+The older keys `priority`, `identity_type`, `user_assigned_identities`, `admin_username`, `admin_password`,
+`ssh_key_value`, `vnet_name` and `subnet` are also accepted at the top level of a file.
+"""
 
 import re
 from collections.abc import Callable
@@ -80,7 +84,7 @@ def _read_schedule(field: Field) -> Json:
     stated_type = trigger.pop("type", implied_type)
     has_time = "expression" in trigger or "frequency" in trigger
     if has_time and stated_type.lower() != implied_type and not is_placeholder(stated_type):
-        cause = f"The trigger's other keys are those of the type {implied_type}."
+        cause = f"The trigger's other keys belong to a trigger of the type {implied_type}."
         raise field["trigger.type"].error(cause, "Correct the type or the keys.", code="conflicting-keys")
     if "start_time" in trigger:
         trigger["start_time"] = re.sub(r"^(\d{4}-\d\d-\d\d) ", r"\1T", trigger["start_time"])

@@ -59,7 +59,7 @@ def _find_template(file: Field, templates: Sequence[Field]) -> Field:
             return candidates[0]
     if templates:
         cause = "It is not clear which of the templates this parameter file belongs to."
-        remedy = "Name it after its template, as main.parameters.json is after main.json, or convert each separately."
+        remedy = "Name it after its template (main.parameters.json for main.json), or convert each template separately."
     else:
         cause = "This is a parameter file, and none of the files is an ARM template."
         remedy = "Give its template too. `az bicep build --file main.bicep` makes one from Bicep."

@@ -259,7 +259,7 @@ def _report_unevaluated(body: Field, target: Target, conversion: Conversion) -> 
     if found:
         listed = "; ".join(f"{path} depends on {reason}" for path, reason in found)
         cause = f"Parts of this compute cannot be evaluated: {listed}."
-        remedy = "If the program reads one from stack config, set it to the value that the deployed compute has."
+        remedy = "If the program reads such a part from stack config, set it to the deployed compute's value."
         conversion.warn(body, cause, remedy, code="not-evaluated")
 
 

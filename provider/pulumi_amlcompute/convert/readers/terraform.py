@@ -106,8 +106,8 @@ def reject_other_workspace(conversion: Conversion, workspace: Values | None) -> 
     """Raise if options name a workspace, since Pulumi must import the very computes that Terraform forgets."""
     for draft, source in conversion.drafts:
         if workspace and draft.release_command:
-            cause = "A Terraform state names the workspace of each compute, so the options cannot choose one."
-            raise source.error(cause, "Remove the options for the workspace.", code="conflicting-keys")
+            cause = "A Terraform state names the workspace of each compute, so you cannot choose another."
+            raise source.error(cause, "Remove the command-line options that name a workspace.", code="conflicting-keys")
 
 
 def _id_of(resource: Resource) -> str:

@@ -21,7 +21,11 @@ _MINUTES_PER_YEAR = 365 * _MINUTES_PER_DAY
 
 
 def count_billed_hours_when_unused(machines: Machines) -> float:
-    """Return the hours of an average month. Raise CannotCheck if a setting is secret, unknown or irregular."""
+    """Return the hours of an average month. Raise CannotCheck if a setting is secret, unknown or irregular.
+
+    Schedules are irregular if they have several time zones, or if a `frequency` has no fixed times or has an
+    `interval` above 1.
+    """
     starts = list_active(machines.value("schedules", ()), "start")
     stops = list_active(machines.value("schedules", ()), "stop")
     if stops and not starts:

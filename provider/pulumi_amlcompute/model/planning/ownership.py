@@ -176,7 +176,8 @@ class ExistingCompute:
         elif same_owner:
             owner = "it has this resource's owner tag, although the stack's state does not hold it"
             remedy = (
-                "If it is yours, as when you go back to an earlier compute_name, pass adopt=True. Otherwise change "
+                "If it is yours, for example because you went back to an earlier compute_name, pass adopt=True. "
+                "Otherwise change "
                 "compute_name."
             )
         else:

@@ -78,7 +78,11 @@ def place_in_planned_workspace(
 
 
 def _choose_location(inputs: Inputs, declared: DeclaredWorkspace) -> tuple[str, str]:
-    """Return the region, or an empty string, and what it is assumed from, which is empty if it is certain."""
+    """Return the region, or an empty string, and what it is assumed from, which is empty if it is certain.
+
+    The region is certain if it is the `location` of the compute, or of a workspace that this run creates. It is only
+    assumed if it comes from the workspace's provider, `azure-native:location` or the resource group.
+    """
     if inputs.is_explicit("location"):
         location = inputs.values["location"]
         return normalize_region(location) if is_known(location) else "", ""
@@ -94,7 +98,11 @@ def _choose_location(inputs: Inputs, declared: DeclaredWorkspace) -> tuple[str, 
 
 
 def _choose_subscription(inputs: Inputs, declared: DeclaredWorkspace, read_login: Callable[[], str]) -> tuple[str, str]:
-    """Return the subscription and what it is assumed from, which is empty if it is certain."""
+    """Return the subscription and what it is assumed from, which is empty if it is certain.
+
+    A subscription in the compute's arguments is certain. One from the workspace's provider or the stack's config is
+    certain if this run creates the workspace. The login's subscription also needs `uses_login_subscription`.
+    """
     if workspace := ids.try_parse(inputs.values["workspace_id"], ids.WORKSPACE):
         return workspace.subscription, ""
     if isinstance(given := inputs.values.get("subscription_id"), str):

@@ -49,7 +49,7 @@ def require_ours(state: State, live: LiveCompute) -> None:
         raise AmlComputeError(
             f"The compute was not updated, because {reason}.",
             "Run `pulumi refresh` to drop it from this stack. The next preview then says how to take it back. "
-            "After a failed replacement a refresh skips the resource, so then run "
+            "If a replacement failed earlier, the refresh skips this resource. In that case, run "
             f"`pulumi state delete {shlex.quote(state.meta.urn)}` instead.",
             code="not-ours",
         )

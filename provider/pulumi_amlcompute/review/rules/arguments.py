@@ -50,7 +50,7 @@ def check_doubtful_values(step: Step, facts: Facts) -> Findings:
     new = {name: value for name, value in values.items() if is_known(value) and value != old.get(name)}
     if new.get("identity_type") == BOTH_IDENTITY_TYPES:
         cause = "Microsoft documents that a compute has only one kind of identity, so Azure may refuse both together."
-        remedy = "If it does, keep one kind."
+        remedy = "If Azure refuses the compute, keep only one kind of identity."
         yield Diagnostic("warning", "both-identity-types", cause, remedy, ("identity_type",))
     if _may_have_unused_identities(values) and not _may_have_unused_identities(old):
         cause = "A Kubernetes compute uses only one user-assigned identity, so jobs lack the roles of the others."

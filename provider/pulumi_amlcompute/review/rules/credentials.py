@@ -74,7 +74,7 @@ def _check_administrator(values: Values, old: Values, severity: Severity) -> Fin
         was_accepted = value == old.get(name) and system == old.get("os_type", "Linux")
         if isinstance(value, str) and not was_accepted and (broken := find_rule(value, system)):
             cause = f"Azure is likely to refuse the value, because on a {system} virtual machine it must {broken}."
-            yield Diagnostic(severity, "credentials-weak", cause, "Choose another.", (name,))
+            yield Diagnostic(severity, "credentials-weak", cause, "Choose another value.", (name,))
 
 
 def _find_broken_name_rule(name: str, system: str) -> str | None:

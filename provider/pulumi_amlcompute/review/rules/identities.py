@@ -84,6 +84,7 @@ def check_idle_shutdown(step: Step, facts: Facts) -> Findings:
         remedy = (
             "Stop it each evening, with schedules=[{'action': 'stop', 'cron': '0 20 * * *', 'time_zone': 'UTC'}] and "
             "the user's own time zone. "
-            "The role would also work, but lets every notebook on the instance change or delete the workspace."
+            "Granting Contributor would also work, but lets every notebook on the instance change or delete the "
+            "workspace."
         )
         yield Diagnostic("warning", "idle-shutdown-blocked", cause, remedy)

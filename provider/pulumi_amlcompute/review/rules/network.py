@@ -130,7 +130,9 @@ def check_private_access(step: Step, facts: Facts) -> Findings:
         return
     if not workspace.private_endpoints:
         cause = "enable_node_public_ip is false, but the workspace has no private endpoint for the nodes to use."
-        remedy = "Azure will refuse the compute unless this run creates the endpoint first. Add it to depends_on."
+        remedy = (
+            "Azure will refuse the compute unless this run creates the endpoint first. Add the endpoint to depends_on."
+        )
         if step.exists:
             remedy = "Create the workspace's private endpoint again, in a network that the compute's subnet reaches."
         yield grade_missing(step, "PrivateEndpoint", Diagnostic("warning", "no-private-endpoint", cause, remedy))
@@ -267,7 +269,8 @@ def _describe_internet_routes(subnet: Subnet, names: list[str]) -> Diagnostic:
 def _describe_private_subnet(subnet: Subnet, may_change: bool) -> Diagnostic:
     """This is only a warning, because a route that a gateway propagates does not show in the route table."""
     cause = (
-        "The nodes have no way out to Azure Batch and the Machine Learning service. They have no public IP addresses, "
+        "The nodes have no outbound access to Azure Batch and the Machine Learning service. "
+        "They have no public IP addresses, "
         f"and the subnet {subnet.name} has no NAT gateway, no default outbound access and no default route to a "
         "firewall."
     )
@@ -275,7 +278,7 @@ def _describe_private_subnet(subnet: Subnet, may_change: bool) -> Diagnostic:
         "Attach a NAT gateway, or a route table that sends 0.0.0.0/0 to a firewall. On a ComputeSubnet, set "
         "egress='nat'. Ignore this if a VPN, ExpressRoute or Virtual WAN gateway advertises a default route"
     )
-    remedy += ", or if this run adds a way out first." if may_change else "."
+    remedy += ", or if this run adds outbound access first." if may_change else "."
     return Diagnostic("warning", "no-outbound-access", cause, remedy, group=f"outbound {subnet.id.lower()}")
 
 

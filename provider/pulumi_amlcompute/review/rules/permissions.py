@@ -48,7 +48,10 @@ def _list_needed_actions(values: Values) -> Iterator[_NeededAction]:
     only_if=lambda step: step.deletes_first,
 )
 def check_permissions(step: Step, facts: Facts) -> Outcomes:
-    """The login must be allowed to create the new compute. Without a delete, Azure's own refusal is as good."""
+    """The login must be allowed to create the new compute. Without a delete, Azure's own refusal is as good.
+
+    If a preview's login may not write computes, the check is left to `pulumi up`.
+    """
     denied = []
     for needed in _list_needed_actions(step.resource.values):
         try:
@@ -62,7 +65,7 @@ def check_permissions(step: Step, facts: Facts) -> Outcomes:
     if step.is_preview and any(each.action == _WRITE_COMPUTES for each in denied):
         # A pipeline often previews with one login and deploys with another.
         cause = "This login may not write computes, so the permissions for a replacement were not checked."
-        remedy = "Run `pulumi up` with a login that may write them, which checks the permissions."
+        remedy = "Run `pulumi up` with a login that may write computes. That run checks the permissions."
         yield Diagnostic("info", "login-cannot-write", cause, remedy, group=cause)
         return
     for needed in denied:

@@ -51,7 +51,10 @@ def _is_worth_asking(step: Step) -> bool:
 
 @rule("Azure Policy", POLICY_DENIED, on=WRITE_OR_EXISTS - {Operation.ADOPT}, only_if=_is_worth_asking)
 def check_policy(step: Step, facts: Facts) -> Outcomes:
-    """No policy may deny the compute. A denial is not certain, because Azure may not allow for exemptions here."""
+    """No policy may deny the compute. A denial is not certain, because Azure may not allow for exemptions here.
+
+    A denial that may depend on a secret or unknown value is reported as not checked.
+    """
     location = facts.workspace(step.machines.workspace_id).location
     if "compute_name" in step.resource.meta.secrets or not is_known(step.resource.values["compute_name"]):
         raise CannotCheck("compute_name is secret or not known yet", is_shared=False)
@@ -99,7 +102,7 @@ def _may_depend_on(evaluation: _Evaluation, arm_path: str | None) -> bool:
 
 
 def _describe_denial(step: Step, evaluation: _Evaluation, policy: str) -> Diagnostic:
-    verb = "would deny an update or a replacement of" if step.exists else "is likely to deny this change of"
+    verb = "would deny an update or a replacement of" if step.exists else "is likely to deny this change to"
     cause = f"Azure Policy {verb} the {step.spec.noun}, because of {policy}."
     if evaluation.reason:
         cause += f" {evaluation.reason.rstrip('.')}."
