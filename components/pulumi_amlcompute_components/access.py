@@ -240,7 +240,7 @@ def _check_container(name: object) -> str:
 
 def _check_datastore(name: object) -> None:
     if not isinstance(name, str):
-        cause = "The value is not plain text, which is needed because it decides which resources are declared."
+        cause = "The value must be a plain string, because it decides which resources are declared."
         raise InvalidValue(cause, "Pass a name such as 'raw_data', not an Output.")
     if not re.fullmatch(r"[a-z0-9_]{1,255}", name):
         remedy = "Use 1 to 255 lower-case letters, digits and underscores. Azure allows no hyphens."

@@ -200,7 +200,7 @@ class PersonalInstance(ComputeComponent):
 
 def _check_user(validator: Validator, object_id: Input[str] | None, unknown: Mapping[str, object]) -> Input[str]:
     if others := [name for name in unknown if name.startswith("assigned_user_")]:
-        cause = "These are the names that ComputeInstance uses."
+        cause = "These arguments belong to ComputeInstance, not to PersonalInstance."
         validator.add(conflicting_arguments(others, cause, "Use user_object_id and user_tenant_id instead."))
     if object_id is None:
         remedy = "Add the Microsoft Entra object id of the person who will use the instance."

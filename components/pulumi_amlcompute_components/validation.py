@@ -75,7 +75,7 @@ class Validator:
     def check_bool(self, argument: str, value: object) -> bool:
         """Return a plain bool. An Output, or the text "false", would otherwise count as true."""
         if not isinstance(value, bool):
-            cause = "The value is not a plain bool, which is needed because it decides which resources are declared."
+            cause = "The value must be a plain bool, because it decides which resources are declared."
             self.add(invalid_argument(argument, cause, "Pass True or False, not text or an Output."))
         return value is True
 

@@ -28,7 +28,7 @@ def read_variable(variables: Variables, name: str) -> str:
     """Return a variable that CI sets by itself."""
     if value := variables.get(name, "").strip():
         return value
-    remedy = "CI sets it for each job. If the command runs in a container, pass the variable on."
+    remedy = "CI sets it for each job. If the command runs in a container, pass the variable into the container."
     raise AmlComputeError(f"{name} is not set.", remedy, code="ci-incomplete")
 
 

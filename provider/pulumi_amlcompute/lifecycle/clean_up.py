@@ -68,7 +68,7 @@ def disown_overwritten_compute(writer: ComputeWriter, written: OwnerTag, created
     except AmlComputeError as error:
         remedy = (
             "Change compute_name before you run `pulumi up` again. The compute may still have this run's "
-            f"{OWNER_TAG_NAME} tag, with which the next run would take it for its own, because correcting the tag "
+            f"{OWNER_TAG_NAME} tag, so the next run would treat it as its own. Correcting the tag "
             f"failed: {error.diagnostic.cause}"
         )
     writer.call.write_note.text = ""
