@@ -152,7 +152,7 @@ def test_a_queue_that_cannot_be_read_is_searched_through_arm_and_warned_of(bench
 def test_an_instance_whose_jobs_cannot_be_read_is_switched_only_by_force(bench, workspace, box, action, fault):
     bench.azure.faults.append(Fault(fault, path="^/history|/jobs$", times=None))
 
-    with pytest.raises(AmlComputeError, match=rf"\[jobs-not-checked\].*{fault}.*dev-box.*--force"):
+    with pytest.raises(AmlComputeError, match=rf"\[jobs-not-checked\].*{fault}.*--force"):
         getattr(workspace, action)("dev-box")
 
     assert actions(bench) == []

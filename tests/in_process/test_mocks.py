@@ -11,6 +11,7 @@ import pulumi_amlcompute
 from amlcompute_sandbox.emulator import seed
 from amlcompute_sandbox.testing import Mocks
 from pulumi_amlcompute import AmlCompute, AttachedCompute
+from pulumi_amlcompute.model.planning.omitted_defaults import restore_defaults
 from pulumi_amlcompute.model.schema.kinds import SPECS
 from pulumi_amlcompute_components import ComputeIdentity, ComputeSubnet, StorageAccess, TrainingCluster
 from support.mocked import evaluate
@@ -60,7 +61,9 @@ def test_the_outputs_are_those_of_a_deployment(stack, kind, arguments):
     arguments = {"resource_group_name": "sandbox", "workspace_name": "workspace", **arguments}
     stack.write(f"{kind}('subject', **{arguments!r})").up()
     deployed = stack.resources["subject"]
-    expected = {name: pulumi.runtime.rpc.unwrap_rpc_secret(value) for name, value in deployed.outputs.items()}
+    expected = {
+        name: pulumi.runtime.rpc.unwrap_rpc_secret(value) for name, value in restore_defaults(deployed.outputs).items()
+    }
 
     def program():
         resource = getattr(pulumi_amlcompute, kind)("subject", **arguments)

@@ -22,7 +22,7 @@ def test_a_compute_in_the_logins_subscription_stays_there(bench, change, operati
     bench.gpu.up(**NAMES)
 
     assert bench.gpu.up(**WITH_PROVIDER, **change) == operation
-    assert bench.gpu.outputs["subscription_id"] == seed.SUBSCRIPTION
+    assert bench.gpu.outputs["workspace_id"].split("/")[2] == seed.SUBSCRIPTION
     assert "subscription-kept" in bench.gpu.codes
 
 
@@ -31,4 +31,4 @@ def test_someone_elses_compute_in_the_logins_subscription_does_not_attract_a_new
 
     bench.gpu.up(**WITH_PROVIDER)
 
-    assert bench.gpu.outputs["subscription_id"] == OTHER_SUBSCRIPTION
+    assert bench.gpu.outputs["workspace_id"].split("/")[2] == OTHER_SUBSCRIPTION

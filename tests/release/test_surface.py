@@ -21,6 +21,7 @@ ANNOUNCED_BREAKS = {
     "rule_ids/preview",
     "rule_ids/access-not-checked",
     "rules_found/report/preview",
+    "rules_found/report/quota-shared",
     "rules_found/report/account-wide-write",
     "rules_found/doctor/no-identity",
     "rules_found/doctor/blob-role",

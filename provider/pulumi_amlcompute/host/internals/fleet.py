@@ -35,15 +35,22 @@ def speed_up_registration() -> None:
     if not all(map(find_optional_part, OPTIONAL_FOR_FLEET)):
         return
     registration, rpc, types = map(find_part, ("pulumi.runtime.resource:", "pulumi.runtime.rpc:", "pulumi._types:"))
+    output_data = find_part("pulumi.output:_OutputData")
+    stack_trace = find_part("pulumi.runtime.proto.source_pb2:StackTrace")
     trace_everything = registration._get_stack_trace
     transfer_properties = rpc.transfer_properties
 
     def trace() -> Any:
         caller = sys._getframe(1)
-        return _trace_only_program(caller) if _is_ours(caller.f_locals.get("res")) else trace_everything()
+        if _is_ours(caller.f_locals.get("res")):
+            # The engine saves every frame again after every step.
+            return stack_trace(frames=[{"pc": _find_line_in_program(caller)}])
+        return trace_everything()
 
     def transfer(resource: Resource, names: Iterable[str], *others: Any) -> Any:
-        return _make_outputs(resource, names) if _is_ours(resource) else transfer_properties(resource, names, *others)
+        if _is_ours(resource):
+            return _make_outputs(resource, names, output_data)
+        return transfer_properties(resource, names, *others)
 
     registration._get_stack_trace = trace
     rpc.transfer_properties = transfer
@@ -54,21 +61,19 @@ def _is_ours(resource: Any) -> bool:
     return getattr(resource, "pulumi_resource_type", "").startswith(OUR_TYPES)
 
 
-def _trace_only_program(frame: FrameType) -> Any:
-    """Return a stack trace with only the program's own line. The engine saves every frame again after every step."""
+def _find_line_in_program(frame: FrameType) -> dict[str, Any]:
+    """Return the position of the innermost caller that is outside this project and Pulumi's SDK."""
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("pulumi"):
         frame = frame.f_back
-    position = {"uri": Path(frame.f_code.co_filename).absolute().as_uri(), "line": frame.f_lineno}
-    return find_part("pulumi.runtime.proto.source_pb2:StackTrace")(frames=[{"pc": position}])
+    return {"uri": Path(frame.f_code.co_filename).absolute().as_uri(), "line": frame.f_lineno}
 
 
-def _make_outputs(resource: Resource, names: Iterable[str]) -> dict[str, Callable[..., None]]:
+def _make_outputs(resource: Resource, names: Iterable[str], output_data: Any) -> dict[str, Callable[..., None]]:
     """Give the resource its outputs, and return the function that resolves each one.
 
     The SDK would spend a task and four futures on each, and scan them all whenever one resolves. It need not wait for
     these, because they resolve together with the resource's id.
     """
-    output_data = find_part("pulumi.output:_OutputData")
 
     def resolve(future: asyncio.Future[Any], value: Any, is_known: bool, is_secret: bool, _: Any, error: Any) -> None:
         if error is None:
