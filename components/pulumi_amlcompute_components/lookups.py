@@ -14,6 +14,7 @@ from pulumi_amlcompute._component_support import (
     Diagnostic,
     InvalidValue,
     azure_native_invoke_options,
+    find_options,
     find_part,
     has_pending_dependencies,
     ids,
@@ -29,7 +30,6 @@ _REMEDY = (
 )
 
 _get_results = once_per_run(dict[Hashable, pulumi.Output[Any]])
-_get_component_options = once_per_run(dict[pulumi.Resource, pulumi.ResourceOptions])
 
 
 def is_not_found(error: Exception) -> bool:
@@ -110,7 +110,6 @@ class Lookups:
         self._component = component
         self._validator = validator
         self._opts = opts or pulumi.ResourceOptions()
-        _get_component_options()[component] = self._opts
 
     def get_login_tenant(self) -> pulumi.Output[str | None]:
         def read_tenant(login: Any) -> str | None:
@@ -119,7 +118,7 @@ class Lookups:
             # A unit test's mocks may give no result.
             return (login or {}).get("tenantId")
 
-        return self._invoke_once("authorization:getClientConfig", dict, None).apply(read_tenant)
+        return self._invoke_once("authorization:getClientConfig", build_arguments=dict, key=None).apply(read_tenant)
 
     def get_workspace(self, workspace_id: pulumi.Output[str]) -> pulumi.Output[FoundResource]:
         return self._get("workspace_id", workspace_id, "machinelearningservices:getWorkspace", "workspaceName")
@@ -182,7 +181,13 @@ class Lookups:
 
         async def call(known_id: str) -> pulumi.Output[Any]:
             sources = frozenset(await resource_id.resources())
-            key = (known_id.lower(), *more.items(), sources, await resource_id.is_secret(), await self._wait_for_turn())
+            key = (
+                known_id.lower(),
+                *more.items(),
+                sources,
+                await resource_id.is_secret(),
+                await self._wait_for_dependencies(),
+            )
             return self._invoke_once(function, build_arguments, key).apply(check)
 
         def check(result: Any) -> Any:
@@ -190,7 +195,7 @@ class Lookups:
 
         return resource_id.apply(lambda known_id: pulumi.Output.from_input(call(known_id)))
 
-    async def _wait_for_turn(self) -> frozenset[object]:
+    async def _wait_for_dependencies(self) -> frozenset[object]:
         """Wait for the resources that may change what this component reads, and return them."""
         if pulumi.runtime.is_dry_run():
             return frozenset()  # A preview changes nothing in Azure.
@@ -200,9 +205,9 @@ class Lookups:
         awaited: set[object] = set()
         resource: pulumi.Resource | None = self._component
         while resource:
-            opts = _get_component_options().get(resource)
-            if opts is None or opts.transformations or opts.transforms:
-                # What this resource waits for is not known, so it stands for all of that.
+            opts = await find_options(resource)
+            if opts is None or opts.transforms:
+                # This resource's dependencies are not known, so only the components inside it share a call.
                 return frozenset({*awaited, resource})
             awaited.update(await list_depends_on(opts))
             resource = opts.parent

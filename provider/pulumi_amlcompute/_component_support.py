@@ -12,6 +12,7 @@ from .host.internals.program import (
     azure_native_invoke_options,
     check_program,
     find_inputs,
+    find_options,
     is_plugin,
     without_dependencies,
 )

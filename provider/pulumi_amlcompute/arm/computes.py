@@ -113,13 +113,13 @@ class ComputeClient:
         return self.wait_until(compute, lambda live: live.provisioning_state not in IN_PROGRESS, activity, deadline)
 
     def wait_for_operation(
-        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline, is_delete: bool = False
+        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline, ends_at_404: bool = False
     ) -> OperationResult:
         """Wait for the operation that an accepted write started. If it cannot be read, poll the compute instead."""
         waiting = self._get_list(compute.parent).waiting
         waiting.append(compute)
         try:
-            result = self._poll_operation(accepted, compute, activity, deadline, is_delete)
+            result = self._poll_operation(accepted, compute, activity, deadline, ends_at_404)
         finally:
             waiting.remove(compute)
         if result:
@@ -129,7 +129,7 @@ class ComputeClient:
         return OperationResult(failure, accepted.request_id, live)
 
     def _poll_operation(
-        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline, is_delete: bool
+        self, accepted: Response, compute: ArmId, activity: str, deadline: Deadline, ends_at_404: bool
     ) -> OperationResult | None:
         """Poll until the operation ends. Return None if it cannot be read."""
         url = accepted.headers.get("azure-asyncoperation", "")
@@ -141,10 +141,12 @@ class ComputeClient:
             started = self.arm.clock.monotonic()
             listing = self._poll_list(compute, activity, deadline)
             listed = listing.find(compute) if listing else None
-            # A list cannot prove that the compute is gone. A GET can, and then the operation has nothing to add.
-            if is_delete and listing and not listed and not self.get(compute, deadline):
+            # A list cannot prove that the compute is gone. Only a GET can.
+            if ends_at_404 and listing and not listed and not self.get(compute, deadline):
                 return OperationResult(None, accepted.request_id, is_gone=True)
-            interval = max(response.retry_after, 0 if listing and response is accepted else deadline.poll_interval())
+            # The list has already waited, so the first read of the operation need not.
+            is_first_read_after_list = listing is not None and response is accepted
+            interval = max(response.retry_after, 0 if is_first_read_after_list else deadline.poll_interval())
             seconds = started + interval - self.arm.clock.monotonic()
             if seconds > 0 or deadline.remaining <= 0:
                 deadline.pause_before_read(max(0, seconds), activity, detail)

@@ -2,6 +2,8 @@
 
 import gc
 
-# Only Pulumi's short-lived processes import this package. They keep nearly all that they allocate, so at Python's
-# default rate the garbage collector would take a fifth of their time and free little.
-gc.set_threshold(50_000)
+_USUAL_THRESHOLDS = range(1, 10_000)
+
+# Pulumi's processes keep nearly all that they allocate, so at Python's usual rate the garbage collector frees little.
+if gc.get_threshold()[0] in _USUAL_THRESHOLDS:
+    gc.set_threshold(50_000)

@@ -261,7 +261,9 @@ def _list_changed_inputs(call: Call[Any]) -> list[str]:
     # Given the names, the engine would apply `replace_on_changes` by itself, even to another spelling of a value.
     if old is None or new is None or call.meta.replace_on:
         return []
-    return sorted(name for name in {*old.values, *new.values} if old.values.get(name) != new.values.get(name))
+    changed = sorted(name for name in {*old.values, *new.values} if old.values.get(name) != new.values.get(name))
+    # The engine shows a change of these two options only if it is in the list too.
+    return [*changed, "protect", "provider"] if changed else []
 
 
 def _describe_bug() -> Diagnostic:

@@ -15,7 +15,6 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from ..model.owner_tag import IMPORTED, owner_hash
-from ..model.planning.omitted_defaults import OMITTED_NAMES
 from ..model.planning.secrets import is_secret
 from ..model.planning.state import STABLE_OUTPUT_NAMES, ResourceMetadata, arguments_in
 from ..model.schema.spec import Spec
@@ -161,7 +160,7 @@ def _describe_options(opts: ResourceOptions) -> Json:
 async def _list_secret_names(props: Mapping[str, Any], opts: ResourceOptions) -> list[str] | None:
     inputs = drop_none({**arguments_in(props), "__import_id": opts.import_})
     marked = [name for name, value in inputs.items() if await _holds_secret(value)]
-    secret_outputs = (STABLE_OUTPUT_NAMES | OMITTED_NAMES).intersection(opts.additional_secret_outputs or ())
+    secret_outputs = STABLE_OUTPUT_NAMES.intersection(opts.additional_secret_outputs or ())
     return sorted({name for name in inputs if is_secret(name, marked)} | secret_outputs) or None
 
 

@@ -44,7 +44,7 @@ async def _find_network_check(opts: ResourceOptions) -> _UpdateCheck | None:
     async def refuse(network_id: str, _: Mapping[str, Any], new_inputs: Mapping[str, Any]) -> None:
         if dropped := list_dropped_subnets(network_id, await _resolve(new_inputs), urns):
             cause = "This update would delete these subnets, because the network's argument subnets does not list them:"
-            remedy = "Remove that argument, and declare each subnet that it lists as a resource that imports it."
+            remedy = "Remove that argument. Declare each of its subnets as a resource, and import it."
             names = tuple(name_in_urn(urns[each]) for each in dropped)
             raise pulumi.RunError(str(Diagnostic("error", "subnet-would-be-deleted", cause, remedy, details=names)))
 

@@ -70,12 +70,18 @@ def _attempt_delete(call: Call[ComputeSpec], state: State, loss: Loss, deadline:
         _warn_left_in_place(call, state, reason)
         return
     call.session.deleted[compute.canonical] = live
-    if live.provisioning_state != "Deleting" and _send_delete(call, compute, deadline):
-        return
-    computes.wait_until(compute, lambda now: now.created_on != live.created_on, "waiting until it is gone", deadline)
+    # Azure may answer 404 before it frees the name and the subnet. If the run may need those, wait for the operation.
+    ends_at_404 = loss is Loss.REMOVAL and not state.values.get("subnet_id")
+    is_gone = False
+    if live.provisioning_state != "Deleting":
+        is_gone = _send_delete(call, compute, deadline, ends_at_404)
+    if not is_gone:
+        computes.wait_until(
+            compute, lambda now: now.created_on != live.created_on, "waiting until it is gone", deadline
+        )
 
 
-def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) -> bool:
+def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline, ends_at_404: bool) -> bool:
     """Delete the compute, and wait for the operation. Return whether a GET has already shown that it is gone."""
     computes = call.session.computes
     earlier_note = call.write_note.text
@@ -95,7 +101,7 @@ def _send_delete(call: Call[ComputeSpec], compute: ArmId, deadline: Deadline) ->
         if isinstance(error, ArmError) and error.is_not_found:
             return False
         raise
-    result = computes.wait_for_operation(accepted, compute, "waiting for Azure to delete it", deadline, is_delete=True)
+    result = computes.wait_for_operation(accepted, compute, "waiting for Azure to delete it", deadline, ends_at_404)
     if result.failure and computes.get(compute, deadline):
         call.write_note.text = f"The {call.spec.noun} still exists, but may no longer work."
         raise operation_failed("delete", result.failure, result.request_id)

@@ -1,4 +1,4 @@
-"""Turns a program's arguments into the inputs that Pulumi stores: validated, and with every default filled in."""
+"""Turns a program's arguments into complete inputs: validated, and with every default filled in."""
 
 from dataclasses import replace
 from typing import Any

@@ -17,7 +17,7 @@ from .parts import OUR_TYPES, find_optional_part, find_part
 
 OPTIONAL_FOR_FLEET = dict.fromkeys(
     (
-        "pulumi:Output._from_data",
+        "pulumi:Output._from_data",  # This is not called. It shows that an Output consists only of its `_data`.
         "pulumi:Output._untrack",
         "pulumi._types:resource_types",
         "pulumi.output:_OutputData",
@@ -31,7 +31,7 @@ OPTIONAL_FOR_FLEET = dict.fromkeys(
 
 @cache
 def speed_up_registration() -> None:
-    """Replace two of the SDK's functions for this package's resources, and cache a third."""
+    """Give this package's resources a one-line stack trace and cheaper outputs. Cache every class's output types."""
     if not all(map(find_optional_part, OPTIONAL_FOR_FLEET)):
         return
     registration, rpc, types = map(find_part, ("pulumi.runtime.resource:", "pulumi.runtime.rpc:", "pulumi._types:"))

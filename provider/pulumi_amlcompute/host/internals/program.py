@@ -40,8 +40,10 @@ REQUIRED_BY_PROGRAM = {
     _PREPARE: _SEE_OTHERS,
     "pulumi.runtime.rpc:is_rpc_secret": KEEP_SECRETS,
     "pulumi.runtime.rpc:UNKNOWN": _FOLLOW_OUTPUTS,
-    "pulumi.runtime.rpc:resolve_properties": _RESTORE,
+    "pulumi.runtime.rpc:deserialize_properties": _RESTORE,
+    "pulumi.runtime.rpc:resolve_outputs": _RESTORE,
     "pulumi.runtime.rpc:unwrap_rpc_secret": _RESTORE,
+    "pulumi.runtime.rpc:wrap_rpc_secret": KEEP_SECRETS,
     "pulumi:Output.future": _FOLLOW_OUTPUTS,
     "pulumi:Output.is_known": _FOLLOW_OUTPUTS,
     "pulumi:Output.is_secret": _FOLLOW_OUTPUTS,
@@ -309,14 +311,19 @@ _watch_registrations()
 def complete_outputs(complete: Callable[[Mapping[str, Any]], Mapping[str, Any]]) -> None:
     """Give each of this package's resources the outputs that `complete` returns, besides those from the engine."""
     rpc = find_part("pulumi.runtime.rpc:")
-    resolve = rpc.resolve_properties
+    resolve = rpc.resolve_outputs
 
-    def complete_and_resolve(resolvers: Any, outputs: Mapping[str, Any], *others: Any) -> None:
+    def complete_and_resolve(resource: Resource, inputs: Any, outputs: Any, *others: Any, **keywords: Any) -> None:
+        # This comes first, because the SDK would fill a missing output with the input, even an ignored one.
         if "__kind" in outputs:
-            outputs = {**complete({name: rpc.unwrap_rpc_secret(value) for name, value in outputs.items()}), **outputs}
-        resolve(resolvers, outputs, *others)
+            given = {name: rpc.unwrap_rpc_secret(each) for name, each in rpc.deserialize_properties(outputs).items()}
+            secrets = getattr(_options.get(resource), "additional_secret_outputs", None) or ()
+            for name, value in complete(given).items():
+                if name not in given:
+                    outputs[name] = rpc.wrap_rpc_secret(value) if name in secrets else value
+        resolve(resource, inputs, outputs, *others, **keywords)
 
-    rpc.resolve_properties = complete_and_resolve
+    rpc.resolve_outputs = complete_and_resolve
 
 
 def resource_with_urn(urn: str) -> Resource:

@@ -43,24 +43,33 @@ def set_up_provider() -> None:
     for name, purpose in REQUIRED_BY_PROVIDER.items():
         with required(name, purpose, AmlComputeError):
             find_part(name)
-    _shorten_answers(_find_serving_frame().f_globals)
+    host_module = _find_serving_frame().f_globals
+    _report_errors_plainly(host_module)
+    _name_changed_inputs(host_module)
     engine_address()
     if not widen_pool():
         warning = describe_optional("the dynamic host's thread pool", "Only four computes change at a time.")
         send_to_engine("", "WARNING", warning.as_warning())
 
 
-def _shorten_answers(host_module: dict[str, Any]) -> None:
-    """Make the host report an error without its class's name, and say which inputs differ. Both only affect display."""
+def _report_errors_plainly(host_module: dict[str, Any]) -> None:
+    """Make the host report an error without the name of its class."""
     if "traceback" in host_module:
         host_module["traceback"] = SimpleNamespace(format_exc=_describe_exception)
-    if original := getattr(host_module.get("proto"), "DiffResponse", None):
 
-        def respond(**fields: Any) -> Any:
-            return original(**{"diffs": _changed_inputs.get(), **fields})
 
-        vars(respond).update(original.DiffChanges.items())
-        host_module["proto"] = SimpleNamespace(**vars(host_module["proto"]) | {"DiffResponse": respond})
+def _name_changed_inputs(host_module: dict[str, Any]) -> None:
+    """Make the host's answer to `diff` include the names that were given to `show_only`."""
+    original: Any = getattr(host_module.get("proto"), "DiffResponse", None)
+    if not hasattr(original, "DiffChanges"):
+        return
+
+    def respond(**fields: Any) -> Any:
+        return original(**{"diffs": _changed_inputs.get(), **fields})
+
+    # The host also reads constants such as `DiffResponse.DIFF_SOME`.
+    vars(respond).update(original.DiffChanges.items())
+    host_module["proto"] = SimpleNamespace(**vars(host_module["proto"]) | {"DiffResponse": respond})
 
 
 def _describe_exception() -> str:

@@ -1,7 +1,7 @@
 """Leaves some defaults out of what Pulumi stores, because the engine saves every value again after every step.
 
-An argument is left out only if `__defaulted` names it and its value can be restored exactly. The defaults that matter
-to a reviewer or a policy pack, such as a public IP address, are always stored.
+An argument is left out only if `__defaulted` names it and its value can be restored exactly. Defaults that affect
+security, such as a public IP address, are always stored.
 """
 
 from collections.abc import Mapping
@@ -18,16 +18,17 @@ _CONSTANTS = {
 }
 """These values are part of the stored format. They must stay as they are, even if an argument's default changes."""
 _POSITIONS_IN_WORKSPACE_ID = {"subscription_id": 2, "resource_group_name": 4, "workspace_name": 8}
-OMITTED_NAMES = frozenset({*_CONSTANTS, *_POSITIONS_IN_WORKSPACE_ID})
 
 
 def omit_defaults(properties: Json) -> Json:
+    """Return a resource's inputs or outputs without the values that `restore_defaults` adds. A secret is kept."""
     secrets = properties.get("__secrets", ())
     implied = {name: value for name, value in _list_implied(properties).items() if name not in secrets}
     return {name: value for name, value in properties.items() if name not in implied or implied[name] != value}
 
 
 def restore_defaults(properties: Mapping[str, Any]) -> Json:
+    """Return stored inputs or outputs with every value."""
     return {**_list_implied(properties), **properties}
 
 

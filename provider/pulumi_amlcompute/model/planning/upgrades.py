@@ -45,6 +45,7 @@ def _from_azure_native(properties: Mapping[str, Any]) -> Json:
     return {**values, "scope": scope, "role": values["role_definition_id"], "__kind": "RoleAssignment"}
 
 
+# Format 3 only omits values. Its number keeps an older release from reading an omitted value as "not set".
 UPGRADE_STEPS: list[Callable[[Json], Json]] = [_note_plain_secrets, omit_defaults]
 """Pure functions, each from one format to the next, starting at format 1. They get both inputs and outputs."""
 
