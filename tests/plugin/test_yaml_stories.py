@@ -74,7 +74,7 @@ def test_the_life_of_a_stack(stack, outside, azure, environment):
     outside.run_jobs("spare", "tune")
     preview = program(storage={}, train_nodes=2, spare=cluster()).preview("--show-sames")
     assert "jobs-running" in preview.codes
-    assert failure_codes(json_report(environment, preview.stdout, "--fail-on", "busy")) == ["jobs-running"]
+    assert failure_codes(json_report(environment, preview.stdout, "--fail-on", "busy")) == ["gate-failed"]
     assert_mentions(stack.failing_up(), "jobs-running", "fit")
     assert_mentions(program(train_nodes=2).failing_up(), "jobs-running", "tune")
     assert writes(azure, since) == []
@@ -379,3 +379,4 @@ def test_the_plugin_creates_a_fleet_at_once(stack, azure):
     write(stack, **fleet).run("up", "--yes", "--skip-preview", "--parallel=100")
 
     assert time.time() < give_up_at
+    stack.destroy("--parallel=100")

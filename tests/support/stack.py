@@ -24,6 +24,7 @@ from amlcompute_sandbox.engine.install import find_engine
 from amlcompute_sandbox.isolation import install_plugins_for
 from pulumi_amlcompute.arm.client import ArmClient
 from pulumi_amlcompute.host.calls import Host
+from pulumi_amlcompute.model.planning.omitted_defaults import restore_defaults
 from support import checkpoints
 from support.in_process_engine import TYPE_PREFIX, Goal, Resource, Run, arguments_behind, demand_convergence
 from support.outside import DEFAULT_SIZES
@@ -86,7 +87,8 @@ def assert_mentions(text, *data):
 
 
 def changed_inputs(old, new):
-    """Return the inputs that Pulumi displays as changed, each as (old, new)."""
+    """Return the arguments whose values differ, each as (old, new)."""
+    old, new = restore_defaults(old), restore_defaults(new)
     shown = {key for key in old.keys() | new.keys() if not key.startswith("__")}
     return {key: (old.get(key), new.get(key)) for key in shown if old.get(key) != new.get(key)}
 

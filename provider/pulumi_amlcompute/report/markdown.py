@@ -1,5 +1,6 @@
 """Formats the report as one comment in GitHub's Markdown."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ _MAX_BYTES = 65_000
 _MAX_KINDS = 10
 _MAX_IN_VIEW = 5
 """A longer list is folded, except for this many of the items that need attention."""
+_SENTENCES_AND_SHORT_LIST = re.compile(r"(?P<sentences>.*(\n.*:(?=\n))?)(?P<items>(\n  - [A-Za-z].*){0,5})")
+"""Any other text goes in a code block. An item that starts with a letter cannot open another kind of block."""
 
 
 def render_comment(report: Report) -> str:
@@ -169,6 +172,7 @@ def _format_finding(finding_code: str, text: str, list_items: int, names: list[s
     label = code(f"[{finding_code}]")
     if names:
         label += f" {join_some(names)}:"
-    if "\n" not in text:
-        return f"- {label} {prose(text)}"
+    if match := _SENTENCES_AND_SHORT_LIST.fullmatch(text):
+        items = match["items"].split("\n  - ")[1:]
+        return "\n".join([f"- {label} {prose(match['sentences'])}", *(f"  - {prose(item)}" for item in items)])
     return f"- {label}\n{code_block(text, list_items)}"
