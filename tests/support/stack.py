@@ -7,6 +7,7 @@ Python. So the harness makes its own checks in this process where it can, unless
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager
@@ -202,6 +203,8 @@ class Stack:
         return self
 
     def start(self, *arguments, **variables):
+        # Python would run the old program after an edit in the same second that keeps the file's size.
+        shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)
         return subprocess.Popen(
             ["pulumi", "--non-interactive", "--color=never", *arguments],
             cwd=self.folder,
