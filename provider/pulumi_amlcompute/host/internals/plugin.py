@@ -130,10 +130,9 @@ def read_options(request: Any) -> pulumi.ResourceOptions:
 async def make_construct_response(urn: str, outputs: Mapping[str, Any]) -> Any:
     sources: dict[str, list[Resource]] = {}
     state = await find_part("pulumi.runtime.rpc:serialize_properties")(outputs, sources)
-    dependencies = {
-        name: {"urns": sorted({await each.urn.future() or "" for each in resources})}
-        for name, resources in sources.items()
-    }
+    dependencies = {}
+    for name, resources in sources.items():
+        dependencies[name] = {"urns": sorted({await each.urn.future() or "" for each in resources})}
     return make_message("ConstructResponse", urn=urn, state=state, stateDependencies=dependencies)
 
 
