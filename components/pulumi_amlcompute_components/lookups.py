@@ -15,7 +15,7 @@ from pulumi_amlcompute._component_support import (
     InvalidValue,
     azure_native_invoke_options,
     find_options,
-    find_part,
+    get_monitor,
     has_pending_dependencies,
     ids,
     list_depends_on,
@@ -220,7 +220,7 @@ class Lookups:
         token = f"azure-native:{function}"
         results = _get_results()
         # Unit tests keep one root resource, but each `set_mocks` makes a new monitor, which may give other answers.
-        monitor = find_part("pulumi.runtime.settings:get_monitor")()
+        monitor = get_monitor()
         key = (monitor, token, self._component.get_provider(token), key)
         if key not in results:
             defaults = azure_native_invoke_options()

@@ -9,8 +9,10 @@ from pulumi import CustomTimeouts, Resource, ResourceOptions
 from pulumi_amlcompute.host.internals.parts import OUR_TYPES
 from pulumi_amlcompute.host.internals.plugin import read_options
 from pulumi_amlcompute.model.camel_case import to_camel_case, to_snake_case
+from pulumi_amlcompute.model.planning.state import type_in_urn
 from pulumi_amlcompute.model.values import Json
 
+from .protocol import urn_of_provider
 from .schema import PACKAGE
 
 
@@ -53,13 +55,14 @@ _PATH_OPTIONS = ("additional_secret_outputs", "ignore_changes", "replace_on_chan
 
 def list_option_urns(request: Any) -> list[str]:
     """Return the URN of each resource that the request's options mention."""
-    parent = [request.parent] if request.parent else []
+    # The stack is the default parent, which a Python program does not name.
+    has_parent = request.parent and type_in_urn(request.parent) != "pulumi:pulumi:Stack"
+    parent = [request.parent] if has_parent else []
     return [*parent, *request.dependencies, *_list_provider_urns(request)]
 
 
 def _list_provider_urns(request: Any) -> list[str]:
-    # A reference to a provider is its URN and its id.
-    return [reference.rpartition("::")[0] for package, reference in request.providers.items() if package != PACKAGE]
+    return [urn_of_provider(reference) for package, reference in request.providers.items() if package != PACKAGE]
 
 
 def translate_options(
@@ -75,7 +78,7 @@ def translate_options(
     # The other languages add the dependencies of the arguments to the option `depends_on`.
     depends_on = sorted(set(request.dependencies).difference(in_arguments))
     vars(options).update(
-        parent=None if "::pulumi:pulumi:Stack::" in request.parent else resources.get(request.parent),
+        parent=resources.get(request.parent),
         depends_on=[resources[urn] for urn in depends_on] or None,
         providers=[resources[urn] for urn in _list_provider_urns(request)],
         custom_timeouts=CustomTimeouts(**timeouts) if any(timeouts.values()) else None,

@@ -139,7 +139,7 @@ class Program:
             return
         self._has_declared_refusal = True
         urn = self._settings.urn
-        own: Any = (await self._resources.find_all([urn]))[urn]
+        own: Any = await self._resources.find(urn)
         name = "preview" if self._settings.is_default else name_in_urn(urn)
         await pulumi.CustomResource(REFUSAL_TYPE, name, {}, ResourceOptions(provider=own)).urn.future()
         if not self._settings.engine_reached_refusal:

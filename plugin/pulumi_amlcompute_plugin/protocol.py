@@ -59,3 +59,8 @@ def with_dependencies(value: Any, urns: Iterable[str]) -> Any:
 def keep_secrecy(given: Any, value: Any) -> Any:
     """Return the value, as a secret if the given one is a secret."""
     return {_KIND: _SECRET, "value": value} if unwrap(given, Marks())[1].is_secret else value
+
+
+def urn_of_provider(reference: str) -> str:
+    """Return the URN in a reference to a provider, which is its URN and its id."""
+    return reference.rpartition("::")[0]

@@ -12,7 +12,7 @@ from pulumi_amlcompute.host.networks import check_previewed_update
 from pulumi_amlcompute.model.camel_case import to_snake_case
 from pulumi_amlcompute.model.planning.state import type_in_urn
 
-from .protocol import UNKNOWN_TEXT, list_urns, value_of
+from .protocol import UNKNOWN_TEXT, list_urns, urn_of_provider, value_of
 from .provider import is_default_provider
 from .values import Translator
 
@@ -39,6 +39,9 @@ class Resources:
             for child in {child for _, sources in found for child in sources}:
                 self.declared[str(await child.urn.future())] = child
 
+    async def find(self, urn: str) -> Resource:
+        return (await self.find_all([urn]))[urn]
+
     async def find_all(self, urns: Iterable[str]) -> dict[str, Resource]:
         for urn in (wanted := set(urns)):
             if urn not in self.declared and urn not in self._reads:
@@ -57,10 +60,8 @@ class Resources:
         return {source for _, sources in matching for source in sources}
 
     async def _read(self, urn: str) -> Resource:
-        if type_in_urn(urn) == "pulumi:pulumi:Stack":
-            return represent_resource(urn)
         found = await read_resource(urn)
-        provider_urn = found.get("provider", "").rpartition("::")[0]
+        provider_urn = urn_of_provider(found.get("provider", ""))
         if not provider_urn and not type_in_urn(urn).startswith("pulumi:providers:"):
             return represent_resource(urn)
         state = {**found["state"], "id": found["id"] or UNKNOWN_TEXT}
@@ -76,7 +77,7 @@ class Resources:
         is_changing = pulumi.runtime.is_dry_run() and "provisioningState" not in known
         provider: Any = None
         if provider_urn and not is_default_provider(provider_urn):
-            provider = (await self.find_all([provider_urn]))[provider_urn]
+            provider = await self.find(provider_urn)
         resource = represent_resource(urn, outputs, outputs if is_changing else {}, provider)
         if is_changing and "id" in known:
             await check_previewed_update(urn, known, self.provider_options)

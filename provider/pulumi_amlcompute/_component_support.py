@@ -7,12 +7,12 @@ The components import nothing else from inside this package, and import-linter c
 # ruff: noqa: F401
 from ._provider import Provider as DynamicProvider
 from .host.grants import ExternalGrant, declare_grant
-from .host.internals.parts import find_part
 from .host.internals.program import (
     azure_native_invoke_options,
     check_program,
     find_inputs,
     find_options,
+    get_monitor,
     is_plugin,
     without_dependencies,
 )

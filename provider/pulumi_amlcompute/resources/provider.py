@@ -6,11 +6,11 @@ from typing import Any
 
 import pulumi
 from pulumi import Input, Output
-from pydantic.alias_generators import to_camel, to_snake
 
 from ..arm.login_settings import METHOD_KEYS, SECRET_KEYS, LoginSettings
 from ..host.options import is_deferred
 from ..host.providers import AZURE_PACKAGE, ExplicitProviderBase
+from ..model.camel_case import to_camel_case, to_snake_case
 from ..model.settings import CONFIG_KEYS
 from ..model.values import drop_none
 
@@ -74,8 +74,8 @@ class Provider(ExplicitProviderBase):
         not_login = ("self", "resource_name", "opts", "__class__")
         login = drop_none({name: value for name, value in parameters.items() if name not in not_login})
         login |= _switch_off_earlier_methods(login)
-        login |= {name: Output.secret(value) for name, value in login.items() if to_camel(name) in SECRET_KEYS}
-        config: dict[str, Any] = {f"{AZURE_PACKAGE}:{to_camel(name)}": value for name, value in login.items()}
+        login |= {name: Output.secret(value) for name, value in login.items() if to_camel_case(name) in SECRET_KEYS}
+        config: dict[str, Any] = {f"{AZURE_PACKAGE}:{to_camel_case(name)}": value for name, value in login.items()}
         # An explicit provider is given none of the stack's config, so this package's own settings are passed on.
         config |= drop_none({key: pulumi.runtime.get_config(key) for key in CONFIG_KEYS})
         super().__init__(resource_name, login, config, opts)
@@ -89,7 +89,7 @@ def _switch_off_earlier_methods(login: Mapping[str, Any]) -> dict[str, Any]:
     arguments = {}
     later: list[Any] = []
     for key in reversed(METHOD_KEYS):
-        name = to_snake(key)
+        name = to_snake_case(key)
         if name not in login and later:
             arguments[name] = _switch_off_if_any(key, later)
         elif is_deferred(login.get(name)) or login.get(name):

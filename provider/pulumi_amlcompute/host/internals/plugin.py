@@ -11,7 +11,7 @@ from pulumi import Output, Resource
 
 from ...model.values import Json
 from .parts import KEEP_SECRETS, find_part, required
-from .program import mark_as_plugin, remember_inputs
+from .program import get_monitor, mark_as_plugin, remember_inputs
 
 T = TypeVar("T")
 
@@ -140,7 +140,7 @@ async def read_resource(urn: str) -> Json:
     """Return the `id`, the `provider` and the `state` of a resource of this run, in the protocol's form."""
     request = find_part(f"{_PROTOCOL}.resource_pb2:ResourceInvokeRequest")(tok="pulumi:pulumi:getResource")
     request.args.update({"urn": urn})
-    monitor = find_part("pulumi.runtime.settings:get_monitor")()
+    monitor = get_monitor()
     response = await asyncio.to_thread(monitor.Invoke, request)
     return dict(MessageToDict(getattr(response, "return")))
 

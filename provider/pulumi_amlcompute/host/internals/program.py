@@ -169,7 +169,7 @@ def call_at_end(last: Callable[[], None]) -> None:
     An error from an `apply` would end the program while resources are still being registered.
     """
     with required("the monitor's SignalAndWaitForShutdown", _FAIL_LAST, pulumi.RunError):
-        monitor = find_part("pulumi.runtime.settings:get_monitor")()
+        monitor = get_monitor()
         wait_for_engine = monitor.SignalAndWaitForShutdown
 
     def wait_and_call(request: object) -> None:
@@ -182,9 +182,14 @@ def call_at_end(last: Callable[[], None]) -> None:
     monitor.SignalAndWaitForShutdown = wait_and_call
 
 
+def get_monitor() -> Any:
+    """Return the program's connection to the engine, or the mock of it in a unit test."""
+    return find_part("pulumi.runtime.settings:get_monitor")()
+
+
 def _find_real_monitor() -> Any:
     """Return the program's connection to the engine, or None in a unit test."""
-    monitor = find_part("pulumi.runtime.settings:get_monitor")()
+    monitor = get_monitor()
     return None if isinstance(monitor, find_part("pulumi.runtime.mocks:MockMonitor")) else monitor
 
 
