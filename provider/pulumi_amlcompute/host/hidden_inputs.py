@@ -34,7 +34,6 @@ from .keys import (
     RESPELLED_NAMES,
     SAVED_LIMITS,
     SAVED_OUTPUTS,
-    STABLE_OUTPUTS,
     STACK_MARK,
     USER_ROLES,
 )
@@ -50,7 +49,14 @@ from .people_roles import find_user_roles
 from .planned_workspace import describe_workspace
 from .providers import find_provider_subscription
 from .refusals import get_refusal_file
-from .saved_state import describe_saved_limits, find_other_managers, find_own_outputs, find_stack_mark, once_per_run
+from .saved_state import (
+    describe_saved_limits,
+    find_other_managers,
+    find_own_outputs,
+    find_stack_mark,
+    once_per_run,
+    start_provider_early,
+)
 
 get_respelled_names = once_per_run(set[str])
 """The names that messages show in camel case. Only the plugin for other languages adds any."""
@@ -60,10 +66,13 @@ def wrap_in_outputs(spec: type[Spec], props: Values) -> dict[str, Output[Any]]:
     """Return the secret and deferred arguments as Outputs, which unlike awaitables can be awaited more than once."""
     outputs = {}
     for name, arg in spec.arguments().items():
-        if arg.secret and props.get(name) is not None:
-            outputs[name] = Output.secret(props[name])
-        elif any(map(is_deferred, leaves(props.get(name)))):
-            outputs[name] = Output.from_input(props[name])
+        value = props.get(name)
+        if value is None:
+            continue
+        if arg.secret:
+            outputs[name] = Output.secret(value)
+        elif any(map(is_deferred, leaves(value))):
+            outputs[name] = Output.from_input(value)
     return outputs
 
 
@@ -82,11 +91,11 @@ def describe_managed(
         return await _list_secret_names(props, opts)
 
     deferred = {name: value for name, value in arguments_in(props).items() if isinstance(value, Output)}
+    start_provider_early(opts)
     saved_outputs = asyncio.ensure_future(find_own_outputs(urn, args))
     hidden = {
         **ResourceMetadata(spec.kind).to_properties(),
         **drop_none(_describe_options(opts)),
-        STABLE_OUTPUTS: None,
         "__urn": urn,
         "__owner": apply_when_known(urn, lambda text: owner_hash(pulumi.get_organization(), text)),
         "__secrets": asyncio.ensure_future(list_secrets()),
@@ -136,7 +145,7 @@ def describe_existing(spec: type[Spec], urn: pulumi.Input[str], given_id: Any, o
         return value if await given_id.is_secret() else None
 
     meta = ResourceMetadata(spec.kind, timeouts=parse_timeouts(opts)[0], external=True)
-    hidden = {**meta.to_properties(), STABLE_OUTPUTS: None, "__urn": urn}
+    hidden = {**meta.to_properties(), "__urn": urn}
     if isinstance(given_id, Output):
         # With its own copy of the id, the provider can remove the id from messages.
         hidden["__id"] = if_secret(given_id)

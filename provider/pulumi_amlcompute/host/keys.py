@@ -9,7 +9,7 @@ HAS_PENDING_DEPENDENCIES = "__follows_creates"
 STABLE_OUTPUTS = "__lasting"
 """Set by `check`: the outputs that an update leaves unchanged.
 
-In a preview Pulumi echoes the inputs as outputs, so the constructor can read this.
+In a preview Pulumi echoes the inputs as outputs, so the program can read this.
 """
 
 DECLARED_WORKSPACE = "__declared_workspace"

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import pulumi
@@ -12,13 +12,11 @@ from ..model import ids
 from ..model.diagnostics import Diagnostic, InvalidValue, invalid_argument
 from ..model.planning.omitted_defaults import restore_defaults
 from ..model.planning.secrets import redact_diagnostic, secret_values
-from ..model.planning.state import STABLE_OUTPUT_NAMES
 from ..model.schema.spec import Spec
 from ..model.values import UNKNOWN, Values, map_leaves
 from .hidden_inputs import describe_existing, describe_managed, wrap_in_outputs
-from .internals.fleet import speed_up_registration, untrack
+from .internals.fleet import speed_up_registration
 from .internals.program import append_transformation, check_program, complete_outputs, require_last_transformation
-from .keys import STABLE_OUTPUTS
 from .options import engine_options, is_deferred
 
 Constructor = TypeVar("Constructor", bound=Callable[..., None])
@@ -31,7 +29,7 @@ def register(
     check_program()
     complete_outputs(restore_defaults)
     speed_up_registration()
-    registered: Values = {}
+    has_hidden_inputs = False
 
     def run_last(args: ResourceTransformationArgs) -> None:
         # A resource's children inherit its transformations.
@@ -39,19 +37,17 @@ def register(
             append_transformation(args, add_hidden_inputs)
 
     def add_hidden_inputs(args: ResourceTransformationArgs) -> ResourceTransformationResult | None:
+        nonlocal has_hidden_inputs
         if args.resource is not resource:
             return None
-        final_props, for_engine = _with_hidden_inputs(spec, args)
-        registered.update(final_props)
-        return ResourceTransformationResult(final_props, for_engine)
+        has_hidden_inputs = True
+        return ResourceTransformationResult(*_with_hidden_inputs(spec, args))
 
     opts = copy.copy(opts)
     opts.transformations = [run_last, *(opts.transformations or ())]
     # The arguments are wrapped here too, so that no transformation sees a password as plain text.
     dynamic.Resource.__init__(resource, provider, name, props | wrap_in_outputs(spec, props), opts)
-    require_last_transformation(has_run=bool(registered))
-    if pulumi.runtime.is_dry_run() and not registered.get("__external"):
-        _keep_outputs_known(resource, registered.keys())
+    require_last_transformation(has_run=has_hidden_inputs)
 
 
 def _with_hidden_inputs(spec: type[Spec], args: ResourceTransformationArgs) -> tuple[Values, ResourceOptions]:
@@ -67,14 +63,6 @@ def _with_hidden_inputs(spec: type[Spec], args: ResourceTransformationArgs) -> t
     given_id = Output.from_input(opts.id) if is_deferred(opts.id) else opts.id
     for_engine.id = None if given_id is None else _canonicalize(spec, args.name, given_id)
     return props | describe_existing(spec, urn, given_id, opts), for_engine
-
-
-def _keep_outputs_known(resource: dynamic.Resource, names: Collection[str]) -> None:
-    """In a preview, show the outputs that an update does not change."""
-    for name in STABLE_OUTPUT_NAMES.intersection(names):
-        stable = _prefer_stable_value(name, getattr(resource, name), getattr(resource, STABLE_OUTPUTS))
-        setattr(resource, name, stable)
-        untrack([stable])
 
 
 def is_only_read(opts: ResourceOptions) -> bool:
@@ -126,10 +114,3 @@ def _predict_urn(token: str, name: str, opts: ResourceOptions) -> pulumi.Input[s
         return f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::{token}::{name}"
     # Take the value out of its Output, or the resource would depend on its parent, and so on its siblings.
     return Output.from_input(pulumi.create_urn(name, token, opts.parent).future())  # type: ignore[arg-type]
-
-
-def _prefer_stable_value(key: str, output: Output[Any], stable_outputs: Output[Any]) -> Output[Any]:
-    """A previewed update makes outputs unknown. Use the old value instead if `check` found that it will not change."""
-    return stable_outputs.apply(
-        lambda values: values.get(key, output) if isinstance(values, dict) else output, run_with_unknowns=True
-    )

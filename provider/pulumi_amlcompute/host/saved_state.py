@@ -20,7 +20,13 @@ from ..model.planning.secrets import without_secrets
 from ..model.planning.state import State, list_saved_limits
 from ..model.values import Json, drop_none
 from .internals.parts import DYNAMIC_PACKAGE, OUR_TYPES
-from .internals.program import list_alias_urns, read_default_provider_id, read_provider_id, read_stack_state
+from .internals.program import (
+    list_alias_urns,
+    read_default_provider_id,
+    read_provider_id,
+    read_stack_state,
+    start_default_provider,
+)
 from .properties import from_pulumi
 from .providers import find_provider
 
@@ -44,6 +50,7 @@ def once_per_run(make: Callable[[], T]) -> Callable[[], T]:
 
 _get_built_in_provider_id = once_per_run(lambda: asyncio.ensure_future(read_default_provider_id("pulumi")))
 _get_default_provider_id = once_per_run(lambda: asyncio.ensure_future(read_default_provider_id(DYNAMIC_PACKAGE)))
+_start_default_provider = once_per_run(start_default_provider)
 _get_stack_state = once_per_run(lambda: asyncio.ensure_future(read_stack_state()))
 
 
@@ -51,6 +58,16 @@ async def _find_provider_id(opts: ResourceOptions) -> str | None:
     """Return the id of a resource's dynamic provider, as `read_default_provider_id` does."""
     provider = find_provider(opts, DYNAMIC_PACKAGE)
     return await read_provider_id(provider) if provider else await _get_default_provider_id()
+
+
+def start_provider_early(opts: ResourceOptions) -> None:
+    """Let a resource's provider start while the program is still running, and not once the inputs are known."""
+    if find_provider(opts, DYNAMIC_PACKAGE):
+        return
+    # The engine starts one provider at a time, and a component's look-ups need azure-native's first.
+    if opts.parent is None:
+        _start_default_provider()
+    _get_default_provider_id()
 
 
 async def _is_known_to_be_saved(opts: ResourceOptions) -> bool:

@@ -33,6 +33,8 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, _SCALARS):
+        return convert(value)
     if isinstance(value, Mapping):
         return {key: map_leaves(convert, item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -6,13 +6,14 @@ Nothing here affects safety. If the SDK lacks one of the parts, resources are re
 import asyncio
 import sys
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from pulumi import Output, Resource
 
+from ...model.values import drop_none
 from .parts import OUR_TYPES, find_optional_part, find_part
 
 OPTIONAL_FOR_FLEET = dict.fromkeys(
@@ -23,6 +24,7 @@ OPTIONAL_FOR_FLEET = dict.fromkeys(
         "pulumi.output:_OutputData",
         "pulumi.runtime.proto.source_pb2:StackTrace",
         "pulumi.runtime.resource:_get_stack_trace",
+        "pulumi.runtime.resource:ResourceResolverOperations.property_dependencies",
         "pulumi.runtime.rpc:transfer_properties",
     ),
     "Programs with many computes are slower.",
@@ -31,13 +33,14 @@ OPTIONAL_FOR_FLEET = dict.fromkeys(
 
 @cache
 def speed_up_registration() -> None:
-    """Give this package's resources a one-line stack trace and cheaper outputs. Cache every class's output types."""
+    """Give this package's resources a shorter request and cheaper outputs. Cache every class's output types."""
     if not all(map(find_optional_part, OPTIONAL_FOR_FLEET)):
         return
     registration, rpc, types = map(find_part, ("pulumi.runtime.resource:", "pulumi.runtime.rpc:", "pulumi._types:"))
     output_data = find_part("pulumi.output:_OutputData")
     stack_trace = find_part("pulumi.runtime.proto.source_pb2:StackTrace")
     trace_everything = registration._get_stack_trace
+    prepare_resource = registration.prepare_resource
     transfer_properties = rpc.transfer_properties
 
     def trace() -> Any:
@@ -49,10 +52,22 @@ def speed_up_registration() -> None:
 
     def transfer(resource: Resource, names: Iterable[str], *others: Any) -> Any:
         if _is_ours(resource):
+            # The SDK still waits for the URN, which resolves together with the id.
+            untrack([vars(resource)["id"]])
             return _make_outputs(resource, names, output_data)
         return transfer_properties(resource, names, *others)
 
+    @wraps(prepare_resource)
+    async def prepare(resource: Resource, token: str, custom: bool, remote: bool, props: Any, *others: Any) -> Any:
+        if not _is_ours(resource):
+            return await prepare_resource(resource, token, custom, remote, props, *others)
+        prepared = await prepare_resource(resource, token, custom, remote, drop_none(props), *others)
+        # Given no entry at all, the engine would store one for every input.
+        sources = {name: urns for name, urns in prepared.property_dependencies.items() if urns or name == "__kind"}
+        return prepared._replace(property_dependencies=sources)
+
     registration._get_stack_trace = trace
+    registration.prepare_resource = prepare
     rpc.transfer_properties = transfer
     types.resource_types = cache(types.resource_types)
 
@@ -72,7 +87,7 @@ def _make_outputs(resource: Resource, names: Iterable[str], output_data: Any) ->
     """Give the resource its outputs, and return the function that resolves each one.
 
     The SDK would spend a task and four futures on each, and scan them all whenever one resolves. It need not wait for
-    these, because they resolve together with the resource's id.
+    these, because they resolve together with the resource's URN.
     """
 
     def resolve(future: asyncio.Future[Any], value: Any, is_known: bool, is_secret: bool, _: Any, error: Any) -> None:

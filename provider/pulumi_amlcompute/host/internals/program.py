@@ -13,11 +13,13 @@ import pulumi
 from pulumi import Output, Resource
 
 from ...model.diagnostics import Diagnostic, not_checked
+from ..keys import STABLE_OUTPUTS
 from .fleet import OPTIONAL_FOR_FLEET
 from .parts import (
     DYNAMIC_PACKAGE,
     KEEP_SECRETS,
     REACH_ENGINE,
+    STARTS_DYNAMIC_PROVIDER,
     describe_optional,
     find_optional_part,
     find_part,
@@ -35,6 +37,7 @@ _RESTORE = "give a resource the outputs that state leaves out"
 _FAIL_LAST = "fail a preview after it has shown every change and every refusal"
 
 _PREPARE = "pulumi.runtime.resource:prepare_resource"
+_INVOKE_REQUEST = "pulumi.runtime.proto.resource_pb2:ResourceInvokeRequest"
 
 REQUIRED_BY_PROGRAM = {
     _PREPARE: _SEE_OTHERS,
@@ -58,6 +61,7 @@ REQUIRED_BY_PROGRAM = {
 }
 OPTIONAL_FOR_PROGRAM = {
     **OPTIONAL_FOR_FLEET,
+    _INVOKE_REQUEST: "The provider starts later.",
     "pulumi.runtime.resource:all_aliases": "A preview checks less about a replacement that has an alias.",
 }
 
@@ -241,14 +245,27 @@ async def read_default_provider_id(package: str) -> str | None:
         return None
     await stack.urn.future()
     if package == DYNAMIC_PACKAGE:
-        # The dynamic host has no functions, but any call to one makes the engine register the provider.
         with suppress(Exception):
-            await pulumi.runtime.invoke_async(f"{package}:index:register", {})
+            await pulumi.runtime.invoke_async(STARTS_DYNAMIC_PROVIDER, {})
     urn = f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::pulumi:providers:{package}::default"
     found = await _ask_engine("getResource", {"urn": urn})
     if found is None:
         return None
     return found["id"] if isinstance(found.get("id"), str) else ""
+
+
+def start_default_provider() -> None:
+    """Make the engine start the default dynamic provider now. The SDK sends nothing while the program's code runs."""
+    monitor = _find_real_monitor()
+    make_request = find_optional_part(_INVOKE_REQUEST)
+    if monitor is None or make_request is None:
+        return
+
+    def invoke() -> None:
+        with suppress(Exception):
+            monitor.Invoke(make_request(tok=STARTS_DYNAMIC_PROVIDER))
+
+    asyncio.get_running_loop().run_in_executor(None, invoke)
 
 
 def list_alias_urns(args: pulumi.ResourceTransformationArgs) -> list[pulumi.Input[str]]:
@@ -313,19 +330,26 @@ _watch_registrations()
 
 
 @cache
-def complete_outputs(complete: Callable[[Mapping[str, Any]], Mapping[str, Any]]) -> None:
-    """Give each of this package's resources the outputs that `complete` returns, besides those from the engine."""
+def complete_outputs(restore: Callable[[Mapping[str, Any]], Mapping[str, Any]]) -> None:
+    """Give each of this package's resources the outputs that the engine lacks.
+
+    Those are what `restore` adds to the stored ones and, in the preview of an update, those that will not change.
+    """
     rpc = find_part("pulumi.runtime.rpc:")
     resolve = rpc.resolve_outputs
 
     def complete_and_resolve(resource: Resource, inputs: Any, outputs: Any, *others: Any, **keywords: Any) -> None:
         # This comes first, because the SDK would fill a missing output with the input, even an ignored one.
         if "__kind" in outputs:
-            given = {name: rpc.unwrap_rpc_secret(each) for name, each in rpc.deserialize_properties(outputs).items()}
-            secrets = getattr(_options.get(resource), "additional_secret_outputs", None) or ()
-            for name, value in complete(given).items():
-                if name not in given:
-                    outputs[name] = rpc.wrap_rpc_secret(value) if name in secrets else value
+            marked = rpc.deserialize_properties(outputs)
+            given = {name: rpc.unwrap_rpc_secret(each) for name, each in marked.items()}
+            added = {name: value for name, value in restore(given).items() if name not in given}
+            secrets = set(getattr(_options.get(resource), "additional_secret_outputs", None) or ())
+            stable = given.get(STABLE_OUTPUTS, {}) if pulumi.runtime.is_dry_run() else {}
+            if is_marked_secret(marked.get(STABLE_OUTPUTS)):
+                secrets.update(stable)
+            for name, value in (added | stable).items():
+                outputs[name] = rpc.wrap_rpc_secret(value) if name in secrets else value
         resolve(resource, inputs, outputs, *others, **keywords)
 
     rpc.resolve_outputs = complete_and_resolve

@@ -1,5 +1,6 @@
 """The private parts that the provider needs, inside Pulumi's dynamic host."""
 
+import gc
 import inspect
 import re
 import sys
@@ -47,6 +48,8 @@ def set_up_provider() -> None:
     _report_errors_plainly(host_module)
     _name_changed_inputs(host_module)
     engine_address()
+    # The engine waits for this process to exit, and most of that time would go to collecting the imported modules.
+    gc.freeze()
     if not widen_pool():
         warning = describe_optional("the dynamic host's thread pool", "Only four computes change at a time.")
         send_to_engine("", "WARNING", warning.as_warning())

@@ -58,11 +58,11 @@ def program_changes(spec: type[Spec], state: State, inputs: Inputs) -> list[Diff
     """Return the arguments for which the program asks for something new, each from the value in state."""
     differences = []
     for name, arg in spec.arguments().items():
-        if arg.change is Change.NEVER or not inputs.meta.knows(name):
-            continue
         new = inputs.values.get(name)
         live = state.values.get(name)
-        if new == live and name not in state.server_overrides and is_known(new):
+        if new == live and name not in state.server_overrides and (new is None or is_known(new)):
+            continue
+        if arg.change is Change.NEVER or not inputs.meta.knows(name):
             continue
         # A segment of an id is compared through the id. The exception is when the engine has made only the segment
         # unknown, to ask whether replacing the resource that it comes from would replace this one.
