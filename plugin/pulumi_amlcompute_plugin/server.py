@@ -9,6 +9,7 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import grpc
@@ -29,7 +30,8 @@ from pulumi_amlcompute.model.camel_case import respell
 from pulumi_amlcompute.model.diagnostics import REFUSAL_TYPE, AmlComputeError
 
 from .environment import check_environment
-from .provider import ProviderSettings, hide_unknowns
+from .java import check_explicit_provider
+from .provider import ProviderSettings, hide_unknowns, is_default_provider
 from .schema import list_python_names, load_schema
 
 if TYPE_CHECKING:
@@ -58,6 +60,11 @@ class Plugin:
         return make_message("GetSchemaResponse", schema=json.dumps(load_schema()))
 
     async def CheckConfig(self, request: Any, context: Any) -> Any:
+        if not is_default_provider(request.urn):
+            try:
+                check_explicit_provider(Path.cwd())
+            except AmlComputeError as error:
+                return make_message("CheckResponse", failures=[{"reason": str(error)}])
         response = make_message("CheckResponse")
         response.inputs.update(hide_unknowns(MessageToDict(request.news)))
         return response
