@@ -3,6 +3,7 @@
 import os
 import sys
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 from tools.language_host import REAL_HOST, with_real_host
@@ -65,6 +66,11 @@ def pytest_configure(config):
         # On macOS, system libraries crash in a forked process.
         if not Stack.full and sys.platform == "linux":
             start_fork_server(config)
+
+
+def pytest_xdist_auto_num_workers():
+    """A test on the engine spends a third of its time waiting, so one worker for each core would leave them idle."""
+    return len(psutil.Process().cpu_affinity()) * 3 // 2 if sys.platform == "linux" else None
 
 
 def pytest_itemcollected(item):
