@@ -28,6 +28,7 @@ def test_a_program_gets_the_outputs_that_state_leaves_out_and_a_diff_shows_only_
     assert not stack.exports().keys() & {*stored["inputs"], *stored["outputs"]}
     assert stored["inputs"]["enable_node_public_ip"] is True
     assert ["__main__.py" in frame["sourcePosition"] for frame in stored["stackTrace"]] == [True]
+    assert stack.resources["follows"]["propertyDependencies"]["value"] == [stack.urn("gpu")]
 
     diff = stack.write(DEPENDANT, PROGRAM.format("max_nodes=3, min_nodes=2")).run("preview", "--diff").output
     assert "max_nodes: 2 => 3" in diff

@@ -82,6 +82,25 @@ def test_a_components_azure_resources_follow_our_provider_unless_they_are_given_
     assert evaluate(program) == [expected] * 3
 
 
+def test_each_azure_native_provider_is_asked_for_its_subscription_once():
+    calls = []
+
+    class Recording(Mocks):
+        def call(self, args):
+            calls.append(args.token)
+            return super().call(args)
+
+    def program():
+        providers = [azures(), pulumi_azure_native.Provider("other", subscription_id=OURS)] * 3
+        return [
+            subscription_of(AmlCompute(f"gpu-{n}", vm_size=SIZE, **NAMES, opts=ResourceOptions(provider=provider)).id)
+            for n, provider in enumerate(providers)
+        ]
+
+    assert evaluate(program, Recording()) == [AZURES, OURS] * 3
+    assert calls == ["azure-native:authorization:getClientConfig"] * 2
+
+
 def test_the_provider_has_only_azure_natives_arguments():
     theirs = inspect.signature(pulumi_azure_native.Provider._internal_init).parameters
     assert inspect.signature(Provider).parameters.keys() <= theirs.keys()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pulumi
 from pulumi import Output, ProviderResource, ResourceOptions
@@ -10,6 +11,8 @@ from .internals.parts import DYNAMIC_PACKAGE
 from .internals.program import check_program
 
 AZURE_PACKAGE = "azure-native"
+
+_subscriptions: WeakKeyDictionary[ProviderResource, Output[Any]] = WeakKeyDictionary()
 
 
 class ExplicitProviderBase(ProviderResource):
@@ -73,7 +76,12 @@ def find_provider_subscription(opts: ResourceOptions) -> Any:
     provider = find_provider(opts, AZURE_PACKAGE)
     if provider is None:
         return None
+    if provider not in _subscriptions:
+        _subscriptions[provider] = _ask_for_subscription(provider)
+    return _subscriptions[provider]
 
+
+def _ask_for_subscription(provider: ProviderResource) -> Output[Any]:
     def read_subscription(client: Mapping[str, Any] | None) -> Any:
         # In a preview, a provider with an unknown input answers with nothing.
         missing = Output.from_input(pulumi.UNKNOWN) if pulumi.runtime.is_dry_run() else None

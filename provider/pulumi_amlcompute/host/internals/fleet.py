@@ -24,7 +24,6 @@ OPTIONAL_FOR_FLEET = dict.fromkeys(
         "pulumi.output:_OutputData",
         "pulumi.runtime.proto.source_pb2:StackTrace",
         "pulumi.runtime.resource:_get_stack_trace",
-        "pulumi.runtime.resource:ResourceResolverOperations.property_dependencies",
         "pulumi.runtime.rpc:transfer_properties",
     ),
     "Programs with many computes are slower.",
@@ -59,12 +58,8 @@ def speed_up_registration() -> None:
 
     @wraps(prepare_resource)
     async def prepare(resource: Resource, token: str, custom: bool, remote: bool, props: Any, *others: Any) -> Any:
-        if not _is_ours(resource):
-            return await prepare_resource(resource, token, custom, remote, props, *others)
-        prepared = await prepare_resource(resource, token, custom, remote, drop_none(props), *others)
-        # Given no entry at all, the engine would store one for every input.
-        sources = {name: urns for name, urns in prepared.property_dependencies.items() if urns or name == "__kind"}
-        return prepared._replace(property_dependencies=sources)
+        given = drop_none(props) if _is_ours(resource) else props
+        return await prepare_resource(resource, token, custom, remote, given, *others)
 
     registration._get_stack_trace = trace
     registration.prepare_resource = prepare
