@@ -1,44 +1,57 @@
 """Keeps a Java program from using the default login by accident.
 
-Pulumi's Java SDK does not send a component's option `provider` to the engine (pulumi/pulumi-java#1207), and neither the
-engine nor this plugin can tell that it was given. With the default provider disabled, such a resource is an error.
+Pulumi's Java SDK ignores `.provider(login)` on a component (pulumi/pulumi-java#1207), so the component gets the default
+provider. Neither the engine nor this plugin can see that mistake. With the default provider disabled, it is an error.
 """
 
+import json
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from pulumi_amlcompute import AmlComputeError
+from pulumi_amlcompute.model.values import get_path
+from pulumi_amlcompute.project_files import find_project, read_config_file
 from pulumi_amlcompute.user_files import read_file
 
 from .schema import PACKAGE
 
-_PROJECT_FILES = ("Pulumi.json", "Pulumi.yaml", "Pulumi.yml")
 _DISABLED_KEY = "pulumi:disable-default-providers"
 
 
-def check_explicit_provider(folder: Path) -> None:
-    """Raise AmlComputeError if the folder is in a Java project that still allows this package's default provider."""
-    candidates = (each / name for each in (folder, *folder.parents) for name in _PROJECT_FILES)
-    project_file = next(filter(Path.is_file, candidates), None)
-    text = read_file(project_file) if project_file else ""
-    # A YAML program is in this file too, and can be large.
-    if "java" not in text:
+def check_provider_in_java(folder: Path, is_default: bool) -> None:
+    """Raise AmlComputeError if the folder's project is in Java and could use both the default and an explicit provider.
+
+    The engine runs each provider in its own process, and does not show it the stack's config. So the project file
+    decides which of the two kinds may run.
+    """
+    file = find_project(folder)
+    # A YAML program is in the project file, and can be too large to parse quickly.
+    if file is None or not re.search(r"\bjava\b", read_file(file)):
         return
-    # Pulumi accepts a tab between values, and PyYAML does not.
-    project = yaml.load(text.expandtabs(1), yaml.BaseLoader)
-    disabled = _read_short_or_long_form((project.get("config") or {}).get(_DISABLED_KEY, ()), "value")
-    if _read_short_or_long_form(project["runtime"], "name") == "java" and not {PACKAGE, "*"}.intersection(disabled):
+    project = read_config_file(file)
+    if "java" not in (project.get("runtime"), get_path(project, "runtime.name")):
+        return
+    is_disabled = _disables_default_provider(project)
+    if is_default and is_disabled:
         raise AmlComputeError(
-            "Pulumi's Java SDK ignores `.provider(...)` on this package's resources, which would then use the default "
-            "login.",
-            f"Under `config` in Pulumi.yaml, add `{_DISABLED_KEY}: [{PACKAGE}]`. Then give every resource its "
+            f"{file.name} disables the default provider, but this stack's config enables it again.",
+            f"Add `{PACKAGE}` to `{_DISABLED_KEY}` in the stack's config, or remove that key there.",
+            code="default-provider-enabled",
+        )
+    if not is_default and not is_disabled:
+        raise AmlComputeError(
+            f"This Java project has an explicit provider, but {file.name} does not disable the default one. Java's SDK "
+            "ignores `.provider(...)` on this package's resources, so they could use the default login by accident.",
+            f"Under `config` in {file.name}, add `{_DISABLED_KEY}: [{PACKAGE}]`. Then give every resource its "
             "provider with `.providers(...)`.",
             code="default-provider-enabled",
         )
 
 
-def _read_short_or_long_form(entry: Any, key: str) -> Any:
-    """Return a project's setting, which is either the value itself or a mapping that has it under this key."""
-    return entry.get(key, ()) if isinstance(entry, dict) else entry
+def _disables_default_provider(project: Mapping[str, object]) -> bool:
+    entry = get_path(project, f"config.{_DISABLED_KEY}")
+    packages = entry.get("value") if isinstance(entry, Mapping) else entry
+    # Pulumi also takes the list as JSON in a string.
+    text = packages if isinstance(packages, str) else json.dumps(packages)
+    return f'"{PACKAGE}"' in text or '"*"' in text

@@ -30,7 +30,7 @@ from pulumi_amlcompute.model.camel_case import respell
 from pulumi_amlcompute.model.diagnostics import REFUSAL_TYPE, AmlComputeError
 
 from .environment import check_environment
-from .java import check_explicit_provider
+from .java import check_provider_in_java
 from .provider import ProviderSettings, hide_unknowns, is_default_provider
 from .schema import list_python_names, load_schema
 
@@ -60,11 +60,10 @@ class Plugin:
         return make_message("GetSchemaResponse", schema=json.dumps(load_schema()))
 
     async def CheckConfig(self, request: Any, context: Any) -> Any:
-        if not is_default_provider(request.urn):
-            try:
-                check_explicit_provider(Path.cwd())
-            except AmlComputeError as error:
-                return make_message("CheckResponse", failures=[{"reason": str(error)}])
+        try:
+            check_provider_in_java(Path.cwd(), is_default_provider(request.urn))
+        except AmlComputeError as error:
+            return make_message("CheckResponse", failures=[{"reason": str(error)}])
         response = make_message("CheckResponse")
         response.inputs.update(hide_unknowns(MessageToDict(request.news)))
         return response

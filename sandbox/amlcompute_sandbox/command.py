@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
+from pulumi_amlcompute.project_files import find_project
+
 from .demo import run_demo
 from .emulator import seed
 from .emulator.faults import KINDS, Fault
@@ -17,7 +19,6 @@ from .engine.install import Engine, find_engine
 from .errors import SandboxError
 from .isolation import (
     STACK,
-    find_project,
     folder_of,
     install_plugins_for,
     pulumi_words,

@@ -15,7 +15,8 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 from urllib.parse import unquote
 
-import yaml
+from pulumi_amlcompute.project_files import CONFIG_SUFFIXES, read_config_file
+from pulumi_amlcompute.user_files import FileError
 
 from .emulator import seed
 from .emulator.server import Emulator
@@ -49,16 +50,6 @@ _HARMLESS_CONFIG_KEYS = ("location", "subscriptionId", "tenantId", "partnerId", 
 _LOGIN_CONFIG_KEY = re.compile(rf"azure(-native)?:(?!({'|'.join(_HARMLESS_CONFIG_KEYS)})$).+", re.IGNORECASE)
 _LONG_OPTION_WITH_VALUE = re.compile(r"(--[^=]+)=(.*)", re.DOTALL)
 _SHORT_OPTION_WITH_VALUE = re.compile(r"(-\w)=?(.+)", re.DOTALL)
-_CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
-"""In the order in which Pulumi tries them."""
-
-
-class _PulumiYamlLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Accepts the YAML that Pulumi accepts: tabs between tokens, and values such as 2025-13-01 or `=` as plain text."""
-
-
-for _tag in (None, "tag:yaml.org,2002:timestamp"):
-    _PulumiYamlLoader.add_constructor(_tag, lambda loader, node: str(node.value))
 
 
 def sandbox_environment(home: Path, emulator: Emulator, engine: Engine) -> dict[str, str]:
@@ -194,16 +185,6 @@ def folder_of(command: Sequence[str]) -> Path:
     return Path.cwd()
 
 
-def find_project(start: Path) -> Path | None:
-    """Return the Pulumi project file in `start` or the nearest folder above it, or None if there is none."""
-    for folder in (start, *start.parents):
-        for suffix in _CONFIG_SUFFIXES:
-            file = folder / f"Pulumi{suffix}"
-            if file.is_file():
-                return file
-    return None
-
-
 def refuse_real_logins(project: Path | None, home: Path, command: Sequence[str]) -> None:
     """Raise SandboxError if the command could use Pulumi config with an Azure login or a cloud secrets provider."""
     if any(_is_cloud_secrets_provider(value) for value in _option_values(command, "--secrets-provider")):
@@ -261,7 +242,7 @@ def _config_files(project: Path | None, home: Path, command: Sequence[str]) -> l
         files.append(project)
         folder = stack_config_folder(project)
         for stack in _usable_stacks(home, command):
-            files += [folder / f"Pulumi.{stack}{suffix}" for suffix in _CONFIG_SUFFIXES]
+            files += [folder / f"Pulumi.{stack}{suffix}" for suffix in CONFIG_SUFFIXES]
     return [file for file in files if file.is_file()]
 
 
@@ -285,13 +266,7 @@ def stack_config_folder(project: Path) -> Path:
 
 def _read_config_file(file: Path) -> Mapping[str, object]:
     """Return the top-level mapping of a project or stack file. Raise SandboxError if the file cannot be parsed."""
-    is_json = file.suffix == ".json"
-    # Parse from a stream: the parser's errors then give a line's number but not its text, which may hold a secret.
-    with file.open("rb") as stream:
-        try:
-            content = json.load(stream) if is_json else yaml.load(stream, _PulumiYamlLoader)
-        except (yaml.YAMLError, ValueError) as error:
-            language = "JSON" if is_json else "YAML"
-            reason = " ".join(str(error).split())
-            raise SandboxError(f"{file} is not valid {language}: {reason}") from None
-    return content if isinstance(content, Mapping) else {}
+    try:
+        return read_config_file(file)
+    except FileError as error:
+        raise SandboxError(str(error)) from None

@@ -1,47 +1,69 @@
 """A Java program cannot fall back on the default login, although Java's SDK drops the option `provider`."""
 
+import asyncio
+
 import pytest
 
-from pulumi_amlcompute import AmlComputeError
-from pulumi_amlcompute_plugin.java import check_explicit_provider
+from pulumi_amlcompute.host.internals.plugin import make_message
+from pulumi_amlcompute_plugin.server import Plugin
 
 DISABLED = "config:\n  pulumi:disable-default-providers:"
+
+
+@pytest.fixture
+def refusals(tmp_path, monkeypatch):
+    """Return a function that gives the plugin's failures for an explicit provider, and those for the default one."""
+    folder_of_main = tmp_path / "project" / "main"
+    folder_of_main.mkdir(parents=True)
+    monkeypatch.chdir(folder_of_main)
+
+    def check(provider):
+        request = make_message("CheckRequest", urn=f"urn:pulumi:dev::ml::pulumi:providers:amlcompute::{provider}")
+        return "".join(each.reason for each in asyncio.run(Plugin().CheckConfig(request, None)).failures)
+
+    def write_and_check(content, name="Pulumi.yaml"):
+        (folder_of_main.parent / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return check("login"), check("default_0_1_0")
+
+    return write_and_check
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("Pulumi.yaml", b"runtime: java"),
-        ("Pulumi.yaml", b"runtime:\tjava\nconfig:\n"),
+        ("Pulumi.yaml", "runtime: java"),
+        ("Pulumi.yaml", "runtime:\tjava\nconfig:\n"),
+        ("Pulumi.yaml", "runtime: java\nconfig: folder-of-stacks"),
         ("Pulumi.yaml", "runtime: java\r\n".encode("utf-16")),
-        ("Pulumi.yml", b"runtime: {name: java, options: {binary: app.jar}}"),
-        ("Pulumi.json", b'{\n\t"runtime": "java"\n}'),
-        ("Pulumi.yaml", f"runtime: java\n{DISABLED} [aws]".encode()),
+        ("Pulumi.yml", "runtime: {name: java, options: {binary: app.jar}}"),
+        ("Pulumi.json", '{\n\t"runtime": "java"\n}'),
+        ("Pulumi.yaml", f"runtime: java\n{DISABLED} [aws, amlcompute-other]"),
     ],
 )
-def test_an_explicit_provider_is_refused_while_the_default_one_is_allowed(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
+def test_an_explicit_provider_is_refused_while_the_project_allows_the_default_one(refusals, name, content):
+    explicit, default = refusals(content, name)
 
-    with pytest.raises(AmlComputeError) as caught:
-        check_explicit_provider(tmp_path / "folder-of-main")
-
-    assert caught.value.code == "default-provider-enabled"
+    assert f"{name} does not disable the default one" in explicit
+    assert not default
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"runtime: java\n{DISABLED} [aws, amlcompute]",
-        f"runtime: java\n{DISABLED}\n    value: ['*']",
-        "runtime: nodejs\ndescription: Ported from java",
-    ],
-)
-def test_the_nearest_project_decides(tmp_path, text):
-    inner = tmp_path / "inner"
-    inner.mkdir()
-    (inner / "Pulumi.yaml").write_text(text)
+@pytest.mark.parametrize("packages", ["[aws, amlcompute]", "\n    value: ['*']", """'["amlcompute"]'"""])
+def test_a_stack_cannot_enable_the_default_provider_that_the_project_disables(refusals, packages):
+    explicit, default = refusals(f"runtime: java\n{DISABLED} {packages}")
+
+    assert not explicit
+    assert "this stack's config enables it again" in default
+
+
+@pytest.mark.parametrize("more", ["description: Ported from java", f"description: java\n{DISABLED} ['*']"])
+def test_another_language_may_use_both_even_inside_a_java_project(refusals, tmp_path, more):
     (tmp_path / "Pulumi.yaml").write_text("runtime: java")
 
-    check_explicit_provider(inner)
-    with pytest.raises(AmlComputeError):
-        check_explicit_provider(tmp_path)
+    assert refusals(f"runtime: nodejs\n{more}") == ("", "")
+
+
+def test_a_project_file_that_cannot_be_parsed_is_refused_with_the_line(refusals):
+    explicit, _ = refusals("runtime: java\nconfig: [")
+
+    assert "not valid YAML" in explicit
+    assert "line 3" in explicit

@@ -9,8 +9,9 @@ import pytest
 
 from amlcompute_sandbox.engine.install import Engine
 from amlcompute_sandbox.errors import SandboxError
-from amlcompute_sandbox.isolation import find_project, folder_of, refuse_real_logins, sandbox_environment
+from amlcompute_sandbox.isolation import folder_of, refuse_real_logins, sandbox_environment
 from pulumi_amlcompute.arm.login_settings import LoginSettings
+from pulumi_amlcompute.project_files import find_project
 
 PROJECT = "name: test\nruntime: python\n"
 LOGIN = "config:\n  azure-native:clientId: abc\n"

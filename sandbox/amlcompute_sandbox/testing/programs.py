@@ -14,8 +14,9 @@ import pulumi
 from pulumi.runtime import settings
 from pulumi.runtime.mocks import MockMonitor
 
+from pulumi_amlcompute.project_files import find_project
+
 from ..errors import SandboxError
-from ..isolation import find_project
 from . import config_files
 from .program_config import ProgramConfig, config_of_function, config_of_project
 

@@ -12,10 +12,12 @@ from typing import Any
 
 from typing_extensions import Self
 
+from pulumi_amlcompute.project_files import find_project
+
 from ..emulator.server import Emulator
 from ..engine.install import find_engine
 from ..errors import SandboxError
-from ..isolation import STACK, find_project, install_plugins_for, refuse_real_logins, sandbox_environment
+from ..isolation import STACK, install_plugins_for, refuse_real_logins, sandbox_environment
 from ..outside import Outside
 from ..running import running
 from . import config_files
