@@ -69,8 +69,10 @@ def pytest_configure(config):
 
 
 def pytest_xdist_auto_num_workers():
-    """A test on the engine spends a third of its time waiting, so one worker for each core would leave them idle."""
-    return len(psutil.Process().cpu_affinity()) * 3 // 2 if sys.platform == "linux" else None
+    """Use three workers for every two cores, because a test on the engine waits for a third of its time."""
+    if sys.platform != "linux" or "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
+        return None
+    return len(psutil.Process().cpu_affinity()) * 3 // 2
 
 
 def pytest_itemcollected(item):

@@ -61,12 +61,13 @@ async def _find_provider_id(opts: ResourceOptions) -> str | None:
 
 
 def start_provider_early(opts: ResourceOptions) -> None:
-    """Let a resource's provider start while the program is still running, and not once the inputs are known."""
+    """Start the default dynamic provider now if the resource uses it, instead of waiting for the resource's inputs."""
     if find_provider(opts, DYNAMIC_PACKAGE):
         return
-    # The engine starts one provider at a time, and a component's look-ups need azure-native's first.
+    # The engine starts one provider at a time. A component's look-ups need azure-native's, so let that one go first.
     if opts.parent is None:
         _start_default_provider()
+    # This schedules a task, which also starts the provider, but only after the program's code has returned.
     _get_default_provider_id()
 
 

@@ -33,6 +33,7 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
+    # Most values are scalars, and the test for `Mapping` is slow.
     if isinstance(value, _SCALARS):
         return convert(value)
     if isinstance(value, Mapping):

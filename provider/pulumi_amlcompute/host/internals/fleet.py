@@ -6,14 +6,13 @@ Nothing here affects safety. If the SDK lacks one of the parts, resources are re
 import asyncio
 import sys
 from collections.abc import Callable, Iterable
-from functools import cache, partial, wraps
+from functools import cache, partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from pulumi import Output, Resource
 
-from ...model.values import drop_none
 from .parts import OUR_TYPES, find_optional_part, find_part
 
 OPTIONAL_FOR_FLEET = dict.fromkeys(
@@ -32,14 +31,13 @@ OPTIONAL_FOR_FLEET = dict.fromkeys(
 
 @cache
 def speed_up_registration() -> None:
-    """Give this package's resources a shorter request and cheaper outputs. Cache every class's output types."""
+    """Give this package's resources a one-line stack trace and cheaper outputs. Cache every class's output types."""
     if not all(map(find_optional_part, OPTIONAL_FOR_FLEET)):
         return
     registration, rpc, types = map(find_part, ("pulumi.runtime.resource:", "pulumi.runtime.rpc:", "pulumi._types:"))
     output_data = find_part("pulumi.output:_OutputData")
     stack_trace = find_part("pulumi.runtime.proto.source_pb2:StackTrace")
     trace_everything = registration._get_stack_trace
-    prepare_resource = registration.prepare_resource
     transfer_properties = rpc.transfer_properties
 
     def trace() -> Any:
@@ -51,18 +49,12 @@ def speed_up_registration() -> None:
 
     def transfer(resource: Resource, names: Iterable[str], *others: Any) -> Any:
         if _is_ours(resource):
-            # The SDK still waits for the URN, which resolves together with the id.
+            # The SDK need not track the id: it tracks the URN, and both resolve together.
             untrack([vars(resource)["id"]])
             return _make_outputs(resource, names, output_data)
         return transfer_properties(resource, names, *others)
 
-    @wraps(prepare_resource)
-    async def prepare(resource: Resource, token: str, custom: bool, remote: bool, props: Any, *others: Any) -> Any:
-        given = drop_none(props) if _is_ours(resource) else props
-        return await prepare_resource(resource, token, custom, remote, given, *others)
-
     registration._get_stack_trace = trace
-    registration.prepare_resource = prepare
     rpc.transfer_properties = transfer
     types.resource_types = cache(types.resource_types)
 

@@ -19,7 +19,7 @@ from .parts import (
     DYNAMIC_PACKAGE,
     KEEP_SECRETS,
     REACH_ENGINE,
-    STARTS_DYNAMIC_PROVIDER,
+    START_PROVIDER_TOKEN,
     describe_optional,
     find_optional_part,
     find_part,
@@ -245,8 +245,9 @@ async def read_default_provider_id(package: str) -> str | None:
         return None
     await stack.urn.future()
     if package == DYNAMIC_PACKAGE:
+        # The provider has no id until it has started, and `start_default_provider` does not wait for that.
         with suppress(Exception):
-            await pulumi.runtime.invoke_async(STARTS_DYNAMIC_PROVIDER, {})
+            await pulumi.runtime.invoke_async(START_PROVIDER_TOKEN, {})
     urn = f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::pulumi:providers:{package}::default"
     found = await _ask_engine("getResource", {"urn": urn})
     if found is None:
@@ -255,7 +256,10 @@ async def read_default_provider_id(package: str) -> str | None:
 
 
 def start_default_provider() -> None:
-    """Make the engine start the default dynamic provider now. The SDK sends nothing while the program's code runs."""
+    """Make the engine start the default dynamic provider now, and do not wait for it.
+
+    This calls from a thread, because the SDK's own calls wait until the program's code returns.
+    """
     monitor = _find_real_monitor()
     make_request = find_optional_part(_INVOKE_REQUEST)
     if monitor is None or make_request is None:
@@ -263,7 +267,7 @@ def start_default_provider() -> None:
 
     def invoke() -> None:
         with suppress(Exception):
-            monitor.Invoke(make_request(tok=STARTS_DYNAMIC_PROVIDER))
+            monitor.Invoke(make_request(tok=START_PROVIDER_TOKEN))
 
     asyncio.get_running_loop().run_in_executor(None, invoke)
 
@@ -333,7 +337,8 @@ _watch_registrations()
 def complete_outputs(restore: Callable[[Mapping[str, Any]], Mapping[str, Any]]) -> None:
     """Give each of this package's resources the outputs that the engine lacks.
 
-    Those are what `restore` adds to the stored ones and, in the preview of an update, those that will not change.
+    `restore` gives the defaults that state omits. The preview of an update also gets the outputs that `check` found
+    unchanged.
     """
     rpc = find_part("pulumi.runtime.rpc:")
     resolve = rpc.resolve_outputs

@@ -48,7 +48,7 @@ def set_up_provider() -> None:
     _report_errors_plainly(host_module)
     _name_changed_inputs(host_module)
     engine_address()
-    # The engine waits for this process to exit, and most of that time would go to collecting the imported modules.
+    # Without this, garbage collection of the imported modules would keep the engine waiting when this process exits.
     gc.freeze()
     if not widen_pool():
         warning = describe_optional("the dynamic host's thread pool", "Only four computes change at a time.")

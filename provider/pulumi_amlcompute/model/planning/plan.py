@@ -60,7 +60,7 @@ def program_changes(spec: type[Spec], state: State, inputs: Inputs) -> list[Diff
     for name, arg in spec.arguments().items():
         new = inputs.values.get(name)
         live = state.values.get(name)
-        if new == live and name not in state.server_overrides and (new is None or is_known(new)):
+        if new == live and name not in state.server_overrides and is_known(new):
             continue
         if arg.change is Change.NEVER or not inputs.meta.knows(name):
             continue
