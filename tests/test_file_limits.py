@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pulumi_amlcompute import user_files
+from pulumi_amlcompute import user_files, yaml_composer
 from pulumi_amlcompute.convert import documents
 from pulumi_amlcompute.convert.documents import parse_documents
 from pulumi_amlcompute.convert.literals import LINE_LENGTH, to_source
@@ -25,7 +25,7 @@ def error_codes(preview_file):
     ("module", "limit", "start"),
     [
         (user_files, "MAX_JSON_VALUES", '[{"a": ",,,,[{:"} /* 1, 2, 3 */, 1'),
-        (documents, "_MAX_YAML_VALUES", "[{a: b}, 1"),
+        (yaml_composer, "_MAX_YAML_VALUES", "[{a: b}, 1"),
         (documents, "_MAX_ENTRIES", "[{}, 2, 3, 4, 5"),
         (documents, "_MAX_ENTRIES", "[a, b, c, d, e"),
     ],

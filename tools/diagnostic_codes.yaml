@@ -7,7 +7,7 @@ Arguments and settings:
   codes:
     conflicting-arguments, missing-argument, unknown-argument:
     datastore-conflict: A datastore of this name already points to other data
-    default-provider-enabled: A Java project has an explicit provider, and [must disable the default one](languages.md)
+    default-provider-enabled: A Java project with an explicit provider [must disable the default one](languages.md), in every stack
     duplicate-grant, duplicate-name:
     inline-subnets: A `ComputeSubnet`'s network [has the argument `subnets`](components.md#computesubnet)
     inline-subnets-not-checked: Pulumi registered the network before the program imported this package

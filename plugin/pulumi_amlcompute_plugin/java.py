@@ -19,14 +19,14 @@ from .schema import PACKAGE
 _DISABLED_KEY = "pulumi:disable-default-providers"
 
 
-def check_provider_in_java(folder: Path, is_default: bool) -> None:
+def refuse_mixed_providers_in_java(folder: Path, is_default: bool) -> None:
     """Raise AmlComputeError if the folder's project is in Java and could use both the default and an explicit provider.
 
-    The engine runs each provider in its own process, and does not show it the stack's config. So the project file
-    decides which of the two kinds may run.
+    The engine tells a new provider neither about the others nor about the stack's config. So the project file decides:
+    only the default provider, or only explicit ones.
     """
     file = find_project(folder)
-    # A YAML program is in the project file, and can be too large to parse quickly.
+    # Search before parsing: a YAML project's file holds its whole program, which can be large.
     if file is None or not re.search(r"\bjava\b", read_file(file)):
         return
     project = read_config_file(file)
@@ -35,8 +35,8 @@ def check_provider_in_java(folder: Path, is_default: bool) -> None:
     is_disabled = _disables_default_provider(project)
     if is_default and is_disabled:
         raise AmlComputeError(
-            f"{file.name} disables the default provider, but this stack's config enables it again.",
-            f"Add `{PACKAGE}` to `{_DISABLED_KEY}` in the stack's config, or remove that key there.",
+            f"{file.name} disables the default provider, but Pulumi started it anyway.",
+            f"If the stack's config sets `{_DISABLED_KEY}` too, add `{PACKAGE}` to that list.",
             code="default-provider-enabled",
         )
     if not is_default and not is_disabled:
@@ -53,5 +53,5 @@ def _disables_default_provider(project: Mapping[str, object]) -> bool:
     entry = get_path(project, f"config.{_DISABLED_KEY}")
     packages = entry.get("value") if isinstance(entry, Mapping) else entry
     # Pulumi also takes the list as JSON in a string.
-    text = packages if isinstance(packages, str) else json.dumps(packages)
+    text = packages if isinstance(packages, str) else json.dumps(packages, default=str)
     return f'"{PACKAGE}"' in text or '"*"' in text

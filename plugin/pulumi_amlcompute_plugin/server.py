@@ -30,7 +30,7 @@ from pulumi_amlcompute.model.camel_case import respell
 from pulumi_amlcompute.model.diagnostics import REFUSAL_TYPE, AmlComputeError
 
 from .environment import check_environment
-from .java import check_provider_in_java
+from .java import refuse_mixed_providers_in_java
 from .provider import ProviderSettings, hide_unknowns, is_default_provider
 from .schema import list_python_names, load_schema
 
@@ -61,7 +61,7 @@ class Plugin:
 
     async def CheckConfig(self, request: Any, context: Any) -> Any:
         try:
-            check_provider_in_java(Path.cwd(), is_default_provider(request.urn))
+            refuse_mixed_providers_in_java(Path.cwd(), is_default_provider(request.urn))
         except AmlComputeError as error:
             return make_message("CheckResponse", failures=[{"reason": str(error)}])
         response = make_message("CheckResponse")

@@ -35,6 +35,7 @@ def refusals(tmp_path, monkeypatch):
         ("Pulumi.yaml", "runtime:\tjava\nconfig:\n"),
         ("Pulumi.yaml", "runtime: java\nconfig: folder-of-stacks"),
         ("Pulumi.yaml", "runtime: java\r\n".encode("utf-16")),
+        ("Pulumi.yaml", "name: &text ml\ndescription: &text java\nruntime: *text"),
         ("Pulumi.yml", "runtime: {name: java, options: {binary: app.jar}}"),
         ("Pulumi.json", '{\n\t"runtime": "java"\n}'),
         ("Pulumi.yaml", f"runtime: java\n{DISABLED} [aws, amlcompute-other]"),
@@ -48,11 +49,11 @@ def test_an_explicit_provider_is_refused_while_the_project_allows_the_default_on
 
 
 @pytest.mark.parametrize("packages", ["[aws, amlcompute]", "\n    value: ['*']", """'["amlcompute"]'"""])
-def test_a_stack_cannot_enable_the_default_provider_that_the_project_disables(refusals, packages):
+def test_the_default_provider_is_refused_if_the_project_disables_it(refusals, packages):
     explicit, default = refusals(f"runtime: java\n{DISABLED} {packages}")
 
     assert not explicit
-    assert "this stack's config enables it again" in default
+    assert "Pulumi started it anyway" in default
 
 
 @pytest.mark.parametrize("more", ["description: Ported from java", f"description: java\n{DISABLED} ['*']"])

@@ -11,7 +11,6 @@ import yaml
 from ..user_files import (
     MAX_DEPTH,
     FileError,
-    count_error,
     depth_error,
     duplicate_key_error,
     find_json_start,
@@ -21,12 +20,11 @@ from ..user_files import (
     scan_tokens,
     skip_leading,
 )
+from ..yaml_composer import YamlComposer, yaml_error
 from .drafts import Text
 from .placeholders import mask_in_yaml, quote_in_json, unmask
 
 _MAX_ALIASED_VALUES = 200_000
-_MAX_YAML_VALUES = 300_000
-"""Keys count too. PyYAML takes many times the time and the memory for a value that the JSON parser takes."""
 _MAX_ENTRIES = 100_000
 """In one list or mapping, because a reader opens all of them at once."""
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge|value)")
@@ -105,31 +103,22 @@ def _check_entries(count: int, name: str, line: int) -> None:
 def _parse_yaml(text: str, name: str) -> list[Node]:
     documents = []
     try:
-        composer = _YamlComposer(mask_in_yaml(text), name)
+        composer = _TreeComposer(mask_in_yaml(text), name)
         while composer.check_node():
             documents.append(composer.convert(composer.get_node()))
     except yaml.MarkedYAMLError as error:
         raise _explain_yaml_error(error, text, name) from None
     except yaml.reader.ReaderError as error:
         line = text.partition(chr(error.character))[0].count("\n") + 1
-        raise _yaml_error(name, line, "The file contains a control character.", "Remove it.") from None
+        raise yaml_error(name, line, "The file contains a control character.", "Remove it.") from None
     return [document for document in documents if not document.null]
 
 
-class _YamlComposer(yaml.composer.Composer, yaml.resolver.Resolver):
-    """PyYAML's composer, with limits on depth and on aliases. No value is ever constructed from a tag."""
+class _TreeComposer(YamlComposer):
+    """Builds our tree, with a limit on what aliases expand to. No value is ever constructed from a tag."""
 
     def __init__(self, text: str, name: str) -> None:
-        yaml.composer.Composer.__init__(self)
-        yaml.resolver.Resolver.__init__(self)
-        # libyaml's parser is faster and accepts tabs between values. Its own composer has no limit on depth.
-        parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
-        self.check_event = parser.check_event
-        self.peek_event = parser.peek_event
-        self.get_event = parser.get_event
-        self._name = name
-        self._depth = 0
-        self._values = 0
+        super().__init__(text, name)
         self._converted: set[yaml.Node] = set()
         self._aliased_values = 0
         self._line = 1
@@ -138,30 +127,12 @@ class _YamlComposer(yaml.composer.Composer, yaml.resolver.Resolver):
         # Only null matters here, and the patterns for numbers need memory for each part of a long `1:1:1...`.
         return super().resolve(kind, value and value[:10], implicit)  # type: ignore[no-untyped-call]
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event: Any = self.peek_event()
-        line = event.start_mark.line + 1
-        if self._depth > MAX_DEPTH:
-            raise depth_error(self._name, line)
-        self._values += 1
-        if self._values > _MAX_YAML_VALUES:
-            raise count_error(self._name, _MAX_YAML_VALUES)
-        if not isinstance(event, yaml.AliasEvent):
-            self.anchors.pop(event.anchor, None)  # YAML lets a file define an anchor again, and PyYAML does not.
-        elif event.anchor not in self.anchors:  # PyYAML's own error would quote the text, which may be a password.
-            cause = "A value begins with *, which makes it an alias, but no anchor of that name is above it."
-            raise _yaml_error(self._name, line, cause, "If it is text, put it in quotes.")
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        return node
-
     def convert(self, node: Any, depth: int = 0) -> Node:
         """Return our tree for one of PyYAML's nodes, with its aliases expanded."""
         self._count(node)
         line = node.start_mark.line + 1
         if not _STANDARD_TAG.fullmatch(node.tag):
-            raise _yaml_error(self._name, line, "A value begins with !, which names a YAML type.", "Put it in quotes.")
+            raise yaml_error(self._name, line, "A value begins with !, which names a YAML type.", "Put it in quotes.")
         if isinstance(node, yaml.ScalarNode):
             return Node(unmask(node.value), line, null=node.tag.endswith(":null"))
         if depth >= MAX_DEPTH:
@@ -187,7 +158,7 @@ class _YamlComposer(yaml.composer.Composer, yaml.resolver.Resolver):
         sources: list[dict[Text, Node]] = []
         for key, value in pairs:
             if not isinstance(key.value, str):
-                raise _yaml_error(self._name, key.line, "A key is not text.", "Fill in any {{ placeholder }}.")
+                raise yaml_error(self._name, key.line, "A key is not text.", "Fill in any {{ placeholder }}.")
             if key.value in own:
                 raise duplicate_key_error(self._name, key.line)
             if key.value != "<<":
@@ -195,14 +166,10 @@ class _YamlComposer(yaml.composer.Composer, yaml.resolver.Resolver):
                 continue
             for source in value.value if isinstance(value.value, list) else [value]:
                 if not isinstance(source.value, dict):
-                    raise _yaml_error(self._name, key.line, "The key << can merge only mappings.", "Give it a mapping.")
+                    raise yaml_error(self._name, key.line, "The key << can merge only mappings.", "Give it a mapping.")
                 sources.append(source.value)
         merged = {key: value for source in reversed(sources) for key, value in source.items()}
         return merged | own
-
-
-def _yaml_error(name: str, line: int, cause: str, remedy: str) -> FileError:
-    return FileError(name, cause, line, remedy=remedy, code="invalid-yaml")
 
 
 def _explain_yaml_error(error: yaml.MarkedYAMLError, text: str, name: str) -> FileError:
@@ -215,12 +182,12 @@ def _explain_yaml_error(error: yaml.MarkedYAMLError, text: str, name: str) -> Fi
     if "nesting depth" in str(error.problem):  # libyaml reads ahead, so it may reach its own limit first.
         return depth_error(name, line)
     if re.match(r"\s*\t", content):
-        return _yaml_error(name, line, "The line is indented with a tab, which YAML forbids.", "Use spaces.")
+        return yaml_error(name, line, "The line is indented with a tab, which YAML forbids.", "Use spaces.")
     if content.startswith("```"):
-        return _yaml_error(name, line, "The file contains a Markdown code fence.", "Remove the lines with ```.")
+        return yaml_error(name, line, "The file contains a Markdown code fence.", "Remove the lines with ```.")
     # The parser may notice this several lines late.
     if misspaced := _NO_BREAK_SPACE.search(text, 0, line_start + len(content)):
         line = text.count("\n", 0, misspaced.start()) + 1
-        return _yaml_error(name, line, "A no-break space follows a colon.", "Use an ordinary space.")
+        return yaml_error(name, line, "A no-break space follows a colon.", "Use an ordinary space.")
     problem = " ".join(filter(None, [error.problem, error.context]))
-    return _yaml_error(name, line, f"The file is not valid YAML ({problem}).", "Correct this line.")
+    return yaml_error(name, line, f"The file is not valid YAML ({problem}).", "Correct this line.")

@@ -64,7 +64,7 @@ def start_provider_early(opts: ResourceOptions) -> None:
     """Start the default dynamic provider now if the resource uses it, instead of waiting for the resource's inputs."""
     if find_provider(opts, DYNAMIC_PACKAGE):
         return
-    # The engine starts one provider at a time. A component's look-ups need azure-native's, so let that one go first.
+    # The engine starts one provider at a time. Let azure-native start first in a component, whose look-ups need it.
     if opts.parent is None:
         _start_default_provider()
     # This schedules a task, which also starts the provider, but only after the program's code has returned.

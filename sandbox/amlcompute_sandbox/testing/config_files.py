@@ -6,6 +6,9 @@ from typing import Any
 
 import yaml
 
+from pulumi_amlcompute.user_files import FileError
+from pulumi_amlcompute.yaml_composer import YamlComposer
+
 from ..errors import SandboxError
 from ..isolation import stack_config_folder
 
@@ -55,7 +58,9 @@ def parse(file: Path) -> yaml.MappingNode:
     """Parse a file into nodes, which keep each value's spelling: PyYAML would turn `on` into True, unlike Pulumi."""
     with file.open("rb") as stream:
         try:
-            root = yaml.compose(stream, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or _to_node({})
+            root = YamlComposer(stream, str(file)).get_single_node() or _to_node({})
+        except FileError as error:
+            raise SandboxError(str(error)) from None
         except yaml.YAMLError as error:
             raise SandboxError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(root, yaml.MappingNode):

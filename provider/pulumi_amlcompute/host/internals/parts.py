@@ -12,7 +12,7 @@ TESTED_VERSIONS = {"pulumi": "3.272", "pulumi-azure-native": "3.29"}
 DYNAMIC_PACKAGE = "pulumi-python"
 """The package of every Python dynamic resource. An explicit provider of this package starts a host of its own."""
 OUR_TYPES = f"{DYNAMIC_PACKAGE}:dynamic/amlcompute:"
-START_PROVIDER_TOKEN = f"{DYNAMIC_PACKAGE}:index:register"
+START_PROVIDER_FUNCTION = f"{DYNAMIC_PACKAGE}:index:register"
 """The dynamic host has no functions, but any call to one makes the engine register the default provider."""
 SIGNS_OF_CHANGE = (AttributeError, ImportError, LookupError, TypeError)
 

@@ -19,7 +19,7 @@ from .parts import (
     DYNAMIC_PACKAGE,
     KEEP_SECRETS,
     REACH_ENGINE,
-    START_PROVIDER_TOKEN,
+    START_PROVIDER_FUNCTION,
     describe_optional,
     find_optional_part,
     find_part,
@@ -247,7 +247,7 @@ async def read_default_provider_id(package: str) -> str | None:
     if package == DYNAMIC_PACKAGE:
         # The provider has no id until it has started, and `start_default_provider` does not wait for that.
         with suppress(Exception):
-            await pulumi.runtime.invoke_async(START_PROVIDER_TOKEN, {})
+            await pulumi.runtime.invoke_async(START_PROVIDER_FUNCTION, {})
     urn = f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::pulumi:providers:{package}::default"
     found = await _ask_engine("getResource", {"urn": urn})
     if found is None:
@@ -258,7 +258,7 @@ async def read_default_provider_id(package: str) -> str | None:
 def start_default_provider() -> None:
     """Make the engine start the default dynamic provider now, and do not wait for it.
 
-    This calls from a thread, because the SDK's own calls wait until the program's code returns.
+    The request goes from a thread, because the SDK's own calls wait until the program's code returns.
     """
     monitor = _find_real_monitor()
     make_request = find_optional_part(_INVOKE_REQUEST)
@@ -267,7 +267,7 @@ def start_default_provider() -> None:
 
     def invoke() -> None:
         with suppress(Exception):
-            monitor.Invoke(make_request(tok=START_PROVIDER_TOKEN))
+            monitor.Invoke(make_request(tok=START_PROVIDER_FUNCTION))
 
     asyncio.get_running_loop().run_in_executor(None, invoke)
 
