@@ -44,7 +44,7 @@ def check_object_id(validator: Validator, argument: str, value: Input[str]) -> I
 
 
 def _require_guid(value: object) -> str:
-    if not isinstance(value, str) or not re.fullmatch(built_in_roles.GUID, value):
+    if not isinstance(value, str) or not re.fullmatch(ids.GUID, value):
         remedy = "Use the Microsoft Entra object id, which is a GUID."
         raise InvalidValue(f"The value {value!r} is not an object id.", remedy)
     return value

@@ -192,6 +192,7 @@ def test_options_name_the_workspace_before_the_config_does(amlcompute, bench, bo
         ("list -g sandbox -w nowhere", 1, "'nowhere'"),
         ("show a -g sandbox", 2, "-g and -w"),
         (f"show a --subscription {seed.SUBSCRIPTION}", 2, "-g and -w"),
+        ("list --subscription Production", 2, "GUID"),
         ("list -w workspace", 2, "-g and -w"),
         ("list -g nowhere", 1, "ResourceGroupNotFound"),
         (f"list -g sandbox --workspace-id {seed.WORKSPACE}", 2, "--workspace-id"),

@@ -43,8 +43,14 @@ def require_name(name: str | None) -> str | None:
     return name
 
 
-def _name_option(*flags: str, help: str, metavar: str = "NAME") -> Any:
-    return typer.Option(*flags, metavar=metavar, help=help, callback=require_name)
+def _require_subscription_id(given: str | None) -> str | None:
+    if given is not None and not re.fullmatch(ids.GUID, given):
+        raise typer.BadParameter(f"{given!r} is not a subscription's id. Pass its GUID, not its name.")
+    return given
+
+
+def _name_option(*flags: str, help: str) -> Any:
+    return typer.Option(*flags, metavar="NAME", help=help, callback=require_name)
 
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The compute's name.", autocompletion=compute_names)]
@@ -72,8 +78,10 @@ WorkspaceName = Annotated[
 ]
 Subscription = Annotated[
     str | None,
-    _name_option(
-        metavar="ID", help="The subscription of the resource group that -g names. Default: the login's subscription."
+    typer.Option(
+        metavar="ID",
+        help="The subscription's id. Default: the login's subscription.",
+        callback=_require_subscription_id,
     ),
 ]
 

@@ -52,7 +52,7 @@ def _make_drafts(
             warnings.append(Diagnostic("warning", "left-out", f"Compute {live.name!a} is left out, because {reason}."))
     if not drafts:
         cause = f"Workspace {workspace_id.name!r} has no compute that can be exported."
-        remedy = "Check the workspace's name. A compute that a stack already owns needs no export."
+        remedy = "A compute that a stack already owns needs no export." if warnings else "Check the workspace's name."
         raise AmlComputeError(cause, remedy, code="nothing-to-export", details=warnings)
     return drafts, warnings
 

@@ -27,5 +27,5 @@ def fail_if_refused(file: Path) -> None:
     if file.exists():
         file.unlink()
         cause = "`pulumi up` would fail on each resource whose warning is marked would-fail."
-        remedy = "Follow the remedies there. If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
+        remedy = "Do what those warnings say. If a preflight check is wrong, run with AMLCOMPUTE_PREFLIGHT=warn."
         raise pulumi.RunError(str(Diagnostic("error", PREFLIGHT_FAILED, cause, remedy)))

@@ -12,6 +12,7 @@ IDENTITY = "Microsoft.ManagedIdentity/userAssignedIdentities"
 VIRTUAL_NETWORK = "Microsoft.Network/virtualNetworks"
 STORAGE_ACCOUNT = "Microsoft.Storage/storageAccounts"
 
+GUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # One name in an id. It cannot hold a separator, a query, an escape or a dot segment, which would change the URL.
 SEGMENT = r"[\w()-][\w().-]*"
 _ID = re.compile(

@@ -148,7 +148,7 @@ def _write_limits(headroom: list[Headroom]) -> Section:
     kinds = ["passed" if each.left < 0 else "near" for each in limits]
     columns = ("Quota or subnet", "Region", "Limit", "In use", "At maximum", "Left")
     rows = [_format_limit(each) for each in limits]
-    return _make_section("Limits near or passed", rows, kinds, [True] * len(rows), columns)
+    return _make_section("Limits nearly reached or exceeded", rows, kinds, [True] * len(rows), columns)
 
 
 def _format_limit(limit: Headroom) -> str:

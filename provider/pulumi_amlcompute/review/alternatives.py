@@ -25,7 +25,7 @@ def describe_alternatives(facts: Facts, new: Machines, wanted: VmSize) -> str:
         *islice(_describe_possible(facts, new, wanted, at_other_priority), 1),
         *islice(_describe_possible(facts, new, wanted, at_same_priority), _OTHER_SIZES),
     ]
-    return list_below("These have free quota now:", choices) if choices else ""
+    return list_below("These options have quota left:", choices) if choices else ""
 
 
 def _similar_sizes(facts: Facts, new: Machines, wanted: VmSize) -> list[VmSize]:

@@ -184,7 +184,7 @@ def _judge_uses(facts: GuardFacts, settings: Settings, preview: bool) -> Iterato
         yield Diagnostic("warning", "old-compute-stays", cause, remedy, details=details)
     elif blocking:
         cause = f"The compute {facts.name!r} cannot be deleted, because these still use it:"
-        remedy = f"To delete it anyway, {_how_to_force(facts, settings)}."
+        remedy = f"To delete the compute anyway, {_how_to_force(facts, settings)}."
         if facts.is_renamed:
             remedy += (
                 " To rename it safely, set delete_before_replace=False. The new compute is then created first, and you "
@@ -195,7 +195,9 @@ def _judge_uses(facts: GuardFacts, settings: Settings, preview: bool) -> Iterato
         )
     for use in found:
         if not use.blocks_deletion:
-            yield Diagnostic("warning", "still-named", f"The compute {facts.name!r} is named by {use}.", use.remedy)
+            yield Diagnostic(
+                "warning", "still-named", f"The compute {facts.name!r} is still named in {use}.", use.remedy
+            )
 
 
 def _judge_unread_facts(facts: GuardFacts, settings: Settings, preview: bool) -> Iterator[Diagnostic]:

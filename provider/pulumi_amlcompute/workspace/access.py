@@ -127,7 +127,7 @@ class _AccessReader:
 
     def _list_datastore_subscriptions(self) -> list[str]:
         stated = (each.subscription for each in self._facts.datastores(str(self._workspace)))
-        return [each for each in stated if each and re.fullmatch(roles.GUID, each)]
+        return [each for each in stated if each and re.fullmatch(ids.GUID, each)]
 
     def _list_roles(self, principal_id: str, subscription: str) -> list[HeldRole]:
         scope = f"/subscriptions/{subscription}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..ids import GUID
 from .responses import AzureModel, at
 
 READ_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/read"
@@ -54,7 +55,6 @@ _NAMES = {guid: name for name, guid in (ROLE_GUIDS | _ADMINISTRATOR_GUIDS).items
 PRIVILEGED_ROLES = ("Owner", "Contributor", *_ADMINISTRATOR_GUIDS)
 """The roles that can change every resource in their scope, or who has access to it."""
 
-GUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _GUID_OR_ID = re.compile(rf"(?:.*/roleDefinitions/)?({GUID})/?", re.IGNORECASE)
 _GUIDS = {name.lower(): guid for guid, name in _NAMES.items()}
 

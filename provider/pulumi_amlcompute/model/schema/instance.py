@@ -6,6 +6,7 @@ from itertools import permutations
 from typing import Annotated, Any
 
 from ..diagnostics import Diagnostic, missing_argument
+from ..ids import GUID
 from ..spelling import spelled_as
 from ..values import Json, Values, get_path, is_known
 from .arguments import Change, argument, decode_text, decode_word, ignore_case, seconds_in
@@ -14,7 +15,7 @@ from .schedules import MAX_SCHEDULES, Schedules, decode_schedules, encode_schedu
 from .scripts import SetupScripts, decode_scripts, encode_scripts
 from .validators import NONE_IF_EMPTY, OptionalText, matching, one_of, whole_number
 
-_GUID = matching(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "Use a GUID.")
+_GUID = matching(GUID, "Use a GUID.")
 _MAX_NAME_LENGTH = 24
 NAME_PATTERN = rf"[a-zA-Z](?![a-zA-Z0-9-]*-\d+$)[a-zA-Z0-9-]{{2,{_MAX_NAME_LENGTH - 1}}}"
 _PREVIEW_API = "2023-08-01-preview"

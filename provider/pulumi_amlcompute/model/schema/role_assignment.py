@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from ..azure.roles import GUID, find_guid, role_key
+from ..azure.roles import find_guid, role_key
 from ..diagnostics import InvalidValue
+from ..ids import GUID
 from ..values import Values
 from .arguments import Change, argument, ignore_case
 from .compute import WorkspaceResourceSpec
