@@ -283,6 +283,8 @@ class Stack:
     def tear_down(self):
         """Have the provider delete what a destroy would ask it to. The stack cannot be used afterwards."""
         if self.full and self.resources:
+            if any(each.get("protect") for each in self.resources.values()):
+                self.run("state", "unprotect", "--all", "--yes")
             self.destroy()
         stored = self._provider_states(unless=["external", "retainOnDelete", "pendingReplacement"])
         with self._in_process() as new_host:
