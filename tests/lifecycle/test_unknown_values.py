@@ -64,6 +64,49 @@ def test_any_argument_may_be_unknown(bench, kind, replace_on, exists):
     assert len(variants) > 5
 
 
+@pytest.mark.parametrize("kind", ["AmlCompute", "ComputeInstance"])
+def test_any_argument_may_be_unknown_after_someone_recreated_the_compute(bench, kind):
+    driver = bench.driver("box", kind, **DEPLOYED[kind])
+    driver.up()
+    bench.outside.delete("box")
+    bench.outside.make("box")
+
+    operations = {driver.preview(**variant) for variant in unknown_variants(kind, driver.inputs)}
+
+    assert operations == ({"update", "replace"} if kind == "AmlCompute" else {"update"})
+
+
+def test_an_update_of_a_recreated_compute_is_refused_once_it_is_certain(bench):
+    bench.gpu.up(max_nodes=2)
+    bench.outside.delete("gpu")
+    bench.outside.make("gpu")
+
+    assert bench.gpu.preview(max_nodes=UNKNOWN) == "update"
+    assert "recreated outside this stack" in "".join(bench.gpu.messages)
+    assert bench.gpu.up(max_nodes=2) == "same"
+    with refused("not-ours"):
+        bench.gpu.preview(max_nodes=UNKNOWN, description="New.")
+    with refused("not-ours"):
+        bench.gpu.up(max_nodes=3)
+
+
+@pytest.mark.parametrize("code", ["name-taken", "name-retained"])
+def test_a_replacement_is_refused_once_it_is_certain(bench, code):
+    bench.gpu.options["retain"] = code == "name-retained"
+    bench.gpu.up(subnet_id=seed.SUBNET)
+    if code == "name-taken":
+        bench.outside.delete("gpu")
+        bench.outside.make("gpu")
+
+    assert bench.gpu.preview(subnet_id=UNKNOWN) == "replace"
+    assert "`pulumi up` will refuse" in bench.gpu.message(code)
+    assert bench.gpu.up(subnet_id=seed.SUBNET) == "same"
+    with refused(code):
+        bench.gpu.preview(subnet_id=UNKNOWN, vm_priority="lowpriority")
+    with refused(code):
+        bench.gpu.up(subnet_id=None)
+
+
 def test_an_unknown_argument_of_an_instance_is_checked_once_it_is_known(bench):
     box = bench.driver("box", "ComputeInstance", tags={"team": "vision"})
     box.up()

@@ -100,7 +100,11 @@ def _check_update(
     call: Call[ComputeSpec], state: State, inputs: Inputs, live: LiveCompute | None, changes: list[Difference] | None
 ) -> None:
     """`changes` is None if only the compute's grants change, so that nothing is written to the compute."""
-    if live and changes is not None:
+    why_not_ours = live and state.why_not_ours(live)
+    if why_not_ours and changes and not _is_write_certain(call, state, inputs, changes):
+        reason = f"the value is not known yet. `pulumi up` refuses a new value, because {why_not_ours}"
+        call.report(not_checked([each.name for each in changes], reason))
+    elif live and changes is not None:
         require_ours(state, live)
         require_updatable(call.spec, inputs, live, changes)
         if unknown := [each.name for each in with_change(Change.REFUSED, changes) if not is_known(each.new)]:
@@ -110,3 +114,8 @@ def _check_update(
     review_step(call)
     if live and changes and call.preview:  # A real run checks in `update`, just before it writes.
         require_resizable(call, state, inputs, live, changes, call.deadline("read"))
+
+
+def _is_write_certain(call: Call[ComputeSpec], state: State, inputs: Inputs, changes: list[Difference]) -> bool:
+    """Whether the update writes even if each unknown value turns out to be the old one."""
+    return any(is_known(each.new) for each in changes) or needs_new_owner_tag(call.spec, state, inputs)

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 
-from ..model.diagnostics import AmlComputeError, join_with_and
+from ..model.diagnostics import AmlComputeError, join_with_and, warn_of_possible_refusal
 from ..model.planning.plan import Difference
 from ..model.planning.state import Inputs, State
 from ..model.planning.step import Operation
@@ -25,11 +25,14 @@ def require_replaceable(call: Call[ComputeSpec], old: State, inputs: Inputs) -> 
             code="cannot-create-first",
         )
     if keeps_name and (old.meta.retain or inputs.meta.retain):
-        raise AmlComputeError(
+        refusal = AmlComputeError(
             "The compute cannot be replaced under the same name, because retain_on_delete keeps the old one.",
             "Change compute_name too, or remove retain_on_delete and run `pulumi up` before this change.",
             code="name-retained",
         )
+        if not call.step.may_need_no_replacement:
+            raise refusal
+        call.report(warn_of_possible_refusal(refusal.diagnostic))
     # The engine refuses only if the old resource was protected too.
     if call.is_protected:
         cause = f"The {call.spec.noun} cannot be replaced, because it has the option protect."

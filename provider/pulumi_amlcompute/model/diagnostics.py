@@ -170,6 +170,12 @@ def not_checked(what: str | Iterable[str], because: str, code: str = NOT_CHECKED
     return Diagnostic("not checked", code, because, subjects=subjects, group=group)
 
 
+def warn_of_possible_refusal(refusal: Diagnostic) -> Diagnostic:
+    """Return the refusal of a replacement as a warning, for a preview that cannot tell whether one is needed."""
+    condition = "A value is not known yet. If it changes, `pulumi up` will refuse the replacement."
+    return replace(refusal, severity="warning", cause=f"{condition} {refusal.cause}")
+
+
 def join_with_and(items: Sequence[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last

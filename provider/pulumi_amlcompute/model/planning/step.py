@@ -8,12 +8,13 @@ from functools import cached_property
 from ..azure.computes import FAILED, LiveCompute
 from ..azure.roles import PlannedRole
 from ..diagnostics import CannotCheck, Severity
+from ..schema.arguments import Change
 from ..schema.compute import ComputeSpec
 from ..schema.kinds import COMPUTE_SPECS
 from ..settings import Settings
-from ..values import Json
+from ..values import Json, is_known
 from .machines import Machines
-from .plan import Difference
+from .plan import Difference, plan, with_change
 from .planned_workspace import DeclaredWorkspace
 from .state import Inputs, State
 from .updates import keeps_old_compute
@@ -120,6 +121,14 @@ class Step:
     @property
     def is_replacement(self) -> bool:
         return self.operation in _REPLACEMENTS
+
+    @property
+    def may_need_no_replacement(self) -> bool:
+        """Whether only unknown values force the replacement. Each of them may turn out to be the old one."""
+        if self.operation is not Operation.REPLACE or self.old_state is None or self.inputs is None:
+            return False
+        fixed = with_change(Change.FIXED, plan(self.spec, self.old_state, self.inputs))
+        return bool(fixed) and not any(is_known(each.new) for each in fixed)
 
     @property
     def awaits_create(self) -> bool:

@@ -1,6 +1,6 @@
 """Checks that a create overwrites no one else's compute or role assignment."""
 
-from ...model.diagnostics import ADOPTING, AmlComputeError, CannotCheck, Diagnostic
+from ...model.diagnostics import ADOPTING, AmlComputeError, CannotCheck, Diagnostic, warn_of_possible_refusal
 from ...model.planning.assignments import EXISTS_REMEDY, assignment_name, refuse_unless_ours
 from ...model.planning.ownership import ExistingCompute, Takeover
 from ...model.planning.step import Operation, Step
@@ -41,7 +41,7 @@ def check_name_holder(step: Step, facts: Facts) -> Findings:
         if live.provisioning_state == "Succeeded":
             changes = existing.changes(takeover, facts.workspace(str(inputs.workspace_id)).managed_network)
     except AmlComputeError as refusal:
-        yield refusal.diagnostic
+        yield warn_of_possible_refusal(refusal.diagnostic) if step.may_need_no_replacement else refusal.diagnostic
     else:
         yield existing.announcement(takeover, changes)
 
