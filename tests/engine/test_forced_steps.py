@@ -59,6 +59,19 @@ def test_an_option_that_a_parent_gains_together_with_a_replacement_holds(stack, 
     assert writes(azure) == [("PUT", "gpu")]
 
 
+def test_a_retained_cluster_is_refused_only_if_an_unknown_value_turns_out_to_replace_it(stack, azure):
+    program = 'cluster("gpu", vm_priority=dependant({!r}, {!r}).result, opts=ResourceOptions(retain_on_delete=True))'
+    stack.write(DEPENDANT, program.format("first", "dedicated")).deploy()
+
+    same = stack.write(DEPENDANT, program.format("second", "dedicated")).run("up", "--yes")
+    changed = stack.write(DEPENDANT, program.format("third", "lowpriority")).failing_up()
+
+    assert "name-retained" in same.codes
+    assert "name-retained" in codes_in(changed)
+    assert writes(azure) == [("PUT", "gpu")]
+    stack.write(DEPENDANT, 'cluster("gpu")').deploy()
+
+
 def test_a_cluster_that_azure_native_is_about_to_delete_is_not_adopted(stack, outside, azure):
     stack.write("""
         from pulumi_azure_native import machinelearningservices as ml
