@@ -84,6 +84,8 @@ def test_a_busy_cluster_keeps_its_route_table(stack, azure, outside):
 def test_an_update_of_a_network_that_would_delete_the_subnet_is_refused(stack, azure):
     own = [{"name": "own", "address_prefix": "10.0.0.0/24"}]
     stack.write(LISTING.format(arguments={"subnets": own}), IN_LISTING).run("up", "--yes", "--skip-preview")
+    stack.demand_no_changes_in_process()
+    stack.run("preview", "--diff", "--expect-no-changes")
     subnet_id = stack.resources["Nodes-subnet"]["id"]
 
     # A refresh finds a subnet that the network does not list, so even the same program plans such an update.
